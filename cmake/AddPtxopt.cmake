@@ -1,0 +1,40 @@
+# Functions that declare the project's layers, tools and unit tests.
+
+function(ptxopt_set_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra $<$<BOOL:${PTXOPT_WERROR}>:-Werror>)
+endfunction()
+
+# ptxopt_add_layer(<Name> SOURCES <file>... [USES <Layer>...] [LINKS <library>...])
+function(ptxopt_add_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
+  list(TRANSFORM arg_USES PREPEND ptxopt)
+  add_library(ptxopt${name} STATIC ${arg_SOURCES})
+  target_include_directories(ptxopt${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib>)
+  target_link_libraries(ptxopt${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
+  target_compile_options(ptxopt${name} PRIVATE
+    -ffunction-sections -fdata-sections -fno-semantic-interposition)
+  ptxopt_set_warnings(ptxopt${name})
+endfunction()
+
+# ptxopt_add_tool(<name> SOURCES <file>... USES <Layer>...)
+function(ptxopt_add_tool name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  list(TRANSFORM arg_USES PREPEND ptxopt)
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_USES})
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  ptxopt_set_warnings(${name})
+  install(TARGETS ${name})
+endfunction()
+
+# ptxopt_add_unittest(<Name> SOURCES <file>... USES <Layer>...)
+# lit runs every executable that this makes.
+function(ptxopt_add_unittest name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  list(TRANSFORM arg_USES PREPEND ptxopt)
+  add_executable(${name}Tests ${arg_SOURCES})
+  target_link_libraries(${name}Tests PRIVATE ${arg_USES} GTest::gtest_main)
+  target_compile_options(${name}Tests PRIVATE -O0)
+  ptxopt_set_warnings(${name}Tests)
+endfunction()

@@ -1,0 +1,9 @@
+ptxopt_add_layer(Support
+  SOURCES
+    Demangle.cpp
+    Diagnostics.cpp
+    Version.cpp
+  )
+target_link_libraries(ptxoptSupport PUBLIC LLVMSupport)
+set_source_files_properties(Version.cpp PROPERTIES
+  COMPILE_DEFINITIONS PTXOPT_VERSION="${PROJECT_VERSION}")

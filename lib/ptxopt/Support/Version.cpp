@@ -1,0 +1,3 @@
+#include "ptxopt/Support/Version.h"
+
+ptxopt::StringRef ptxopt::version() { return PTXOPT_VERSION; }

@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Support
+  SOURCES
+    DiagnosticsTest.cpp
+  USES Support)

@@ -1,0 +1,31 @@
+import os
+import shlex
+import shutil
+import sys
+
+import lit.formats
+
+config.name = "ptxopt"
+config.test_format = lit.formats.ShTest(execute_external=False)
+config.suffixes = [".ptx", ".cu", ".test"]
+config.excludes = ["Inputs", "Benchmarks"]
+config.test_source_root = os.path.join(config.ptxopt_source_dir, "test")
+config.test_exec_root = os.path.join(config.ptxopt_binary_dir, "test")
+
+tools = os.path.join(config.ptxopt_binary_dir, "bin")
+path = os.pathsep.join([tools, os.path.dirname(config.filecheck), os.environ["PATH"]])
+config.environment["PATH"] = path
+
+# A test that needs one of these says so with REQUIRES.
+for tool in ["ptxas", "nvcc", "cuobjdump", "nvdisasm", "clang++", "ld.gold", "ld.lld", "ccache"]:
+    if shutil.which(tool, path=path):
+        config.available_features.add(tool)
+
+config.substitutions += [
+    ("%ptxopt", "ptxopt --verify-each"),
+    ("%python", shlex.quote(sys.executable)),
+    ("%{source}", config.ptxopt_source_dir),
+    ("%{build}", config.ptxopt_binary_dir),
+    # "%{status} 2 COMMAND" succeeds if COMMAND exits with exactly that status.
+    ("%{status}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/status.sh"))),
+]
