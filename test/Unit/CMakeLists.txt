@@ -1,3 +1,4 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_subdirectory(Support)
+add_subdirectory(Toolchain)

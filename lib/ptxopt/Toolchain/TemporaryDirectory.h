@@ -1,0 +1,37 @@
+// A private directory for the files that are passed between tools.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <string>
+
+namespace ptxopt {
+
+/// Lies under $TMPDIR. It is removed with all that it holds by the destructor, or by an interrupt.
+class TemporaryDirectory {
+public:
+  static Expected<TemporaryDirectory> create();
+
+  /// An absolute path.
+  StringRef path() const;
+  /// The path that a file of this name has in the directory.
+  std::string pathOf(const Twine &name) const;
+  /// Writes a file, and returns its path.
+  Expected<std::string> write(const Twine &name, StringRef content) const;
+
+private:
+  struct State;
+  struct Remover {
+    void operator()(State *state) const;
+  };
+
+  explicit TemporaryDirectory(State *state) : state_(state) {}
+
+  std::unique_ptr<State, Remover> state_;
+};
+
+} // namespace ptxopt

@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Toolchain
+  SOURCES
+    ToolchainTest.cpp
+  USES Toolchain)
