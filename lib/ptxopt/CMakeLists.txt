@@ -1,2 +1,3 @@
 add_subdirectory(Support)
 add_subdirectory(Toolchain)
+add_subdirectory(Binary)

@@ -1,7 +1,9 @@
 ptxopt_add_layer(Support
   SOURCES
+    Bytes.cpp
     Demangle.cpp
     Diagnostics.cpp
+    OutputFile.cpp
     Version.cpp
   )
 target_link_libraries(ptxoptSupport PUBLIC LLVMSupport)

@@ -1,0 +1,6 @@
+ptxopt_add_layer(Binary
+  SOURCES
+    Cubin.cpp
+    CubinRelocations.cpp
+    ElfFile.cpp
+  USES Support)
