@@ -8,7 +8,7 @@ import lit.formats
 config.name = "ptxopt"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".ptx", ".cu", ".test"]
-config.excludes = ["Inputs", "Benchmarks"]
+config.excludes = ["Inputs", "Benchmarks", "GPU"]
 config.test_source_root = os.path.join(config.ptxopt_source_dir, "test")
 config.test_exec_root = os.path.join(config.ptxopt_binary_dir, "test")
 

@@ -23,7 +23,8 @@ Expected<TemporaryDirectory> TemporaryDirectory::create() {
   llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, parent);
   if (parent.empty())
     parent = "/tmp";
-  llvm::sys::fs::make_absolute(parent);
+  if (std::error_code failure = llvm::sys::fs::make_absolute(parent))
+    return llvm::createFileError(parent, failure);
 
   auto state = std::make_unique<State>();
   state->path = (parent + "/ptxopt-XXXXXX").str();

@@ -17,9 +17,9 @@ namespace {
 class ToolchainTest : public testing::Test {
 protected:
   std::string writeScript(StringRef name, const Twine &body) {
-    fs::create_directories(root.pathOf(name.rsplit('/').first));
+    EXPECT_FALSE(fs::create_directories(root.pathOf(name.rsplit('/').first)));
     std::string file = cantFail(root.write(name, ("#!/bin/sh\n" + body).str()));
-    fs::setPermissions(file, fs::owner_all);
+    EXPECT_FALSE(fs::setPermissions(file, fs::owner_all));
     return file;
   }
 
@@ -56,8 +56,9 @@ TEST_F(ToolchainTest, SkipsDropInsAndCompilerCaches) {
   std::string real = writeScript("real/ptxas", "");
   writeScript("marked/ptxas", "");
   cantFail(root.write("marked/" + dropInMarker, ""));
-  fs::create_link(writeScript("linked/ptxopt-ptxas", ""), root.pathOf("linked/ptxas"));
-  fs::create_link(writeScript("cached/ccache", ""), root.pathOf("cached/ptxas"));
+  EXPECT_FALSE(
+      fs::create_link(writeScript("linked/ptxopt-ptxas", ""), root.pathOf("linked/ptxas")));
+  EXPECT_FALSE(fs::create_link(writeScript("cached/ccache", ""), root.pathOf("cached/ptxas")));
   writeScript("marked/nvlink", "");
   writeScript("linked/nvlink", "");
   std::string nvlink = writeScript("real/nvlink", "");
@@ -76,8 +77,8 @@ TEST_F(ToolchainTest, RemovalDoesNotFollowLinks) {
   {
     TemporaryDirectory directory = cantFail(TemporaryDirectory::create());
     path = directory.path();
-    fs::create_directories(directory.pathOf("a/b"));
-    fs::create_link(root.path(), directory.pathOf("a/b/link"));
+    EXPECT_FALSE(fs::create_directories(directory.pathOf("a/b")));
+    EXPECT_FALSE(fs::create_link(root.path(), directory.pathOf("a/b/link")));
   }
   EXPECT_FALSE(fs::exists(path));
   EXPECT_TRUE(fs::exists(kept));
