@@ -11,11 +11,11 @@ namespace ptxopt {
 
 /// The first word of an instruction: `ld`, `call`, `wgmma`.
 enum class Opcode : uint16_t {
-  /// An instruction that the table lacks. It has every effect.
+  /// An instruction that the table lacks. It has every effect but Effect::Terminator.
   Unknown,
   /// A statement that is not an instruction. It has no effect.
   Marker,
-#define PTX_OPCODE(Name, Spelling) Name,
+#define PTX_OPCODE(Name, Spelling, Operands, Effects) Name,
 #include "ptxopt/ISA/Opcodes.def"
 };
 
@@ -66,7 +66,8 @@ enum class Effect : uint8_t {
 class Mnemonic {
 public:
   /// `text` has no blanks, as in "ld.global.u32".
-  static const Mnemonic &get(const Twine &text);
+  /// It is passed by value so that GCC does not suspect the result of dangling.
+  static const Mnemonic &get(Twine text);
   /// Spells the parts in the order of the arguments, as in "setp" ".eq" ".u64".
   static const Mnemonic &get(Opcode opcode, ArrayRef<Modifier> modifiers = {},
                              StateSpace space = StateSpace::Generic, ArrayRef<Type> types = {});
@@ -94,6 +95,9 @@ public:
   bool has(Effect effect) const { return effects_[static_cast<size_t>(effect)]; }
   /// Whether the results depend on the operands alone, and nothing else happens.
   bool isPure() const { return effects_.none(); }
+  /// Whether the table knows the opcode, its form and every modifier. If not, the instruction is
+  /// taken to have every effect, to read and write its operands, and to take any number of them.
+  bool isDescribed() const { return isDescribed_; }
 
   /// The role of an operand. Not for `call`, whose operands depend on its form.
   OperandRole role(unsigned index) const {
@@ -104,11 +108,16 @@ public:
 
 private:
   explicit Mnemonic(StringRef text);
+  /// Returns whether the modifier is known.
+  bool addModifier(StringRef modifier);
+  void setOperands(StringRef pattern);
+  void assumeTheWorst();
 
   std::string spelling_;
   Opcode opcode_ = Opcode::Unknown;
   StateSpace space_ = StateSpace::Generic;
   OperandRole otherRole_ = OperandRole::UseDef;
+  bool isDescribed_ = true;
   unsigned vectorWidth_ = 1;
   unsigned minOperands_ = 0;
   unsigned maxOperands_ = ~0U;
