@@ -1,6 +1,16 @@
 ptxopt_add_layer(Binary
   SOURCES
+    Archive.cpp
+    BinaryFile.cpp
+    Compression.cpp
     Cubin.cpp
     CubinRelocations.cpp
+    ElfEditor.cpp
     ElfFile.cpp
-  USES Support)
+    Fatbin.cpp
+    FatbinEntry.cpp
+    FatbinReferences.cpp
+    HostElf.cpp
+    Splice.cpp
+  USES Support
+  LINKS deps::lz4 deps::zstd)

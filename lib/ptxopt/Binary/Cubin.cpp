@@ -40,6 +40,13 @@ struct FunctionAttribute {
   uint32_t value;
 };
 
+struct CudaInfoNote {
+  elf::Elf64_Nhdr header;
+  char owner[12];
+  uint16_t version;
+  uint16_t virtualArchitecture;
+};
+
 Error forEachAttribute(const ElfSection *section,
                        function_ref<void(const AttributeHeader &, StringRef)> visit) {
   for (uint64_t at = 0; section && at < section->contents.size();) {
@@ -190,6 +197,16 @@ std::string Cubin::architecture() const {
                                           accelerated = true;
                                       }));
   return "sm_" + std::to_string((secondAbi ? flags >> 8 : flags) & 0xff) + (accelerated ? "a" : "");
+}
+
+std::optional<unsigned> Cubin::virtualArchitecture() const {
+  unsigned number = 0;
+  const ElfSection *note = elf_.findSection(".note.nv.cuinfo");
+  if (elf_.header().e_ident[elf::EI_ABIVERSION] < secondAbiVersion)
+    number = (elf_.header().e_flags >> 16) & 0xff;
+  else if (note && note->contents.size() >= sizeof(CudaInfoNote))
+    number = recordAt<CudaInfoNote>(note->contents, 0).virtualArchitecture;
+  return number ? std::optional(number) : std::nullopt;
 }
 
 bool Cubin::launchesFromDevice() const {

@@ -53,6 +53,8 @@ public:
 
   /// As in "sm_90a". A cubin does not record an `f` suffix.
   std::string architecture() const;
+  /// The number of the `.target` of the PTX that it was assembled from, if it says.
+  std::optional<unsigned> virtualArchitecture() const;
   /// Whether it still needs a device link, as the output of `ptxas -c` does.
   bool isRelocatable() const { return elf_.header().e_type == elf::ET_REL; }
   /// Whether it calls the device runtime's launch functions, which need descriptors.

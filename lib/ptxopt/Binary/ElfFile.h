@@ -60,9 +60,6 @@ public:
   /// Records have addends unless the section's type is SHT_REL.
   Expected<std::vector<ElfRelocation>> relocations(const ElfSection &table) const;
 
-  uint64_t sectionHeaderOffset(uint32_t index) const {
-    return header_.e_shoff + index * sizeof(elf::Elf64_Shdr);
-  }
   /// Where the `size` bytes that are loaded at `address` lie in the file.
   std::optional<uint64_t> fileOffsetOf(uint64_t address, uint64_t size) const;
 

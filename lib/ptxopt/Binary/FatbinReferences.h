@@ -1,0 +1,23 @@
+// Finds how a linked file reaches its fat binaries.
+
+#pragma once
+
+#include "ptxopt/Binary/ElfFile.h"
+
+namespace ptxopt {
+
+struct FatbinReference {
+  /// The address of the fat binary.
+  uint64_t target;
+  /// Where the address lies in the file: in data, in a relocation's addend or in an instruction.
+  uint64_t offset;
+  /// Whether it is a wrapper's 64-bit pointer. Any other user may rely on the size too.
+  bool inWrapper;
+};
+
+/// `addresses` are sorted. One pointer may give two references: linkers store it in the addend of
+/// its relocation (lld), in place (RELR and non-PIE programs), or in both.
+Expected<std::vector<FatbinReference>> findReferences(const ElfFile &file,
+                                                      ArrayRef<uint64_t> addresses);
+
+} // namespace ptxopt
