@@ -15,7 +15,7 @@ class MemoryBuffer;
 namespace ptxopt {
 
 /// Other values occur. Such entries are copied as they are.
-enum class EntryKind : uint16_t { Ptx = 1, Cubin = 2, LtoIr = 8 };
+enum class EntryKind : uint16_t { None = 0, Ptx = 1, Cubin = 2, LtoIr = 8 };
 
 /// "ptx", "cubin", "lto", or as in "kind16".
 std::string spelling(EntryKind kind);

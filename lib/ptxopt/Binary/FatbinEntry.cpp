@@ -98,8 +98,9 @@ std::string spelling(EntryKind kind) {
     return "cubin";
   case EntryKind::LtoIr:
     return "lto";
+  default:
+    return "kind" + std::to_string(static_cast<unsigned>(kind));
   }
-  return "kind" + std::to_string(static_cast<unsigned>(kind));
 }
 
 Expected<FatbinEntry> FatbinEntry::parse(StringRef data, uint64_t offset, const Twine &name) {

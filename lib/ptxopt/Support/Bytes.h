@@ -51,8 +51,7 @@ Expected<std::vector<T>> readRecords(StringRef data, uint64_t offset, uint64_t c
   if (!bytes)
     return bytes.takeError();
   std::vector<T> records(count);
-  if (count)
-    std::memcpy(records.data(), bytes->data(), size);
+  llvm::copy(*bytes, reinterpret_cast<char *>(records.data()));
   return records;
 }
 
