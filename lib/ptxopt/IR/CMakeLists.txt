@@ -1,0 +1,16 @@
+ptxopt_add_layer(IR
+  SOURCES
+    BodyPrinter.cpp
+    Builder.cpp
+    CallSite.cpp
+    DataList.cpp
+    DeclarationOrder.cpp
+    Function.cpp
+    Instruction.cpp
+    Module.cpp
+    Operand.cpp
+    Printer.cpp
+    Symbol.cpp
+    SyntaxWriter.cpp
+    Verifier.cpp
+  USES ISA)
