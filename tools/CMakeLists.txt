@@ -1,1 +1,2 @@
+add_subdirectory(ptxopt)
 add_subdirectory(ptxopt-objdump)

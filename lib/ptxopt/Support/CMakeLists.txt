@@ -1,8 +1,10 @@
 ptxopt_add_layer(Support
   SOURCES
     Bytes.cpp
+    CommandLine.cpp
     Demangle.cpp
     Diagnostics.cpp
+    InputFile.cpp
     OutputFile.cpp
     Version.cpp
   )

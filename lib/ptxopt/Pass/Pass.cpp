@@ -1,0 +1,68 @@
+#include "ptxopt/Pass/Pass.h"
+
+#include "ptxopt/IR/Module.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace ptxopt {
+
+void PassContext::remark(const Instruction &instruction, const Twine &message) {
+  if (wantsRemarks())
+    remark(instruction.parent()->parent().module().locate(instruction), message);
+}
+
+std::vector<PassOptions::Option> PassOptions::remove(StringRef key) {
+  knownKeys_.push_back(key.str());
+  auto first = std::stable_partition(options_.begin(), options_.end(),
+                                     [&](const Option &option) { return option.key != key; });
+  std::vector<Option> removed(first, options_.end());
+  options_.erase(first, options_.end());
+  return removed;
+}
+
+bool PassOptions::takeFlag(StringRef key) {
+  std::vector<Option> given = remove(key);
+  for (const Option &option : given)
+    if (option.value)
+      reject("option '" + key + "' takes no value");
+  return !given.empty();
+}
+
+std::vector<std::string> PassOptions::takeAll(StringRef key) {
+  std::vector<std::string> values;
+  for (const Option &option : remove(key)) {
+    if (option.value && !option.value->empty())
+      values.push_back(*option.value);
+    else
+      reject("option '" + key + "' needs a value");
+  }
+  return values;
+}
+
+std::optional<std::string> PassOptions::take(StringRef key) {
+  std::vector<std::string> values = takeAll(key);
+  return values.empty() ? std::nullopt : std::optional(values.back());
+}
+
+unsigned PassOptions::takeNumber(StringRef key, unsigned otherwise) {
+  if (auto text = take(key); text && StringRef(*text).getAsInteger(10, otherwise))
+    reject("option '" + key + "' needs a number, not '" + *text + "'");
+  return otherwise;
+}
+
+void PassOptions::reject(const Twine &message) {
+  if (problem_.empty())
+    problem_ = message.str();
+}
+
+Error PassOptions::finish() const {
+  if (!problem_.empty())
+    return makeUsageError("pass '" + pass_ + "': " + problem_);
+  if (options_.empty())
+    return Error::success();
+  return makeUsageError(
+      "pass '" + pass_ + "' has no option '" + options_.front().key + "'; " +
+      (knownKeys_.empty() ? "it takes none" : "its options are " + llvm::join(knownKeys_, ", ")));
+}
+
+} // namespace ptxopt

@@ -1,0 +1,41 @@
+#include "ptxopt/Pass/PassRegistry.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace ptxopt {
+
+bool PassRegistry::add(PassInfo info) {
+  std::string name = info.name;
+  return passes_.try_emplace(std::move(name), std::move(info)).second;
+}
+
+Expected<const PassInfo &> PassRegistry::find(StringRef name) const {
+  if (auto found = passes_.find(name); found != passes_.end())
+    return found->second;
+
+  StringRef closest;
+  unsigned best = std::max<unsigned>(2, name.size() / 3) + 1;
+  for (const auto &[known, info] : passes_) {
+    unsigned distance = name.edit_distance_insensitive(known, true, best);
+    if (name.size() > 3 && StringRef(known).starts_with(name))
+      distance = std::min(distance, 2U);
+    if (distance < best) {
+      best = distance;
+      closest = known;
+    }
+  }
+  if (closest.empty())
+    return makeUsageError("unknown pass '" + name + "'; 'ptxopt --list-passes' lists them");
+  return makeUsageError("unknown pass '" + name + "'; did you mean '" + closest + "'?");
+}
+
+void PassRegistry::print(raw_ostream &os) const {
+  size_t width = 0;
+  for (const auto &[name, info] : passes_)
+    width = std::max(width, name.size());
+  for (const auto &[name, info] : passes_)
+    os << llvm::left_justify(name, width + 2) << info.description << '\n';
+}
+
+} // namespace ptxopt

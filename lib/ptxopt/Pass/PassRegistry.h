@@ -1,0 +1,33 @@
+// The passes that a pipeline can name.
+
+#pragma once
+
+#include "ptxopt/Pass/Pass.h"
+
+#include <map>
+
+namespace ptxopt {
+
+struct PassInfo {
+  std::string name;
+  std::string description;
+  /// Takes the options that the pass knows, and does no other work.
+  std::function<std::unique_ptr<Pass>(PassOptions &)> create;
+  /// Whether the pass only reports, and never changes a module.
+  bool isReport = false;
+};
+
+class PassRegistry {
+public:
+  /// Returns false if the name is taken.
+  bool add(PassInfo info);
+  /// A UsageError, with a suggestion, if there is no such pass.
+  Expected<const PassInfo &> find(StringRef name) const;
+  /// Lists the names and descriptions in alphabetical order.
+  void print(raw_ostream &os) const;
+
+private:
+  std::map<std::string, PassInfo, std::less<>> passes_;
+};
+
+} // namespace ptxopt

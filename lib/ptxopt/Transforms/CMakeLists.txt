@@ -1,0 +1,4 @@
+ptxopt_add_layer(Transforms
+  SOURCES
+    Utils/Normalize.cpp
+  USES Pass)

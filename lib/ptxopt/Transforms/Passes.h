@@ -1,0 +1,12 @@
+// The factories of the built-in passes.
+
+#pragma once
+
+#include "ptxopt/Pass/Pass.h"
+
+namespace ptxopt {
+
+#define PTXOPT_PASS(name, factory, description) std::unique_ptr<Pass> factory(PassOptions &);
+#include "ptxopt/Transforms/Passes.def"
+
+} // namespace ptxopt

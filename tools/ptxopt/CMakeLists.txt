@@ -1,0 +1,5 @@
+ptxopt_add_tool(ptxopt
+  SOURCES
+    main.cpp
+    Options.cpp
+  USES Driver)

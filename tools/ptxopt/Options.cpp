@@ -1,0 +1,79 @@
+#include "Options.h"
+
+#include "ptxopt/Driver/BuiltinPasses.h"
+#include "ptxopt/Support/CommandLine.h"
+
+namespace ptxopt::tool {
+
+namespace cl = llvm::cl;
+
+static constexpr const char *overview = R"(an optimizer for NVIDIA PTX
+
+With no pass, ptxopt parses, verifies and prints its input. Example:
+
+  ptxopt -pass=expose-fnaddr --emit=cubin -arch=sm_90 in.ptx -o out.cubin
+)";
+
+static cl::OptionCategory general("General options");
+static cl::list<std::string> inputs(cl::Positional, cl::desc("<input>"), cl::cat(general));
+static cl::opt<std::string> output("o", cl::value_desc("file"), cl::init("-"), cl::cat(general),
+                                   cl::desc("Write the result here (default: standard output)"));
+
+static cl::OptionCategory passOptions("Pass options");
+static cl::list<std::string> passes("pass", cl::value_desc("a,b<option=value>"),
+                                    cl::cat(passOptions), cl::desc("Run these passes in order"));
+static cl::opt<bool> listPasses("list-passes", cl::cat(passOptions), cl::desc("List the passes"));
+static cl::opt<bool> closedWorld("closed-world", cl::cat(passOptions),
+                                 cl::desc("Promise that every indirect call lands in this module"));
+static cl::list<std::string> remarks("remarks", cl::CommaSeparated, cl::ValueOptional,
+                                     cl::value_desc("pass"), cl::cat(passOptions),
+                                     cl::desc("Say what all passes, or these, did and did not do"));
+static cl::list<std::string>
+    printAfter("print-after", cl::CommaSeparated, cl::value_desc("pass|all"), cl::cat(passOptions),
+               cl::desc("Print the module to standard error after these passes"));
+static cl::opt<bool> verifyEach("verify-each", cl::cat(passOptions),
+                                cl::desc("Verify the module after each pass"));
+static cl::opt<bool> timePasses("time-passes", cl::cat(passOptions),
+                                cl::desc("Print the time that each pass takes"));
+
+/// The names in a list of passes, where no name at all means every pass.
+static Expected<std::vector<std::string>> checkPassNames(ArrayRef<std::string> given) {
+  std::vector<std::string> names;
+  for (const std::string &name : given) {
+    names.push_back(name.empty() ? "all" : name);
+    if (names.back() != "all")
+      if (auto pass = builtinPasses().find(name); !pass)
+        return pass.takeError();
+  }
+  return names;
+}
+
+static Error readPassOptions(RewriteOptions &options) {
+  options.world.isClosed = closedWorld;
+  options.verifyEach = verifyEach;
+  options.timePasses = timePasses;
+  options.output = &llvm::outs();
+  options.log = &llvm::errs();
+  if (Error error = parsePipeline(passes).moveInto(options.pipeline))
+    return error;
+  if (Error error = checkPassNames(printAfter).moveInto(options.printAfter))
+    return error;
+  return checkPassNames(remarks).moveInto(options.remarks);
+}
+
+Expected<Options> parseCommandLine(int argc, char **argv) {
+  if (Error error = parseOptions(argc, argv, overview, {&general, &passOptions}))
+    return error;
+
+  Options options;
+  options.inputs = inputs;
+  options.output = output;
+  options.listPasses = listPasses;
+  if (Error error = readPassOptions(options.rewrite))
+    return error;
+  if (options.inputs.size() != 1 && !listPasses)
+    return makeUsageError("expected one input file, or '-' for standard input; see --help");
+  return options;
+}
+
+} // namespace ptxopt::tool
