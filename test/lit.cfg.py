@@ -1,6 +1,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 
 import lit.formats
@@ -20,6 +21,12 @@ config.environment["PATH"] = path
 for tool in ["ptxas", "nvcc", "cuobjdump", "nvdisasm", "clang++", "ld.gold", "ld.lld", "ccache"]:
     if shutil.which(tool, path=path):
         config.available_features.add(tool)
+
+# For sm_100 and later, and for PTX after 8.5.
+if "ptxas" in config.available_features:
+    banner = subprocess.check_output([shutil.which("ptxas", path=path), "--version"], text=True)
+    if int(banner.split("release ")[1].split(".")[0]) >= 13:
+        config.available_features.add("ptxas-13")
 
 config.substitutions += [
     ("%ptxopt", "ptxopt --verify-each"),

@@ -1,7 +1,10 @@
 #include "Options.h"
 
+#include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Support/CommandLine.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace ptxopt::tool {
 
@@ -36,6 +39,20 @@ static cl::opt<bool> verifyEach("verify-each", cl::cat(passOptions),
 static cl::opt<bool> timePasses("time-passes", cl::cat(passOptions),
                                 cl::desc("Print the time that each pass takes"));
 
+static cl::OptionCategory assembling("Assembling options");
+static cl::opt<Emit> emit("emit", cl::cat(assembling), cl::desc("What to write"),
+                          cl::values(clEnumValN(Emit::Ptx, "ptx", "PTX text"),
+                                     clEnumValN(Emit::Cubin, "cubin", "Machine code for one GPU")));
+static cl::list<std::string>
+    architectures("arch", cl::CommaSeparated, cl::value_desc("sm_90"), cl::cat(assembling),
+                  cl::desc("Assemble for this GPU (default: the module's .target)"));
+static cl::list<std::string> ptxasOptions("Xptxas", cl::value_desc("options"), cl::cat(assembling),
+                                          cl::desc("Pass options to ptxas, as nvcc does"));
+static cl::opt<bool> relocatable("relocatable", cl::cat(assembling),
+                                 cl::desc("The module is one unit of a device link, as with -rdc"));
+static cl::opt<std::string> cudaPath("cuda-path", cl::value_desc("directory"), cl::cat(assembling),
+                                     cl::desc("Use the CUDA toolkit in this directory"));
+
 /// The names in a list of passes, where no name at all means every pass.
 static Expected<std::vector<std::string>> checkPassNames(ArrayRef<std::string> given) {
   std::vector<std::string> names;
@@ -61,8 +78,37 @@ static Error readPassOptions(RewriteOptions &options) {
   return checkPassNames(remarks).moveInto(options.remarks);
 }
 
+static Error readAssemblingOptions(Options &options) {
+  if (emit.getNumOccurrences())
+    options.emit = emit;
+  options.toolkit = Toolkit(cudaPath);
+  for (const std::string &name : architectures) {
+    std::optional<Architecture> architecture = Architecture::parse(name);
+    if (!architecture)
+      return makeUsageError("'" + name + "' is not an architecture such as sm_90");
+    options.architectures.push_back(*architecture);
+  }
+  if (options.emit == Emit::Cubin && options.architectures.size() > 1)
+    return makeUsageError("a cubin is for one architecture, but -arch names several");
+
+  SmallVector<StringRef> words;
+  for (const std::string &group : ptxasOptions)
+    llvm::SplitString(group, words, ", ");
+  for (StringRef word : words) {
+    StringRef name = word.split('=').first;
+    if (llvm::is_contained({"-arch", "--gpu-name", "-o", "--output-file", "-pass"}, name))
+      return makeUsageError("give '" + name + "' to ptxopt itself, and not in -Xptxas");
+    options.ptxasOptions.push_back(word.str());
+  }
+
+  if (relocatable && !isRelocatable(options.ptxasOptions))
+    options.ptxasOptions.emplace_back("-c");
+  options.rewrite.world.isRelocatable = isRelocatable(options.ptxasOptions);
+  return Error::success();
+}
+
 Expected<Options> parseCommandLine(int argc, char **argv) {
-  if (Error error = parseOptions(argc, argv, overview, {&general, &passOptions}))
+  if (Error error = parseOptions(argc, argv, overview, {&general, &passOptions, &assembling}))
     return error;
 
   Options options;
@@ -70,6 +116,8 @@ Expected<Options> parseCommandLine(int argc, char **argv) {
   options.output = output;
   options.listPasses = listPasses;
   if (Error error = readPassOptions(options.rewrite))
+    return error;
+  if (Error error = readAssemblingOptions(options))
     return error;
   if (options.inputs.size() != 1 && !listPasses)
     return makeUsageError("expected one input file, or '-' for standard input; see --help");

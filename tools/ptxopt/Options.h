@@ -3,14 +3,22 @@
 #pragma once
 
 #include "ptxopt/Driver/Rewrite.h"
+#include "ptxopt/Toolchain/Toolkit.h"
 
 namespace ptxopt::tool {
+
+enum class Emit { Ptx, Cubin };
 
 struct Options {
   std::vector<std::string> inputs;
   std::string output;
   bool listPasses = false;
   RewriteOptions rewrite;
+  /// Nothing for the same kind as the input.
+  std::optional<Emit> emit;
+  std::vector<Architecture> architectures;
+  std::vector<std::string> ptxasOptions;
+  Toolkit toolkit;
 };
 
 /// Exits after `--help` or `--version`. Any fault is a UsageError.

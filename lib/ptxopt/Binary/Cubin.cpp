@@ -73,6 +73,10 @@ bool isVariable(const ElfSymbol &symbol) {
 
 } // namespace
 
+bool isKernel(const ElfSymbol &symbol) {
+  return symbol.record.getType() == elf::STT_FUNC && (symbol.record.st_other & kernelFlag);
+}
+
 bool isDeviceLaunchFunction(StringRef name) {
   // With prefixes and suffixes that vary by version, as in __cudaCDP2LaunchDeviceV2_ptsz.
   name = name.ltrim('_');
@@ -180,8 +184,8 @@ Expected<std::vector<CubinFunction>> Cubin::functions() const {
       stackSize = attributeOf(index, FrameSize);
     else if (*stackSize == UINT32_MAX)
       stackSize.reset();
-    functions.push_back({symbol.name, (symbol.record.st_other & kernelFlag) != 0, *code,
-                         attributeOf(index, RegisterCount), stackSize});
+    functions.push_back(
+        {symbol.name, isKernel(symbol), *code, attributeOf(index, RegisterCount), stackSize});
   }
   return functions;
 }

@@ -84,6 +84,8 @@ private:
   std::vector<CubinRelocation> relocations_;
 };
 
+bool isKernel(const ElfSymbol &symbol);
+
 /// Whether `name` is one of the device runtime's functions that take a kernel's descriptor.
 bool isDeviceLaunchFunction(StringRef name);
 

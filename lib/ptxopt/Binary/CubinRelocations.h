@@ -19,5 +19,7 @@ std::string relocationName(uint32_t type);
 /// For a type that asks for a launch descriptor, the type that fills the same bits with the
 /// address of the code. For any other type, nothing.
 std::optional<uint32_t> addressTypeForDescriptor(uint32_t type);
+/// The reverse.
+std::optional<uint32_t> descriptorTypeForAddress(uint32_t type);
 
 } // namespace ptxopt

@@ -104,8 +104,9 @@ static bool endsInQuery(const char *text, const char *end, const char *query) {
       continue;
     while (end != text && end[-1] == ' ')
       --end;
-    if (end == text || *--end != *next)
+    if (end == text || end[-1] != *next)
       return false;
+    --end;
   }
   return end == text || end[-1] == ' ';
 }

@@ -70,6 +70,17 @@ Expected<std::string> Toolkit::find(StringRef tool) const {
                    "CUDA_HOME");
 }
 
+Expected<std::string> Toolkit::findLibrary(StringRef name) const {
+  Expected<std::string> nvlink = find("nvlink");
+  if (!nvlink)
+    return nvlink.takeError();
+  std::string root = path::parent_path(path::parent_path(realPath(*nvlink))).str();
+  for (StringRef directory : {"lib64", "lib", "targets/x86_64-linux/lib", "lib/x86_64-linux-gnu"})
+    if (std::string file = (root + "/" + directory + "/" + name).str(); fs::exists(file))
+      return file;
+  return makeError("cannot find " + name + " in the CUDA toolkit at '" + root + "'");
+}
+
 static std::string describeFailure(StringRef tool, const std::string &program,
                                    const ProcessResult &result) {
   if (result.signal)

@@ -27,6 +27,9 @@ public:
   /// a compiler cache that would call them. nvlink is taken from beside ptxas if it is there.
   Expected<std::string> find(StringRef tool) const;
 
+  /// The path of a library, such as "libcudadevrt.a", in the toolkit that holds nvlink.
+  Expected<std::string> findLibrary(StringRef name) const;
+
   /// Runs a tool and returns what it printed. A missing tool, a crash, input that is newer than
   /// the toolkit and any other failure each give their own error, which quotes the output.
   Expected<std::string> run(StringRef tool, std::vector<std::string> arguments) const;

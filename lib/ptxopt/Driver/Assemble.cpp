@@ -1,0 +1,205 @@
+#include "ptxopt/Driver/Assemble.h"
+
+#include "ptxopt/Binary/Cubin.h"
+#include "ptxopt/IR/Printer.h"
+#include "ptxopt/Parse/Parser.h"
+#include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Toolchain/TemporaryDirectory.h"
+#include "ptxopt/Transforms/Calls/AddressTable.h"
+#include "ptxopt/Transforms/Utils/RegisterLimits.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+namespace ptxopt {
+
+static bool hasFlag(ArrayRef<std::string> options, StringRef shortName, StringRef longName) {
+  return llvm::is_contained(options, shortName) || llvm::is_contained(options, longName);
+}
+
+bool isRelocatable(ArrayRef<std::string> ptxasOptions) {
+  return hasFlag(ptxasOptions, "-c", "--compile-only");
+}
+
+static bool callsDeviceRuntime(const Module &module) {
+  return llvm::any_of(module.functions(), [](const Function *function) {
+    return !function->isDefined() && isDeviceLaunchFunction(function->name());
+  });
+}
+
+static bool needsLink(const Module &module, ArrayRef<std::string> options) {
+  // The last two promise that the user links.
+  if (addressTables(module).empty() || isRelocatable(options) ||
+      hasFlag(options, "-ewp", "--extensible-whole-program"))
+    return false;
+  if (callsDeviceRuntime(module))
+    return true;
+  auto isKernel = [](const Function *function) { return function->isKernel; };
+  // For a debugger ptxas keeps functions apart anyway, unless it drops them for want of a kernel.
+  if (hasFlag(options, "-g", "--device-debug") && llvm::any_of(module.definedFunctions(), isKernel))
+    return false;
+  return !llvm::all_of(exposedFunctions(module), isKernel);
+}
+
+/// In a whole program ptxas defines such variables itself, where nvlink would fail.
+static void defineExternalVariables(Module &module) {
+  for (Variable *variable : module.variables())
+    if (variable->linkage == Linkage::Extern && variable->space != StateSpace::Shared &&
+        variable->size())
+      variable->linkage = Linkage::Visible;
+}
+
+/// The limit in "Entry function 'k' with max regcount of 32 calls function 'f' with regcount of
+/// 96".
+static std::optional<unsigned> tightestBrokenLimit(StringRef message) {
+  std::optional<unsigned> tightest;
+  for (StringRef rest : llvm::drop_begin(llvm::split(message, "with max regcount of ")))
+    if (unsigned limit = 0; !rest.consumeInteger(10, limit))
+      tightest = std::min(limit, tightest.value_or(limit));
+  return tightest;
+}
+
+namespace {
+
+/// The files and the tool runs for one module and one architecture.
+class Assembler {
+public:
+  Assembler(const Module &module, const AssembleOptions &options, TemporaryDirectory directory)
+      : module_(module), options_(options), directory_(std::move(directory)),
+        links_(needsLink(module, options.ptxasOptions)) {}
+
+  Expected<Assembled> run() {
+    // Before PTX 8.8, and for limits that come from options, only a failure tells the limit.
+    for (std::optional<unsigned> ceiling;;) {
+      Expected<Assembled> result = attempt(ceiling);
+      if (result) {
+        result->log = withoutTemporaryNames(result->log);
+        return result;
+      }
+      std::string message = withoutTemporaryNames(toString(result.takeError()));
+      std::optional<unsigned> limit = tightestBrokenLimit(message);
+      if (!limit || (ceiling && *limit >= *ceiling) || addressTables(module_).empty())
+        return makeError(Location{module_.name().str()}, message);
+      ceiling = limit;
+    }
+  }
+
+private:
+  static constexpr llvm::StringLiteral ptxFile = "module.ptx", unitFile = "unit.cubin",
+                                       cubinFile = "module.cubin";
+
+  Expected<Assembled> attempt(std::optional<unsigned> registerCeiling) {
+    Expected<std::string> text = textToAssemble(registerCeiling);
+    if (!text)
+      return text.takeError();
+    Expected<std::string> input = directory_.write(ptxFile, *text);
+    if (!input)
+      return input.takeError();
+
+    std::vector<std::string> arguments = {"-arch", options_.architecture.name()};
+    llvm::append_range(arguments, options_.ptxasOptions);
+    if (links_)
+      arguments.emplace_back("-c");
+    if (registerCeiling)
+      arguments.push_back("--device-function-maxrregcount=" + std::to_string(*registerCeiling));
+    arguments.insert(arguments.end(),
+                     {*input, "-o", directory_.pathOf(links_ ? unitFile : cubinFile)});
+    Expected<std::string> log = options_.toolkit.run("ptxas", std::move(arguments));
+    if (!log)
+      return log.takeError();
+    if (links_) {
+      Expected<std::string> linkLog = link();
+      if (!linkLog)
+        return linkLog.takeError();
+      *log += *linkLog;
+    }
+
+    auto cubin = llvm::MemoryBuffer::getFile(directory_.pathOf(cubinFile));
+    if (!cubin || !Cubin::hasMagic((*cubin)->getBuffer()))
+      return makeError(Twine(links_ ? "nvlink" : "ptxas") + " succeeded but wrote no cubin");
+    return Assembled{(*cubin)->getBuffer().str(), std::move(*log)};
+  }
+
+  Expected<std::string> textToAssemble(std::optional<unsigned> registerCeiling) const {
+    std::string text = printModule(module_);
+    if (!links_ && !registerCeiling)
+      return text;
+    // These changes are not for the PTX that the caller keeps, so they go into a copy.
+    auto copy = parseModule(llvm::MemoryBuffer::getMemBuffer(text, module_.name()));
+    if (!copy)
+      return copy.takeError();
+    limitCalleeRegisters(**copy, registerCeiling);
+    if (links_)
+      defineExternalVariables(**copy);
+    return printModule(**copy);
+  }
+
+  Expected<std::string> link() const {
+    std::vector<std::string> arguments = {"-arch", options_.architecture.name(),
+                                          directory_.pathOf(unitFile)};
+    static constexpr std::pair<StringRef, StringRef> sharedFlags[] = {
+        {"-g", "--device-debug"},
+        {"-v", "--verbose"},
+        {"-w", "--disable-warnings"},
+        {"-preserve-relocs", "--preserve-relocs"},
+        {"-suppress-stack-size-warning", "--suppress-stack-size-warning"}};
+    for (auto [shortName, longName] : sharedFlags)
+      if (hasFlag(options_.ptxasOptions, shortName, longName))
+        arguments.push_back(shortName.str());
+    if (callsDeviceRuntime(module_)) {
+      Expected<std::string> library = options_.toolkit.findLibrary("libcudadevrt.a");
+      if (!library)
+        return library.takeError();
+      arguments.insert(arguments.end(),
+                       {"-L", llvm::sys::path::parent_path(*library).str(), "-lcudadevrt"});
+    }
+    arguments.insert(arguments.end(), {"-o", directory_.pathOf(cubinFile)});
+    return options_.toolkit.run("nvlink", std::move(arguments));
+  }
+
+  /// Line numbers in ptxas's messages are those of the printed module, and not of its source.
+  std::string withoutTemporaryNames(StringRef message) const {
+    std::string text = message.str();
+    for (StringRef file : {ptxFile, unitFile})
+      text = llvm::join(llvm::split(text, directory_.pathOf(file)),
+                        (module_.name() + " (as ptxopt prints it)").str());
+    return text;
+  }
+
+  const Module &module_;
+  const AssembleOptions &options_;
+  TemporaryDirectory directory_;
+  bool links_;
+};
+
+} // namespace
+
+static Expected<Assembled> runTools(const Module &module, const AssembleOptions &options) {
+  Expected<TemporaryDirectory> directory = TemporaryDirectory::create();
+  if (!directory)
+    return directory.takeError();
+  return Assembler(module, options, std::move(*directory)).run();
+}
+
+Expected<Assembled> assemble(const Module &module, const AssembleOptions &options,
+                             DiagnosticEngine &diagnostics) {
+  Expected<Assembled> result = runTools(module, options);
+  if (result && !addressTables(module).empty())
+    if (Error error = exposeAddresses(result->cubin, module.name(), diagnostics))
+      return error;
+  return result;
+}
+
+Expected<Assembled> assembleTableIndex(ArrayRef<std::string> tableNames,
+                                       const AssembleOptions &options) {
+  // The oldest header that can hold the index, so that every ptxas takes it for every GPU.
+  Module module(llvm::MemoryBuffer::getMemBuffer("", PTXOPT_INDEX_NAME));
+  module.version = {4, 0};
+  module.targets = {"sm_50"};
+  module.addressSize = 64;
+  addAddressTableIndex(module, tableNames);
+  return runTools(module, {options.toolkit, options.architecture, {"-c"}});
+}
+
+} // namespace ptxopt

@@ -1,0 +1,40 @@
+// Turns a module into a cubin. Safe to use from several threads, on one module too.
+//
+// For a module with no address table that is one run of ptxas. With a table, every address in it
+// must come out real. ptxas gives device functions small numbers in a whole program, so the module
+// is assembled as a relocatable unit and linked by itself; exposeAddresses does the rest.
+
+#pragma once
+
+#include "ptxopt/Driver/ExposeAddresses.h"
+#include "ptxopt/ISA/Target.h"
+#include "ptxopt/Toolchain/Toolkit.h"
+
+namespace ptxopt {
+
+class Module;
+
+struct AssembleOptions {
+  Toolkit toolkit = {};
+  Architecture architecture = {};
+  /// One word each. They name no input, output or architecture.
+  std::vector<std::string> ptxasOptions = {};
+};
+
+struct Assembled {
+  std::string cubin;
+  /// What ptxas and nvlink printed.
+  std::string log;
+};
+
+Expected<Assembled> assemble(const Module &module, const AssembleOptions &options,
+                             DiagnosticEngine &diagnostics);
+
+/// A relocatable cubin that defines the index of the named tables, to be linked with their units.
+Expected<Assembled> assembleTableIndex(ArrayRef<std::string> tableNames,
+                                       const AssembleOptions &options);
+
+/// Whether ptxas, given these options, writes a unit that needs a device link.
+bool isRelocatable(ArrayRef<std::string> ptxasOptions);
+
+} // namespace ptxopt

@@ -1,0 +1,68 @@
+#include "ptxopt/Support/NameFilter.h"
+
+#include "ptxopt/Support/Demangle.h"
+
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/Regex.h"
+
+#include <cstdlib>
+
+namespace ptxopt {
+
+/// With -rdc, a file-local symbol is named __nv_static_<length>_<file's id>_<name>.
+static StringRef withoutStaticPrefix(StringRef name) {
+  StringRef rest = name;
+  size_t length = 0;
+  if (!rest.consume_front("__nv_static_") || rest.consumeInteger(10, length) ||
+      length >= rest.size())
+    return name;
+  rest = rest.drop_front(length + 1);
+  return rest.consume_front("_") ? rest : name;
+}
+
+static std::string withoutInventedScopes(std::string name) {
+  static const llvm::Regex scope("(_INTERNAL_[A-Za-z0-9_]+|\\(anonymous namespace\\))::");
+  while (scope.match(name))
+    name = scope.sub("", name);
+  return name;
+}
+
+static SmallVector<std::string, 5> spellingsOf(StringRef mangledName) {
+  std::string name = withoutStaticPrefix(mangledName).str();
+  SmallVector<std::string, 5> spellings = {demangle(name)};
+  llvm::ItaniumPartialDemangler demangler;
+  if (spellings[0] != name && !demangler.partialDemangle(name.c_str()) && demangler.isFunction()) {
+    auto take = [](char *text) {
+      std::string copy = text ? text : "";
+      std::free(text);
+      return copy;
+    };
+    std::string qualified = take(demangler.getFunctionName(nullptr, nullptr));
+    std::string scope = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
+    spellings.append({qualified,
+                      qualified + take(demangler.getFunctionParameters(nullptr, nullptr)),
+                      (scope.empty() ? "" : scope + "::") +
+                          take(demangler.getFunctionBaseName(nullptr, nullptr))});
+  }
+  for (std::string &spelling : spellings)
+    spelling = withoutInventedScopes(std::move(spelling));
+  spellings.push_back(mangledName.str());
+  return spellings;
+}
+
+Error NameFilter::add(StringRef pattern) {
+  Expected<llvm::GlobPattern> glob = llvm::GlobPattern::create(texts_.emplace_back(pattern));
+  if (!glob)
+    return glob.takeError();
+  patterns_.push_back(std::move(*glob));
+  return Error::success();
+}
+
+bool NameFilter::accepts(StringRef mangledName) const {
+  return empty() || llvm::any_of(spellingsOf(mangledName), [&](StringRef spelling) {
+           return llvm::any_of(patterns_,
+                               [&](const llvm::GlobPattern &glob) { return glob.match(spelling); });
+         });
+}
+
+} // namespace ptxopt

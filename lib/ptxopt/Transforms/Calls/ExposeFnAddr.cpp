@@ -1,0 +1,204 @@
+// expose-fnaddr: adds a table from which the host reads where each kernel and function lies.
+//
+//   .visible .global .align 8 .u64 __ptxopt_fnaddr_table[] = {<header>, k, 0, <name and kind>,
+//   ...};
+//
+// Listing a function takes its address, which asks more of a module than calling it does. So the
+// pass also raises an old version and target, repairs signatures, and limits registers.
+// Driver/Assemble makes the addresses real.
+
+#include "ptxopt/IR/Printer.h"
+#include "ptxopt/Runtime/unit.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/NameFilter.h"
+#include "ptxopt/Transforms/Calls/AddressTable.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/AbiSignatures.h"
+#include "ptxopt/Transforms/Utils/RegisterLimits.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/xxhash.h"
+
+namespace ptxopt {
+
+/// The first to take a kernel's name in an initializer.
+static constexpr PtxVersion neededVersion{3, 1};
+static constexpr Architecture neededArchitecture{35};
+
+static void warn(PassContext &context, Location location, StringRef name, const Twine &message) {
+  context.diagnostics().report({Severity::Warning, std::move(location), message.str(), name.str()});
+}
+
+/// What keeps all of the module's functions from having addresses, or nothing.
+static StringRef obstacleIn(const Module &module) {
+  if (std::optional<Architecture> target = module.architecture(); target && target->number < 20)
+    return "a later target than sm_1x would change its arithmetic";
+  for (const Variable *variable : module.variables()) {
+    if (variable->space == StateSpace::Local || variable->space == StateSpace::Reg)
+      return "it has .local or .reg variables outside functions";
+    if (variable->constantBank && module.version < neededVersion)
+      return "it names constant banks";
+  }
+  return {};
+}
+
+static void raiseVersionAndTarget(Module &module) {
+  module.version = std::max(module.version, neededVersion);
+  for (StringRef &word : module.targets)
+    if (auto target = Architecture::parse(word); target && *target < neededArchitecture)
+      word = module.save(neededArchitecture.name());
+}
+
+static std::optional<AddressEntry> entryFor(Symbol &symbol) {
+  if (symbol.name().contains("__ptxopt_"))
+    return std::nullopt;
+  if (auto *function = dyn_cast<Function>(&symbol)) {
+    if (!function->resolveAlias().isDefined())
+      return std::nullopt;
+    return AddressEntry{symbol.name().str(),
+                        function->isKernel ? PTXOPT_KERNEL : PTXOPT_DEVICE_FUNCTION, function};
+  }
+  auto &variable = cast<Variable>(symbol);
+  bool isGlobal = variable.space == StateSpace::Global;
+  // The address of a managed variable is not known when the module is loaded.
+  if ((!isGlobal && variable.space != StateSpace::Const) || variable.linkage == Linkage::Extern ||
+      !variable.attributes.empty() || variable.isRange() || !variable.size().value_or(0))
+    return std::nullopt;
+  return AddressEntry{symbol.name().str(),
+                      isGlobal ? PTXOPT_GLOBAL_VARIABLE : PTXOPT_CONSTANT_VARIABLE, &variable,
+                      *variable.size()};
+}
+
+/// Leaves out the addresses that cannot be taken, and prepares the module for the rest.
+static void makeAddressable(Module &module, std::vector<AddressEntry> &entries,
+                            PassContext &context) {
+  for (AddressEntry &entry : entries) {
+    auto *function = dyn_cast<Function>(entry.symbol);
+    if (!function || !needsNewSignature(*function))
+      continue;
+    entry.symbol = nullptr;
+    warn(context, module.locate(function->sourceOffset), "no-address",
+         "'" + demangle(entry.name) + "' is listed with no address, because it " +
+             (function->signature.results.size() > 1 ? "has several results"
+                                                     : "passes a predicate"));
+  }
+
+  StringRef obstacle = obstacleIn(module);
+  if (obstacle.empty() && !conformSignaturesToAbi(module))
+    obstacle = "it calls a function with several results in a way that cannot be rewritten";
+  if (obstacle.empty())
+    return raiseVersionAndTarget(module);
+  warn(context, Location{module.name().str()}, "no-address",
+       "the module's table holds no addresses, because " + obstacle);
+  for (AddressEntry &entry : entries)
+    entry.symbol = nullptr;
+}
+
+/// The same on every run, and different for units that differ.
+static std::string unitTableName(const Module &module) {
+  return PTXOPT_UNIT_TABLE_PREFIX +
+         llvm::utohexstr(llvm::xxh3_64bits(printModule(module)), /*LowerCase=*/true, /*Width=*/16);
+}
+
+/// Points the variable of Runtime/unit.h at the table.
+static void initializeAnchors(Module &module, Variable &table) {
+  for (Variable *variable : module.variables()) {
+    if (!variable->name().contains(PTXOPT_UNIT_ANCHOR) || variable->type != Type::U64 ||
+        (variable->initializer && !variable->initializer->symbolicValues().empty()))
+      continue;
+    variable->initializer = &module.createDataList();
+    variable->initializer->append(Operand(&table).withFlags(Operand::Generic));
+  }
+}
+
+namespace {
+
+class ExposeFnAddr : public Pass {
+public:
+  explicit ExposeFnAddr(PassOptions &options) {
+    for (const std::string &pattern : options.takeAll("only"))
+      if (Error error = filter_.add(pattern))
+        options.reject("'" + pattern + "' is not a glob pattern: " + toString(std::move(error)));
+  }
+
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    bool isRelocatable = context.world().isRelocatable;
+    // New entries join those of the last table.
+    Variable *table = nullptr;
+    std::vector<AddressEntry> entries;
+    for (Variable *existing : addressTables(module)) {
+      table = existing;
+      if (Error error = readAddressTable(module, *table).moveInto(entries))
+        return error;
+      for (const AddressEntry &entry : entries)
+        listed_.insert(entry.symbol ? entry.symbol->name() : StringRef(entry.name));
+    }
+    if (Symbol *other = module.lookUp(PTXOPT_TABLE_NAME); other && !table)
+      return makeError(Location{module.name().str()},
+                       "'" PTXOPT_TABLE_NAME "' is declared, but is not an address table");
+
+    std::vector<AddressEntry> added = unlistedEntries(module, context);
+    bool needsName = !table || (isRelocatable && table->name() == PTXOPT_TABLE_NAME);
+    if (added.empty() && !needsName)
+      return Changed::Nothing;
+
+    makeAddressable(module, added, context);
+    llvm::append_range(entries, added);
+    if (needsName)
+      table = &nameTable(module, table, isRelocatable);
+    writeAddressTable(module, *table, entries);
+    initializeAnchors(module, *table);
+    // Outside `ptxas -c` the limits are needless, and draw a warning.
+    bool listsDeviceFunction = llvm::any_of(entries, [](const AddressEntry &entry) {
+      return entry.symbol && entry.kind == PTXOPT_DEVICE_FUNCTION;
+    });
+    if (listsDeviceFunction && (isRelocatable || !context.world().isClosed))
+      limitCalleeRegisters(module);
+    return Changed::Everything;
+  }
+
+private:
+  std::vector<AddressEntry> unlistedEntries(Module &module, PassContext &context) const {
+    std::vector<Symbol *> symbols;
+    llvm::append_range(symbols, module.functions());
+    llvm::append_range(symbols, module.variables());
+
+    std::vector<AddressEntry> entries;
+    bool anyMatch = false;
+    for (Symbol *symbol : symbols) {
+      std::optional<AddressEntry> entry = entryFor(*symbol);
+      if (!entry || !filter_.accepts(entry->name))
+        continue;
+      anyMatch = true;
+      if (!listed_.contains(entry->name))
+        entries.push_back(std::move(*entry));
+    }
+    if (!anyMatch && !filter_.empty())
+      warn(context, Location{module.name().str()}, "no-match",
+           "expose-fnaddr's 'only' matches no name in this module");
+    return entries;
+  }
+
+  static Variable &nameTable(Module &module, Variable *table, bool isRelocatable) {
+    std::string name = isRelocatable ? unitTableName(module) : PTXOPT_TABLE_NAME;
+    if (table)
+      module.rename(*table, module.save(name));
+    else
+      table = &module.addVariable(name);
+    // Units with the same text share one name.
+    table->linkage = isRelocatable ? Linkage::Weak : Linkage::Visible;
+    return *table;
+  }
+
+  NameFilter filter_;
+  llvm::StringSet<> listed_;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createExposeFnAddrPass(PassOptions &options) {
+  return std::make_unique<ExposeFnAddr>(options);
+}
+
+} // namespace ptxopt

@@ -1,0 +1,158 @@
+#include "ptxopt/Transforms/Utils/RegisterLimits.h"
+
+#include "ptxopt/IR/CallSite.h"
+#include "ptxopt/IR/Module.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace ptxopt {
+
+static constexpr llvm::StringLiteral limitDirective = ".local_maxnreg";
+static constexpr PtxVersion limitDirectiveVersion{8, 8};
+
+static constexpr uint64_t fewestRegisters = 24;
+static constexpr uint64_t mostRegisters = 255;
+
+/// The product of a directive's numbers, or 0 if the function lacks it.
+static uint64_t valueOf(const Function &function, StringRef name) {
+  const Directive *directive = function.signature.find(name);
+  if (!directive)
+    return 0;
+  uint64_t product = 1;
+  for (const Operand &operand : directive->operands)
+    if (operand.is(Operand::Kind::Integer))
+      product = llvm::SaturatingMultiply(product, operand.bits());
+  return product;
+}
+
+static uint64_t registerLimitOf(const Function &kernel) {
+  // Each quarter of a multiprocessor has its own registers, and hands them out in eights.
+  constexpr uint64_t quarters = 4, registersOfQuarter = 16384, granule = 8, warpSize = 32;
+
+  uint64_t limit = mostRegisters;
+  if (uint64_t threads = std::max(valueOf(kernel, ".maxntid"), valueOf(kernel, ".reqntid"))) {
+    uint64_t blocks = std::max<uint64_t>(valueOf(kernel, ".minnctapersm"), 1);
+    uint64_t warps = llvm::SaturatingMultiply(llvm::divideCeil(threads, warpSize), blocks);
+    uint64_t share = registersOfQuarter / warpSize / llvm::divideCeil(warps, quarters);
+    limit = std::min(limit, llvm::alignDown(share, granule));
+  }
+  if (uint64_t stated = valueOf(kernel, ".maxnreg"))
+    limit = std::min(limit, stated);
+  return limit;
+}
+
+static bool lowerLimit(Function &function, uint64_t limit) {
+  limit = std::max(limit, fewestRegisters);
+  if (uint64_t present = valueOf(function, limitDirective); present && present <= limit)
+    return false;
+  Module &module = function.module();
+  SmallVector<Directive> directives(function.signature.directives);
+  llvm::erase_if(directives, [](const Directive &other) { return other.name == limitDirective; });
+  directives.push_back(
+      {limitDirective, module.copy<Operand>(Operand::integer(static_cast<int64_t>(limit)))});
+  function.signature.directives = module.copy<Directive>(directives);
+  return true;
+}
+
+static std::vector<Function *> addressTakenFunctions(const Module &module) {
+  llvm::SetVector<Function *, std::vector<Function *>> taken;
+  auto note = [&](Operand &operand) {
+    if (auto *function = dyn_cast<Function>(operand.symbol()); function && !function->isKernel)
+      taken.insert(function);
+  };
+  for (Variable *variable : module.variables())
+    Module::forEachReference(*variable, note);
+  for (Function *function : module.definedFunctions()) {
+    llvm::DenseSet<const Operand *> callees;
+    function->forEachInstruction([&](Instruction &instruction) {
+      if (instruction.is(Opcode::Call))
+        callees.insert(&CallSite::calleeOf(instruction));
+    });
+    Module::forEachReference(*function, [&](Operand &operand) {
+      if (!callees.contains(&operand))
+        note(operand);
+    });
+  }
+  return taken.takeVector();
+}
+
+namespace {
+
+/// Walks the calls as nvlink sees them: an indirect one reaches every function of its signature
+/// whose address is taken.
+class CallWalker {
+public:
+  explicit CallWalker(const Module &module) : addressTaken_(addressTakenFunctions(module)) {}
+
+  /// The functions that `kernel` can reach and that no earlier kernel could.
+  std::vector<Function *> reach(Function &kernel) {
+    reached_.clear();
+    followCalls(kernel);
+    for (size_t next = 0; next != reached_.size(); ++next)
+      followCalls(*reached_[next]);
+    return reached_;
+  }
+
+private:
+  void add(Function &function) {
+    Function &body = function.resolveAlias();
+    if (body.isDefined() && seen_.insert(&body).second)
+      reached_.push_back(&body);
+  }
+
+  void followCalls(Function &caller) {
+    caller.forEachInstruction([&](Instruction &instruction) {
+      if (!instruction.is(Opcode::Call))
+        return;
+      CallSite call(instruction);
+      if (Function *callee = call.directCallee())
+        add(*callee);
+      else if (const Signature *signature = call.signature())
+        addTargets(*signature);
+    });
+  }
+
+  void addTargets(const Signature &signature) {
+    if (llvm::any_of(signatures_,
+                     [&](const Signature *seen) { return passSameValues(*seen, signature); }))
+      return;
+    signatures_.push_back(&signature);
+    for (Function *target : addressTaken_)
+      if (passSameValues(target->signature, signature))
+        add(*target);
+  }
+
+  std::vector<Function *> addressTaken_;
+  std::vector<const Signature *> signatures_;
+  llvm::DenseSet<Function *> seen_;
+  std::vector<Function *> reached_;
+};
+
+} // namespace
+
+bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling) {
+  if (module.version < limitDirectiveVersion)
+    return false;
+  std::vector<std::pair<uint64_t, Function *>> kernels;
+  for (Function *function : module.definedFunctions())
+    if (uint64_t limit = registerLimitOf(*function); function->isKernel && limit < mostRegisters)
+      kernels.emplace_back(limit, function);
+  if (kernels.empty())
+    return false;
+
+  llvm::stable_sort(kernels, llvm::less_first());
+  CallWalker walker(module);
+  bool changed = false;
+  for (auto [limit, kernel] : kernels)
+    for (Function *callee : walker.reach(*kernel))
+      changed |= lowerLimit(*callee, std::min<uint64_t>(limit, ceiling.value_or(mostRegisters)));
+  // An alias must be declared just as its function is.
+  for (Function *function : module.functions())
+    if (function->aliasee)
+      if (uint64_t limit = valueOf(*function->aliasee, limitDirective))
+        changed |= lowerLimit(*function, limit);
+  return changed;
+}
+
+} // namespace ptxopt

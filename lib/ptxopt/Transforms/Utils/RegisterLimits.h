@@ -1,0 +1,20 @@
+// Keeps functions within the register limits of the kernels that call them.
+//
+// Under `ptxas -c`, a function that is visible or has its address taken is compiled with no regard
+// for its callers. If it then needs more registers than a kernel's `__launch_bounds__` allow,
+// ptxas or nvlink fails. `.local_maxnreg` gives the function the limit itself.
+
+#pragma once
+
+#include <optional>
+
+namespace ptxopt {
+
+class Module;
+
+/// Gives each function the tightest limit of the kernels that can reach it, or `ceiling` if that
+/// is lower. Does nothing before PTX 8.8, which lacks the directive. Returns whether it changed
+/// the module.
+bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling = std::nullopt);
+
+} // namespace ptxopt
