@@ -11,7 +11,7 @@ bool Operand::operator==(const Operand &other) const {
     return bits_ == other.bits_;
   if (is(Kind::Word))
     return text() == other.text();
-  return flags_ == other.flags_ && symbol() == other.symbol() &&
+  return !((flags_ ^ other.flags_) & ~ZeroOffset) && symbol() == other.symbol() &&
          ArrayRef(elements()).equals(other.elements());
 }
 

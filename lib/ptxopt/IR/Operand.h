@@ -68,6 +68,8 @@ public:
     Unsigned = 8,
     /// An integer that prints in hexadecimal.
     Hex = 16,
+    /// `[r+0]`, for which ptxas emits an addition when it does not optimize.
+    ZeroOffset = 32,
   };
 
   Operand() = default;
@@ -158,7 +160,7 @@ public:
       element.forEachLeaf(visit);
   }
 
-  /// Compares structure. How an integer is spelt does not matter.
+  /// Compares structure. How an integer or an offset is spelt does not matter.
   bool operator==(const Operand &other) const;
 
 private:

@@ -34,10 +34,10 @@ void SyntaxWriter::writeInteger(const Operand &operand) {
     os << value;
 }
 
-void SyntaxWriter::writeOffset(int32_t offset) {
+void SyntaxWriter::writeOffset(const Operand &operand) {
   // ptxas takes `+-4` but not `-4`.
-  if (offset)
-    os << '+' << offset;
+  if (operand.offset() || operand.has(Operand::ZeroOffset))
+    os << '+' << operand.offset();
 }
 
 void SyntaxWriter::writeOperand(const Operand &operand) {
@@ -54,10 +54,10 @@ void SyntaxWriter::writeOperand(const Operand &operand) {
       os << "generic(" << operand.symbol()->name() << ')';
     else
       writeName(*operand.symbol());
-    return writeOffset(operand.offset());
+    return writeOffset(operand);
   case Kind::Address:
     os << '[' << operand.symbol()->name();
-    writeOffset(operand.offset());
+    writeOffset(operand);
     os << ']';
     return;
   case Kind::Integer:

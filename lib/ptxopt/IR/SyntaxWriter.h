@@ -35,7 +35,7 @@ public:
 
 private:
   void writeInteger(const Operand &operand);
-  void writeOffset(int32_t offset);
+  void writeOffset(const Operand &operand);
   void writeComposite(const Operand &operand);
   void writeInitializer(const DataList &data);
 };

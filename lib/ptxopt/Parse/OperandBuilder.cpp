@@ -91,7 +91,7 @@ void OperandBuilder::needGeneric(const Token &token) {
 
 void OperandBuilder::generic() {
   Operand operand = pop();
-  if (!operand.is(Kind::Symbol) || operand.flags())
+  if (!operand.is(Kind::Symbol) || (operand.flags() & ~Operand::ZeroOffset))
     fail(position_, "'generic' takes the name of a variable");
   stack_.push_back(operand.withFlags(Operand::Generic));
 }
@@ -141,7 +141,7 @@ Operand OperandBuilder::add(Operand base, Operand offset) {
     bool fits = llvm::isInt<32>(total);
     base.setOffset(fits ? total : 0);
     if (fits)
-      return base;
+      return total ? base : base.withFlags(base.flags() | Operand::ZeroOffset);
     offset = Operand::integer(total);
   }
   return composite(Kind::Sum, {base, offset});
@@ -197,10 +197,11 @@ void OperandBuilder::closeGroup(Kind kind) {
 
 void OperandBuilder::closeBrackets() {
   Operand &last = stack_.back();
-  if (stack_.size() - groups_.back() != 1 || !last.is(Kind::Symbol) || last.flags())
+  if (stack_.size() - groups_.back() != 1 || !last.is(Kind::Symbol) ||
+      (last.flags() & ~Operand::ZeroOffset))
     return closeGroup(Kind::Brackets);
   groups_.pop_back();
-  last = Operand::address(last.symbol(), last.offset());
+  last = Operand::address(last.symbol(), last.offset()).withFlags(last.flags());
 }
 
 MutableArrayRef<Operand> OperandBuilder::take() {
