@@ -3,12 +3,11 @@
 #include "Extract.h"
 #include "Report.h"
 
+#include "ptxopt/Support/CommandLine.h"
 #include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
-#include "ptxopt/Support/Version.h"
 
-#include "llvm/Support/CommandLine.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 using namespace ptxopt;
@@ -16,8 +15,6 @@ using namespace ptxopt::objdump;
 namespace cl = llvm::cl;
 
 namespace {
-
-constexpr llvm::StringLiteral toolName = "ptxopt-objdump";
 
 struct CommandLine {
   cl::OptionCategory category{"Options"};
@@ -60,12 +57,8 @@ Error extractAll(const CommandLine &line, MutableArrayRef<Item> items,
   return Error::success();
 }
 
-Error dump(const CommandLine &line, DiagnosticEngine &diagnostics) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(line.input, /*IsText=*/false,
-                                                   /*RequiresNullTerminator=*/false);
-  if (!buffer)
-    return makeError("cannot read the file: " + buffer.getError().message());
-  Expected<BinaryFile> file = BinaryFile::parse((*buffer)->getBuffer());
+Error dump(StringRef bytes, const CommandLine &line, DiagnosticEngine &diagnostics) {
+  Expected<BinaryFile> file = BinaryFile::parse(bytes);
   if (!file)
     return file.takeError();
   std::vector<Item> items = selectItems(*file, line.architecture);
@@ -87,21 +80,25 @@ Error dump(const CommandLine &line, DiagnosticEngine &diagnostics) {
   return llvm::joinErrors(std::move(*reported), std::move(written));
 }
 
+Error run(int argc, char **argv, DiagnosticEngine &diagnostics) {
+  CommandLine line;
+  if (Error error = parseOptions(argc, argv, "looks inside cubins and all that holds them\n",
+                                 {&line.category}))
+    return error;
+  for (const cl::opt<std::string> *directory : {&line.ptxDirectory, &line.cubinDirectory})
+    if (directory->getNumOccurrences() && directory->empty())
+      return makeUsageError("--" + directory->ArgStr + " needs a directory");
+  auto input = readFile(line.input);
+  if (!input)
+    return input.takeError();
+  if (Error error = dump((*input)->getBuffer(), line, diagnostics))
+    return makeError({line.input}, toString(std::move(error)));
+  return Error::success();
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
-  CommandLine line;
-  cl::HideUnrelatedOptions(line.category);
-  cl::SetVersionPrinter([](raw_ostream &os) { os << toolName << ' ' << version() << '\n'; });
-  if (!cl::ParseCommandLineOptions(argc, argv, "Looks inside cubins and all that holds them\n",
-                                   &llvm::errs()))
-    return 2;
-
-  DiagnosticEngine diagnostics = DiagnosticEngine::printing(toolName);
-  for (const cl::opt<std::string> *directory : {&line.ptxDirectory, &line.cubinDirectory})
-    if (directory->getNumOccurrences() && directory->empty())
-      return diagnostics.report(makeUsageError("--" + directory->ArgStr + " needs a directory"));
-  if (Error error = dump(line, diagnostics))
-    return diagnostics.report(makeError({line.input}, toString(std::move(error))));
-  return 0;
+  DiagnosticEngine diagnostics = DiagnosticEngine::printing("ptxopt-objdump");
+  return diagnostics.report(run(argc, argv, diagnostics));
 }

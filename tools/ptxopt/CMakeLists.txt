@@ -2,4 +2,5 @@ ptxopt_add_tool(ptxopt
   SOURCES
     main.cpp
     Options.cpp
+    ProgressBar.cpp
   USES Driver)

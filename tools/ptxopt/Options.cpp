@@ -1,4 +1,5 @@
 #include "Options.h"
+#include "ProgressBar.h"
 
 #include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
@@ -12,9 +13,11 @@ namespace cl = llvm::cl;
 
 static constexpr const char *overview = R"(an optimizer for NVIDIA PTX
 
-With no pass, ptxopt parses, verifies and prints its input. Example:
+With no pass, ptxopt parses, verifies and prints its input. The input may also be a
+program, a library, an object or a fat binary, whose GPU code is then rewritten. Examples:
 
   ptxopt -pass=expose-fnaddr --emit=cubin -arch=sm_90 in.ptx -o out.cubin
+  ptxopt -pass=expose-fnaddr app -o app.new
 )";
 
 static cl::OptionCategory general("General options");
@@ -40,18 +43,35 @@ static cl::opt<bool> timePasses("time-passes", cl::cat(passOptions),
                                 cl::desc("Print the time that each pass takes"));
 
 static cl::OptionCategory assembling("Assembling options");
-static cl::opt<Emit> emit("emit", cl::cat(assembling), cl::desc("What to write"),
-                          cl::values(clEnumValN(Emit::Ptx, "ptx", "PTX text"),
-                                     clEnumValN(Emit::Cubin, "cubin", "Machine code for one GPU")));
-static cl::list<std::string>
-    architectures("arch", cl::CommaSeparated, cl::value_desc("sm_90"), cl::cat(assembling),
-                  cl::desc("Assemble for this GPU (default: the module's .target)"));
+static cl::opt<Emit>
+    emit("emit", cl::cat(assembling), cl::desc("What to write"),
+         cl::values(clEnumValN(Emit::Ptx, "ptx", "PTX text"),
+                    clEnumValN(Emit::Cubin, "cubin", "Machine code for one GPU"),
+                    clEnumValN(Emit::Fatbin, "fatbin", "Machine code for each -arch, and PTX")));
+static cl::list<std::string> architectures(
+    "arch", cl::CommaSeparated, cl::value_desc("sm_90"), cl::cat(assembling),
+    cl::desc("Assemble for this GPU (default: the module's .target, or all that a binary holds)"));
 static cl::list<std::string> ptxasOptions("Xptxas", cl::value_desc("options"), cl::cat(assembling),
                                           cl::desc("Pass options to ptxas, as nvcc does"));
 static cl::opt<bool> relocatable("relocatable", cl::cat(assembling),
                                  cl::desc("The module is one unit of a device link, as with -rdc"));
 static cl::opt<std::string> cudaPath("cuda-path", cl::value_desc("directory"), cl::cat(assembling),
                                      cl::desc("Use the CUDA toolkit in this directory"));
+
+static cl::opt<unsigned>
+    threads("j", cl::Prefix, cl::value_desc("count"), cl::cat(assembling),
+            cl::desc("Run this many jobs at once (default: one for each processor)"));
+
+static cl::OptionCategory binaries("Options for programs, libraries, objects and fat binaries");
+static cl::list<std::string>
+    functions("function", cl::value_desc("glob"), cl::cat(binaries),
+              cl::desc("Rewrite only modules that define such a function"));
+static cl::opt<StalePolicy> stale(
+    "stale", cl::cat(binaries), cl::desc("What to do with code that has no PTX to rebuild it from"),
+    cl::values(clEnumValN(StalePolicy::Error, "error", "Fail (the default)"),
+               clEnumValN(StalePolicy::Keep, "keep", "Keep it as it is"),
+               clEnumValN(StalePolicy::Drop, "drop", "Remove it"),
+               clEnumValN(StalePolicy::Retype, "retype", "Keep it, with real kernel addresses")));
 
 /// The names in a list of passes, where no name at all means every pass.
 static Expected<std::vector<std::string>> checkPassNames(ArrayRef<std::string> given) {
@@ -86,7 +106,8 @@ static Error readAssemblingOptions(Options &options) {
     std::optional<Architecture> architecture = Architecture::parse(name);
     if (!architecture)
       return makeUsageError("'" + name + "' is not an architecture such as sm_90");
-    options.architectures.push_back(*architecture);
+    if (!llvm::is_contained(options.architectures, *architecture))
+      options.architectures.push_back(*architecture);
   }
   if (options.emit == Emit::Cubin && options.architectures.size() > 1)
     return makeUsageError("a cubin is for one architecture, but -arch names several");
@@ -108,13 +129,19 @@ static Error readAssemblingOptions(Options &options) {
 }
 
 Expected<Options> parseCommandLine(int argc, char **argv) {
-  if (Error error = parseOptions(argc, argv, overview, {&general, &passOptions, &assembling}))
+  if (Error error =
+          parseOptions(argc, argv, overview, {&general, &passOptions, &assembling, &binaries}))
     return error;
 
   Options options;
   options.inputs = inputs;
   options.output = output;
+  options.hasOutputOption = output.getNumOccurrences();
   options.listPasses = listPasses;
+  options.jobs = {threads, showProgress};
+  options.functions = functions;
+  if (stale.getNumOccurrences())
+    options.stale = stale;
   if (Error error = readPassOptions(options.rewrite))
     return error;
   if (Error error = readAssemblingOptions(options))

@@ -2,16 +2,16 @@
 
 #pragma once
 
-#include "ptxopt/Driver/Rewrite.h"
-#include "ptxopt/Toolchain/Toolkit.h"
+#include "ptxopt/Driver/RewriteBinary.h"
 
 namespace ptxopt::tool {
 
-enum class Emit { Ptx, Cubin };
+enum class Emit { Ptx, Cubin, Fatbin };
 
 struct Options {
   std::vector<std::string> inputs;
   std::string output;
+  bool hasOutputOption = false;
   bool listPasses = false;
   RewriteOptions rewrite;
   /// Nothing for the same kind as the input.
@@ -19,6 +19,10 @@ struct Options {
   std::vector<Architecture> architectures;
   std::vector<std::string> ptxasOptions;
   Toolkit toolkit;
+  JobOptions jobs;
+  /// For binary input.
+  std::vector<std::string> functions;
+  std::optional<StalePolicy> stale;
 };
 
 /// Exits after `--help` or `--version`. Any fault is a UsageError.

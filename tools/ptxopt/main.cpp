@@ -1,7 +1,9 @@
 #include "Options.h"
 
-#include "ptxopt/Driver/Assemble.h"
+#include "ptxopt/Binary/BinaryFile.h"
+#include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
+#include "ptxopt/Driver/EmitFatbin.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
@@ -11,18 +13,53 @@
 
 using namespace ptxopt;
 
-static Error emitCubin(const Module &module, const tool::Options &options,
-                       DiagnosticEngine &diagnostics) {
-  std::optional<Architecture> architecture =
-      options.architectures.empty() ? module.architecture() : options.architectures.front();
-  if (!architecture)
+static Error emitCode(const Module &module, const tool::Options &options,
+                      DiagnosticEngine &diagnostics) {
+  std::vector<Architecture> architectures = options.architectures;
+  if (architectures.empty() && !module.architecture())
     return makeUsageError("the module's .target names no architecture; give one with -arch");
-  auto assembled =
-      assemble(module, {options.toolkit, *architecture, options.ptxasOptions}, diagnostics);
+  if (architectures.empty())
+    architectures.push_back(*module.architecture());
+  AssembleOptions assembling{options.toolkit, architectures.front(), options.ptxasOptions};
+
+  if (options.emit == tool::Emit::Fatbin) {
+    auto fatbin = emitFatbin(module, architectures, assembling, options.jobs, diagnostics);
+    return fatbin ? writeFile(options.output, *fatbin) : fatbin.takeError();
+  }
+  auto assembled = assemble(module, assembling, diagnostics);
   if (!assembled)
     return assembled.takeError();
   printEscaped(llvm::errs(), assembled->log);
   return writeFile(options.output, assembled->cubin);
+}
+
+static Error runOnBinary(const llvm::MemoryBuffer &input, const tool::Options &options,
+                         DiagnosticEngine &diagnostics) {
+  if (options.emit &&
+      (options.emit != tool::Emit::Fatbin || !Fatbin::hasMagic(input.getBuffer())) &&
+      (options.emit != tool::Emit::Cubin || !Cubin::hasMagic(input.getBuffer())))
+    return makeUsageError("a binary input gives an output of the same kind, whatever --emit says; "
+                          "ptxopt-objdump extracts PTX and cubins");
+  if (options.rewrite.world.isRelocatable)
+    return makeUsageError("a binary input says by itself which modules are relocatable");
+  const Pipeline &pipeline = options.rewrite.pipeline;
+  bool writes = options.hasOutputOption || pipeline.empty() || pipeline.mayChangeModule();
+  if (writes && !options.hasOutputOption && llvm::outs().is_displayed())
+    return makeUsageError("the output is binary; name a file for it with -o");
+
+  BinaryRewriteOptions rewriting{.rewrite = options.rewrite,
+                                 .toolkit = options.toolkit,
+                                 .ptxasOptions = options.ptxasOptions,
+                                 .architectures = options.architectures,
+                                 .stale = options.stale.value_or(StalePolicy::Error),
+                                 .jobs = options.jobs};
+  for (const std::string &pattern : options.functions)
+    if (Error error = rewriting.functions.add(pattern))
+      return makeUsageError(toString(std::move(error)));
+  Expected<std::string> bytes = rewriteBinary(input, rewriting, diagnostics);
+  if (!bytes || !writes)
+    return bytes.takeError();
+  return writeFile(options.output, *bytes, /*modeFrom=*/options.inputs.front());
 }
 
 static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
@@ -32,6 +69,10 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
   auto input = readFile(options.inputs.front());
   if (!input)
     return input.takeError();
+  if (BinaryFile::hasMagic((*input)->getBuffer()))
+    return runOnBinary(**input, options, diagnostics);
+  if (options.stale || !options.functions.empty())
+    return makeUsageError("--stale and --function are for binary input, and this is PTX");
   auto result = rewritePtx(std::move(*input), options.rewrite, diagnostics);
   if (!result)
     return result.takeError();
@@ -40,8 +81,8 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
   const Module &module = *result->module;
   // The process is about to end, so freeing the module would only cost time.
   llvm::BuryPointer(std::move(result->module));
-  if (options.emit == tool::Emit::Cubin)
-    return emitCubin(module, options, diagnostics);
+  if (options.emit && options.emit != tool::Emit::Ptx)
+    return emitCode(module, options, diagnostics);
   return writeFile(options.output, [&](raw_ostream &os) { printModule(module, os); });
 }
 

@@ -53,7 +53,7 @@ Error BinaryFile::addPart(StringRef member, StringRef bytes) {
   for (EmbeddedFatbin &embedded : *fatbins) {
     bool isLinkedUnit = embedded.section == relocatableFatbinSection && part.host->isLinked();
     modules_.push_back({std::move(embedded.fatbin), modules_.size() + 1, member, embedded.section,
-                        part.wrappedCubin != nullptr, isLinkedUnit});
+                        part.wrappedCubin != nullptr, isLinkedUnit, embedded.isDeviceLink});
   }
   part.moduleCount = fatbins->size();
   parts_.push_back(std::move(part));

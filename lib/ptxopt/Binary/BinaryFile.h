@@ -21,6 +21,8 @@ struct GpuModule {
   bool isBareCubin;
   /// Whether it is an -rdc unit in a linked file, which runs only as part of a device link.
   bool isLinkedUnit;
+  /// Whether it is the result of linking such units.
+  bool isDeviceLink;
 
   /// As in "module 3 (solver.o)".
   std::string name() const;

@@ -1,10 +1,4 @@
-// The program header table cannot grow: `strip` breaks a file in which it has moved. So a moved
-// section goes to the first of these places that the file allows:
-//
-//  1. where it is, if it ends the highest segment, as it does after an earlier rewrite;
-//  2. a new segment, whose program header was unused or repeated another;
-//  3. the end of the highest segment, if its .bss is small enough to take room in the file;
-//  4. a new segment, whose program header was a PT_NOTE. The loader then misses that note.
+// docs/formats.md says where a moved section goes, and why.
 
 #include "ptxopt/Binary/ElfEditor.h"
 

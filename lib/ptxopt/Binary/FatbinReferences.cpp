@@ -8,6 +8,7 @@ namespace {
 
 struct Wrapper {
   static constexpr uint32_t expectedMagic = 0x466243b1;
+  static constexpr uint32_t deviceLinkVersion = 2;
 
   uint32_t magic;
   uint32_t version;
@@ -44,10 +45,14 @@ private:
            llvm::binary_search(addresses_, address);
   }
 
-  bool isWrapperPointer(uint64_t address) const {
+  Referrer referrerAt(uint64_t address) const {
     std::optional<uint64_t> offset =
         file_.fileOffsetOf(address - offsetof(Wrapper, fatbin), sizeof(Wrapper));
-    return offset && recordAt<Wrapper>(file_.bytes(), *offset).magic == Wrapper::expectedMagic;
+    Wrapper wrapper = offset ? recordAt<Wrapper>(file_.bytes(), *offset) : Wrapper{};
+    if (wrapper.magic != Wrapper::expectedMagic)
+      return Referrer::Other;
+    return wrapper.version == Wrapper::deviceLinkVersion ? Referrer::DeviceLinkWrapper
+                                                         : Referrer::Wrapper;
   }
 
   Error searchRelocations(const ElfSection &table) {
@@ -58,7 +63,7 @@ private:
       if (relocation.type == elf::R_X86_64_RELATIVE && isTarget(relocation.addend))
         references_.push_back({static_cast<uint64_t>(relocation.addend),
                                relocation.recordOffset + offsetof(elf::Elf64_Rela, r_addend),
-                               isWrapperPointer(relocation.offset)});
+                               referrerAt(relocation.offset)});
     return Error::success();
   }
 
@@ -68,7 +73,7 @@ private:
          at += size)
       if (auto word = recordAt<uint64_t>(section.contents, at); isTarget(word))
         references_.push_back(
-            {word, section.header.sh_offset + at, isWrapperPointer(section.header.sh_addr + at)});
+            {word, section.header.sh_offset + at, referrerAt(section.header.sh_addr + at)});
   }
 
   /// Looks for `lea address(%rip), %reg` and `mov $address, %reg`.
@@ -83,7 +88,7 @@ private:
       uint64_t base = isLea ? section.header.sh_addr + at + size : 0;
       uint64_t target = base + recordAt<int32_t>(section.contents, at);
       if (isTarget(target))
-        references_.push_back({target, section.header.sh_offset + at, false});
+        references_.push_back({target, section.header.sh_offset + at, Referrer::Other});
     }
   }
 
@@ -96,7 +101,8 @@ private:
 
 Expected<std::vector<FatbinReference>> findReferences(const ElfFile &file,
                                                       ArrayRef<uint64_t> addresses) {
-  assert(!addresses.empty() && llvm::is_sorted(addresses));
+  if (addresses.empty())
+    return std::vector<FatbinReference>();
   return Finder(file, addresses).run();
 }
 

@@ -6,13 +6,15 @@
 
 namespace ptxopt {
 
+/// A wrapper has a 64-bit pointer. Any other user may rely on the fat binary's size too.
+enum class Referrer { Wrapper, DeviceLinkWrapper, Other };
+
 struct FatbinReference {
   /// The address of the fat binary.
   uint64_t target;
   /// Where the address lies in the file: in data, in a relocation's addend or in an instruction.
   uint64_t offset;
-  /// Whether it is a wrapper's 64-bit pointer. Any other user may rely on the size too.
-  bool inWrapper;
+  Referrer referrer;
 };
 
 /// `addresses` are sorted. One pointer may give two references: linkers store it in the addend of

@@ -32,6 +32,19 @@ bool overlapsHeaderTables(const ElfSection &section, const ElfFile &file) {
          overlaps(file.header().e_phoff, file.segments().size() * sizeof(elf::Elf64_Phdr));
 }
 
+uint64_t addressOf(StringRef part, const ElfSection &section) {
+  return section.header.sh_addr + (part.begin() - section.contents.begin());
+}
+
+Expected<std::vector<FatbinReference>>
+referencesInto(const ElfSection &section, const ElfFile &file, ArrayRef<EmbeddedFatbin> fatbins) {
+  std::vector<uint64_t> starts;
+  for (const EmbeddedFatbin &embedded : fatbins)
+    if (isWithin(embedded.fatbin.bytes(), section.contents))
+      starts.push_back(addressOf(embedded.fatbin.bytes(), section));
+  return findReferences(file, starts);
+}
+
 Error cannotGrow(const Replacement &replacement, const Twine &reason) {
   return makeError(replacement.name + " grows from " + Twine(replacement.old.size()) + " to " +
                    Twine(replacement.bytes.size()) + " bytes and cannot move, because " + reason +
@@ -91,11 +104,7 @@ private:
   }
 
   Error repointWrappers(const ElfSection &section, const Splice &splice, uint64_t address) {
-    std::vector<uint64_t> starts;
-    for (const EmbeddedFatbin &embedded : host_.fatbins())
-      if (isWithin(embedded.fatbin.bytes(), section.contents))
-        starts.push_back(addressOf(embedded.fatbin.bytes(), section));
-    Expected<std::vector<FatbinReference>> references = findReferences(file_, starts);
+    auto references = referencesInto(section, file_, host_.fatbins());
     if (!references)
       return references.takeError();
 
@@ -103,7 +112,8 @@ private:
       if (!isWithin(replacement.old, section.contents))
         continue;
       uint64_t start = addressOf(replacement.old, section);
-      if (llvm::any_of(*references, [](const FatbinReference &r) { return !r.inWrapper; }))
+      if (llvm::any_of(*references,
+                       [](const FatbinReference &r) { return r.referrer == Referrer::Other; }))
         return cannotGrow(replacement, "the program refers to " + section.name + " directly");
       if (llvm::none_of(*references, [&](const FatbinReference &r) { return r.target == start; }))
         return cannotGrow(replacement, "no wrapper points to it");
@@ -112,10 +122,6 @@ private:
       editor_.write<uint64_t>(
           reference.offset, address + splice.newOffset(reference.target - section.header.sh_addr));
     return Error::success();
-  }
-
-  static uint64_t addressOf(StringRef part, const ElfSection &section) {
-    return section.header.sh_addr + (part.begin() - section.contents.begin());
   }
 
   Error moveSymbols(const ElfSection &table, const ElfSection &section, const Splice &splice,
@@ -181,6 +187,8 @@ Expected<HostElf> HostElf::parse(StringRef bytes) {
   HostElf host(std::move(*file));
   if (Error error = host.findFatbins())
     return error;
+  if (Error error = host.findDeviceLinks())
+    return error;
   return host;
 }
 
@@ -214,6 +222,20 @@ Error HostElf::findFatbins() {
       add(Fatbin::search(section->contents), section->name);
     }
   }
+  return Error::success();
+}
+
+Error HostElf::findDeviceLinks() {
+  const ElfSection *section = elf_.findSection(fatbinSection);
+  if (!isLinked() || !section || !elf_.findSection(relocatableFatbinSection))
+    return Error::success();
+  auto references = referencesInto(*section, elf_, fatbins_);
+  if (!references)
+    return references.takeError();
+  for (const FatbinReference &reference : *references)
+    if (reference.referrer == Referrer::DeviceLinkWrapper)
+      for (EmbeddedFatbin &embedded : fatbins_)
+        embedded.isDeviceLink |= addressOf(embedded.fatbin.bytes(), *section) == reference.target;
   return Error::success();
 }
 

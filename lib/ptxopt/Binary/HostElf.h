@@ -23,6 +23,8 @@ struct EmbeddedFatbin {
   Fatbin fatbin;
   /// Empty if the file has no section table.
   StringRef section;
+  /// Whether it is the result of linking -rdc units that this linked file also holds.
+  bool isDeviceLink = false;
 };
 
 /// Refers to the bytes that it was parsed from.
@@ -42,6 +44,7 @@ private:
   explicit HostElf(ElfFile file) : elf_(std::move(file)) {}
 
   Error findFatbins();
+  Error findDeviceLinks();
 
   ElfFile elf_;
   std::vector<EmbeddedFatbin> fatbins_;

@@ -22,6 +22,11 @@ bool isRelocatable(ArrayRef<std::string> ptxasOptions) {
   return hasFlag(ptxasOptions, "-c", "--compile-only");
 }
 
+bool isWholeProgram(ArrayRef<std::string> ptxasOptions) {
+  return !isRelocatable(ptxasOptions) &&
+         !hasFlag(ptxasOptions, "-ewp", "--extensible-whole-program");
+}
+
 static bool callsDeviceRuntime(const Module &module) {
   return llvm::any_of(module.functions(), [](const Function *function) {
     return !function->isDefined() && isDeviceLaunchFunction(function->name());
@@ -29,9 +34,7 @@ static bool callsDeviceRuntime(const Module &module) {
 }
 
 static bool needsLink(const Module &module, ArrayRef<std::string> options) {
-  // The last two promise that the user links.
-  if (addressTables(module).empty() || isRelocatable(options) ||
-      hasFlag(options, "-ewp", "--extensible-whole-program"))
+  if (addressTables(module).empty() || !isWholeProgram(options))
     return false;
   if (callsDeviceRuntime(module))
     return true;

@@ -36,5 +36,7 @@ Expected<Assembled> assembleTableIndex(ArrayRef<std::string> tableNames,
 
 /// Whether ptxas, given these options, writes a unit that needs a device link.
 bool isRelocatable(ArrayRef<std::string> ptxasOptions);
+/// Whether it writes a program that no other code will be linked with.
+bool isWholeProgram(ArrayRef<std::string> ptxasOptions);
 
 } // namespace ptxopt

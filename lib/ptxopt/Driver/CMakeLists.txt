@@ -2,6 +2,12 @@ ptxopt_add_layer(Driver
   SOURCES
     Assemble.cpp
     BuiltinPasses.cpp
+    DeviceLink.cpp
+    EmitFatbin.cpp
     ExposeAddresses.cpp
+    FatbinContents.cpp
+    Jobs.cpp
+    ModuleRewriter.cpp
     Rewrite.cpp
+    RewriteBinary.cpp
   USES Binary Parse Toolchain Transforms)
