@@ -23,7 +23,7 @@ SPACE          : '.reg' | '.sreg' | '.const' | '.global' | '.local' | '.param' |
 FLOAT32_BITS   : '0' [fF] Hex8;
 FLOAT64_BITS   : '0' [dD] Hex8 Hex8;
 DECIMAL_FLOAT  : (Digit+ '.' Digit* | '.' Digit+) Exponent? | Digit+ Exponent;
-INTEGER        : ('0' [xX] Hex+ | '0' [bB] [01]+ | Digit+) 'U'?;
+INTEGER        : ('0' [xX] Hex+ | '0' [bB] [01]+ | Digit+) 'U'? | 'WARP_SZ';
 // A backslash does not escape a quote.
 STRING         : '"' ~["\n]* '"';
 

@@ -134,6 +134,7 @@ statement
   | loc
   | pragma { body().pragma(last()); }
   | DWARF_LINE { body().dwarfLine(last()); }
+  | '.target' { body().begin(last()); } NAME (',' NAME)* { body().target(last()); }
   ;
 
 guard : '@' (reference | '!' reference { ops().unary(NOT); }) { body().guard(); };

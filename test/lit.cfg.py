@@ -28,7 +28,14 @@ if "ptxas" in config.available_features:
     if int(banner.split("release ")[1].split(".")[0]) >= 13:
         config.available_features.add("ptxas-13")
 
+
+def script(name):
+    return shlex.join([sys.executable, os.path.join(config.test_source_root, "Inputs", name)])
+
+
 config.substitutions += [
+    ("%{roundtrip}", script("roundtrip.py")),
+    ("%{errors}", script("errors.py")),
     ("%ptxopt", "ptxopt --verify-each"),
     ("%python", shlex.quote(sys.executable)),
     ("%{source}", config.ptxopt_source_dir),

@@ -24,6 +24,8 @@ static cl::OptionCategory general("General options");
 static cl::list<std::string> inputs(cl::Positional, cl::desc("<input>"), cl::cat(general));
 static cl::opt<std::string> output("o", cl::value_desc("file"), cl::init("-"), cl::cat(general),
                                    cl::desc("Write the result here (default: standard output)"));
+static cl::opt<bool> dumpAst("dump-ast", cl::cat(general),
+                             cl::desc("Write the tree of the module instead of its text"));
 
 static cl::OptionCategory passOptions("Pass options");
 static cl::list<std::string> passes("pass", cl::value_desc("a,b<option=value>"),
@@ -142,10 +144,13 @@ Expected<Options> parseCommandLine(int argc, char **argv) {
   options.functions = functions;
   if (stale.getNumOccurrences())
     options.stale = stale;
+  options.dumpTree = dumpAst;
   if (Error error = readPassOptions(options.rewrite))
     return error;
   if (Error error = readAssemblingOptions(options))
     return error;
+  if (dumpAst && options.emit)
+    return makeUsageError("--dump-ast and --emit ask for different outputs");
   if (options.inputs.size() != 1 && !listPasses)
     return makeUsageError("expected one input file, or '-' for standard input; see --help");
   return options;

@@ -13,6 +13,7 @@ struct Options {
   std::string output;
   bool hasOutputOption = false;
   bool listPasses = false;
+  bool dumpTree = false;
   RewriteOptions rewrite;
   /// Nothing for the same kind as the input.
   std::optional<Emit> emit;

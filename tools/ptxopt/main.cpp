@@ -40,6 +40,8 @@ static Error runOnBinary(const llvm::MemoryBuffer &input, const tool::Options &o
       (options.emit != tool::Emit::Cubin || !Cubin::hasMagic(input.getBuffer())))
     return makeUsageError("a binary input gives an output of the same kind, whatever --emit says; "
                           "ptxopt-objdump extracts PTX and cubins");
+  if (options.dumpTree)
+    return makeUsageError("--dump-ast is for PTX; ptxopt-objdump --extract-ptx=DIR extracts it");
   if (options.rewrite.world.isRelocatable)
     return makeUsageError("a binary input says by itself which modules are relocatable");
   const Pipeline &pipeline = options.rewrite.pipeline;
@@ -73,9 +75,11 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
     return runOnBinary(**input, options, diagnostics);
   if (options.stale || !options.functions.empty())
     return makeUsageError("--stale and --function are for binary input, and this is PTX");
+  uint64_t outputPosition = llvm::outs().tell();
   auto result = rewritePtx(std::move(*input), options.rewrite, diagnostics);
   if (!result)
     return result.takeError();
+  bool hasReported = llvm::outs().tell() != outputPosition;
   llvm::outs().flush();
 
   const Module &module = *result->module;
@@ -83,6 +87,11 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
   llvm::BuryPointer(std::move(result->module));
   if (options.emit && options.emit != tool::Emit::Ptx)
     return emitCode(module, options, diagnostics);
+  if (options.dumpTree)
+    return writeFile(options.output, [&](raw_ostream &os) { printTree(module, os); });
+  // A report has standard output to itself, so that it can go down a pipe.
+  if (hasReported && options.output == "-" && !options.rewrite.pipeline.mayChangeModule())
+    return Error::success();
   return writeFile(options.output, [&](raw_ostream &os) { printModule(module, os); });
 }
 

@@ -12,5 +12,6 @@ ptxopt_add_layer(IR
     Printer.cpp
     Symbol.cpp
     SyntaxWriter.cpp
+    TreePrinter.cpp
     Verifier.cpp
   USES ISA)

@@ -40,8 +40,8 @@ enum class Marker : uint8_t {
   Pragma,
   /// Carries a `.loc` that no instruction follows directly.
   Loc,
-  /// A line of old debug information, `@@DWARF ...`, as a Word.
-  DwarfLine,
+  /// A `.target`, or a line of old debug information (`@@DWARF ...`), as a Word.
+  Verbatim,
 };
 
 enum class Access : uint8_t { Read = 1, Write = 2, ReadWrite = 3 };

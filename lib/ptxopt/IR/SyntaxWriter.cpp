@@ -28,7 +28,7 @@ void SyntaxWriter::writeInteger(const Operand &operand) {
   auto value = static_cast<int64_t>(operand.bits());
   if (operand.has(Operand::Hex))
     llvm::write_hex(os, operand.bits(), llvm::HexPrintStyle::PrefixUpper);
-  else if (operand.has(Operand::Unsigned))
+  else if (operand.has(Operand::Unsigned) || value == INT64_MIN)
     os << operand.bits();
   else
     os << value;

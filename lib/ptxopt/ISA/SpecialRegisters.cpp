@@ -23,6 +23,8 @@ static llvm::StringMap<SpecialRegisterInfo> makeTable() {
                 "%total_smem_size", "%aggr_smem_size", "%dynamic_smem_size",
                 "%reserved_smem_offset_begin", "%reserved_smem_offset_end",
                 "%reserved_smem_offset_cap", "%reserved_smem_offset_0", "%reserved_smem_offset_1"});
+  // ptxas knows these, though the ISA does not list them: the two ends of the stack.
+  add(fixed32, {"%stackend", "%stackinit_entry"});
   add(fixed64, {"%gridid", "%current_graph_exec"});
   add({Type::Pred, false, false}, {"%is_explicit_cluster"});
   add(changing32,

@@ -186,7 +186,12 @@ void BodyBuilder::pragma(const Token &end) {
 }
 
 void BodyBuilder::dwarfLine(const Token &line) {
-  appendMarker(Marker::DwarfLine, Operand::word(line.text), line.text.data());
+  appendMarker(Marker::Verbatim, Operand::word(line.text), line.text.data());
+}
+
+void BodyBuilder::target(const Token &end) {
+  StringRef text(first_.text.data(), end.text.end() - first_.text.data());
+  appendMarker(Marker::Verbatim, Operand::word(text), text.data());
 }
 
 void BodyBuilder::keyword(const Token &token, StringRef expected) {

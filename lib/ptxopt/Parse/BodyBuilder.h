@@ -37,6 +37,7 @@ public:
   void addVariables();
   void pragma(const Token &end);
   void dwarfLine(const Token &line);
+  void target(const Token &end);
   void keyword(const Token &token, StringRef expected);
   void loc();
 

@@ -45,7 +45,8 @@ void DeclarationBuilder::alignment(const Token &token) {
   uint64_t value = integerValue(token, UINT32_MAX);
   if (!llvm::isPowerOf2_64(value))
     fail(token, "an alignment must be a power of two");
-  bool isOfPointee = llvm::any_of(qualifiers_, [](const Directive &d) { return d.name == ".ptr"; });
+  // After a parameter's type it describes the memory pointed to, with or without `.ptr`.
+  bool isOfPointee = type_.space == StateSpace::Param && type_.type != Type::None;
   if (isOfPointee)
     qualifiers_.push_back({".align", module_.copy<Operand>(Operand::integer(value))});
   else
@@ -138,6 +139,13 @@ void DeclarationBuilder::signatureName(const Token &token) {
   head_.name = token;
   head_.signature.results = module_.copy<Variable *>(variables_);
   variables_.clear();
+}
+
+SmallVector<Directive> DeclarationBuilder::takePragmas() {
+  auto isPragma = [](const Directive &directive) { return directive.name == ".pragma"; };
+  SmallVector<Directive> pragmas(llvm::make_filter_range(directives_, isPragma));
+  llvm::erase_if(directives_, isPragma);
+  return pragmas;
 }
 
 FunctionHead DeclarationBuilder::takeFunctionHead() {

@@ -49,6 +49,7 @@ public:
 
   /// The variables that this declaration adds, which are in scope already.
   ArrayRef<Variable *> variables() const { return variables_; }
+  SmallVector<Directive> takePragmas();
   FunctionHead takeFunctionHead();
 
 private:

@@ -32,7 +32,7 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> decodeText(std::unique_ptr<llvm::M
                        "the file starts like UTF-16 text, but is not valid UTF-16");
     file = llvm::MemoryBuffer::getMemBufferCopy(utf8, file->getBufferIdentifier());
   }
-  StringRef text = file->getBuffer().rtrim('\0');
+  StringRef text = file->getBuffer().rtrim(StringRef("\0\r\n", 3));
   text.consume_front("\xEF\xBB\xBF");
   return std::make_unique<Slice>(std::move(file), text);
 }

@@ -37,6 +37,8 @@ void ModuleBuilder::file() {
   ArrayRef<Operand> parts = operands.take();
   if (parts[0].bits() > UINT32_MAX)
     fail(parts[1].text().data(), "a file's number must fit in 32 bits");
+  if (!fileNumbers_.insert(parts[0].bits()).second)
+    fail(parts[1].text().data(), "redefinition of file " + Twine(parts[0].bits()));
   add(Item(module_.create<SourceFile>(parts[0].bits(), parts[1].text(), parts.drop_front(2))));
 }
 
@@ -89,8 +91,13 @@ void ModuleBuilder::needOpenFunction(const Token &next) const {
 }
 
 void ModuleBuilder::closeFunction() {
-  if (std::exchange(isFunctionOpen_, false))
-    declareFunction();
+  if (!std::exchange(isFunctionOpen_, false))
+    return;
+  // With no body to follow, a pragma after the head belongs to the module.
+  SmallVector<Directive> pragmas = declarations.takePragmas();
+  declareFunction();
+  for (const Directive &pragma : pragmas)
+    add(Item(module_.create<Directive>(pragma)));
 }
 
 Function &ModuleBuilder::addFunction(bool hasBody) {
@@ -104,6 +111,8 @@ Function &ModuleBuilder::addFunction(bool hasBody) {
   bool isComplete = function && (function->isDefined() || function->aliasee);
   if (earlier && (!function || (hasBody && isComplete)))
     Scopes::failRedefinition(name, name.data());
+  if (hasBody && head.linkage == Linkage::Extern)
+    fail(head.name, "'" + name + "' is .extern, and so cannot have a body");
   if (function && (function->isKernel != head.isKernel ||
                    function->signature.results.size() != head.signature.results.size() ||
                    function->signature.parameters.size() != head.signature.parameters.size()))

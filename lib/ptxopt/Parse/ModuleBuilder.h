@@ -56,6 +56,7 @@ private:
   Function *function_ = nullptr;
   DataList *section_ = nullptr;
   llvm::DenseMap<StringRef, Symbol *> sectionLabels_;
+  llvm::DenseSet<uint64_t> fileNumbers_;
 };
 
 } // namespace ptxopt::parse

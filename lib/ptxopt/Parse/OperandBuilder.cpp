@@ -39,8 +39,6 @@ Operand OperandBuilder::resolve(StringRef name, StringRef fullName) {
   if (name[0] == '%')
     if (SpecialRegister *special = scopes_.specialRegister(name, fullName))
       return special;
-  if (name == "WARP_SZ")
-    return Operand::integer(32);
   deferred_ = true;
   return &scopes_.defer(name, name.data());
 }
@@ -97,6 +95,10 @@ void OperandBuilder::generic() {
 }
 
 void OperandBuilder::unary(size_t op) {
+  // ptxas takes `-(0f3F800000)`, and makes -0.0 of it.
+  if (op != token::PLUS && stack_.back().is(Kind::List) &&
+      withoutParentheses(stack_.back()).is(Kind::Float32))
+    fail(position_, "a 0f literal cannot be part of an expression");
   Operand operand = pop();
   if (operand.isLiteral())
     return stack_.push_back(evaluateUnary(op, operand, position_));
@@ -116,13 +118,26 @@ void OperandBuilder::cast() {
 
 void OperandBuilder::conditional() {
   Operand otherwise = pop(), then = pop(), condition = pop();
+  // As in binaryOperator, `name+1 ? 2 : 3` is `name+2`.
+  std::optional<Operand> base;
+  if (condition.is(Kind::Symbol) && (condition.offset() || condition.has(Operand::ZeroOffset))) {
+    base = Operand(condition.symbol()).withFlags(condition.flags() & Operand::Generic);
+    condition = Operand::integer(condition.offset());
+  }
   if (!condition.is(Kind::Integer) || !then.isLiteral() || then.kind() != otherwise.kind())
     fail(position_, "'?:' needs an integer and two constants of one type");
-  stack_.push_back(condition.bits() ? then : otherwise);
+  Operand chosen = condition.bits() ? then : otherwise;
+  if (base && !chosen.is(Kind::Integer))
+    fail(position_, "an offset must be an integer");
+  stack_.push_back(base ? add(*base, chosen) : chosen);
 }
 
 void OperandBuilder::binaryOperator(const Token &op) {
-  while (operators_.size() != chains_.back() &&
+  // All that follows `name+` is the offset, so `name+1<<2` is `name+4`.
+  auto startsOffset = [&] {
+    return operators_.back().kind == token::PLUS && stack_[stack_.size() - 2].is(Kind::Symbol);
+  };
+  while (operators_.size() != chains_.back() && !startsOffset() &&
          precedence(operators_.back().kind) >= precedence(op.kind))
     reduce();
   operators_.push_back(op);

@@ -53,10 +53,21 @@ std::string ParserBase::describeExpected() {
     return "a statement";
   if (expected.contains(size_t(token::FLOAT32_BITS)))
     return "a value";
+  // An operand could go on in many ways, but the likely fault is in what ends it.
+  if (expected.contains(size_t(token::STAR))) {
+    antlr4::misc::IntervalSet ends;
+    for (ssize_t kind : {token::COMMA, token::SEMICOLON, token::COLON, token::RIGHT_PAREN,
+                         token::RIGHT_BRACKET, token::RIGHT_BRACE})
+      if (expected.contains(kind))
+        ends.add(kind);
+    expected = ends;
+  }
   std::vector<std::string> choices;
   for (ssize_t kind : expected.toList())
     if (std::string choice = describe(kind, getVocabulary()); !llvm::is_contained(choices, choice))
       choices.push_back(choice);
+  if (choices.empty())
+    return "a value";
   std::string final = choices.back();
   choices.pop_back();
   return choices.empty() ? final : llvm::join(choices, ", ") + " or " + final;

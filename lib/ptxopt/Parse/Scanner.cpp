@@ -14,6 +14,8 @@ constexpr unsigned startState = 1;
 #include "LexerTable.inc"
 
 [[noreturn]] void failAtCharacter(const char *position) {
+  if (*position == '\0')
+    fail(position, "unexpected NUL byte; if the file is UTF-16, it needs a byte order mark");
   if (llvm::isPrint(*position))
     fail(position, "unexpected character '" + Twine(*position) + "'");
   fail(position, "unexpected byte 0x" + llvm::toHex(StringRef(position, 1)));
@@ -41,7 +43,9 @@ uint64_t integerValue(const Token &token, uint64_t limit) {
   StringRef digits = token.text;
   digits.consume_back("U");
   uint64_t value = 0;
-  if (digits.size() < 19 && digits[0] != '0') {
+  if (digits == "WARP_SZ") {
+    value = 32;
+  } else if (digits.size() < 19 && digits[0] != '0') {
     for (char digit : digits)
       value = value * 10 + (digit - '0');
   } else if (digits.getAsInteger(0, value)) {

@@ -70,14 +70,18 @@ void Scopes::declare(Symbol &symbol, const char *position) {
   Binding &binding = bindings_[name];
   bool isInRange = prefix.range && prefix.range->depth == depth() &&
                    parts.number < prefix.range->declaration->rangeCount;
+  auto *block = dyn_cast<BasicBlock>(&symbol);
+  if (block && !labels_.try_emplace({open_.back().id, name}, block).second)
+    failRedefinition(name, position);
+  // ptxas lets a label be named like a member of a range, which then hides it.
+  if (block && isInRange)
+    return;
   if (isInRange || (binding.symbol && binding.depth == depth()))
     failRedefinition(name, position);
 
   undo_.push_back({name, false, binding});
   binding = {&symbol, depth()};
   prefix.singles.emplace_back(parts.number, depth());
-  if (auto *block = dyn_cast<BasicBlock>(&symbol))
-    labels_[{open_.back().id, name}] = block;
 }
 
 void Scopes::declareRange(Variable &variable, const char *position) {

@@ -2,6 +2,8 @@ ptxopt_add_layer(Transforms
   SOURCES
     Calls/AddressTable.cpp
     Calls/ExposeFnAddr.cpp
+    Reports/Dot.cpp
+    Reports/ReportPass.cpp
     Utils/AbiSignatures.cpp
     Utils/Normalize.cpp
     Utils/RegisterLimits.cpp

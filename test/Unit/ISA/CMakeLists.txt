@@ -1,0 +1,4 @@
+ptxopt_add_unittest(ISA
+  SOURCES
+    MnemonicTest.cpp
+  USES ISA)
