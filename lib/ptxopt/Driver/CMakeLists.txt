@@ -7,6 +7,7 @@ ptxopt_add_layer(Driver
     ExposeAddresses.cpp
     FatbinContents.cpp
     Jobs.cpp
+    Measure.cpp
     ModuleRewriter.cpp
     Rewrite.cpp
     RewriteBinary.cpp

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Driver/DeviceLink.h"
+#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Support/Demangle.h"
 
@@ -133,6 +134,7 @@ Error ModuleRewriter::rewriteEntry(size_t index, DiagnosticEngine &diagnostics) 
   options.log = &log;
   options.world.isRelocatable = isRelocatable(ptxasOptions);
   options.world.isClosed |= isWholeProgram(ptxasOptions);
+  options.measurer = measureWith({options_.toolkit, {}, ptxasOptions});
 
   auto ptx = entry.contents(entryName(index));
   if (!ptx)

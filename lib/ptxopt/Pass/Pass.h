@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Pass/Resources.h"
 #include "ptxopt/Support/Diagnostics.h"
 
 #include <optional>
@@ -36,6 +37,9 @@ public:
   virtual bool isInPipeline(StringRef pass) const = 0;
   /// Runs other passes as part of this one.
   virtual Expected<Changed> run(StringRef pipeline, Module &module) = 0;
+
+  /// Runs ptxas on the module as it stands, which is slow. Fails if there is none.
+  virtual Expected<Resources> measure(Module &module) = 0;
 
   /// Whether anybody reads the running pass's remarks, which may be costly to word.
   virtual bool wantsRemarks() const = 0;

@@ -40,6 +40,13 @@ public:
     return run(*nested, module);
   }
 
+  Expected<Resources> measure(Module &module) override {
+    if (!options_.measurer)
+      return makeError("this tool cannot run ptxas for a pass");
+    orderDeclarations(module);
+    return options_.measurer(module);
+  }
+
   bool wantsRemarks() const override {
     return llvm::any_of(running_, [&](StringRef pass) { return selects(options_.remarks, pass); });
   }

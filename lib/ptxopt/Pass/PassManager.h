@@ -16,6 +16,8 @@ struct PassManagerOptions {
   std::vector<std::string> printAfter;
   /// Report the remarks of these passes, and of the passes that they run. Also takes "all".
   std::vector<std::string> remarks;
+  /// May be empty.
+  Measurer measurer;
   /// Where passes print their reports. Null discards them.
   raw_ostream *output = nullptr;
   /// Null discards it.

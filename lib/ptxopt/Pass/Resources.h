@@ -1,0 +1,34 @@
+// What ptxas makes of a module's functions, which PTX alone does not tell.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include "llvm/ADT/StringMap.h"
+
+#include <functional>
+#include <optional>
+
+namespace ptxopt {
+
+class Module;
+
+struct FunctionResources {
+  /// Zero for a function that was compiled as part of each kernel.
+  unsigned registers = 0;
+  uint64_t codeBytes = 0;
+  /// The function's own stack frame. Where there are several copies of it, the largest.
+  unsigned frameBytes = 0;
+  /// Of a kernel: the stack that ptxas reserves, callees included. Nothing if it cannot tell.
+  std::optional<unsigned> stackBytes;
+  /// Of a kernel in a whole program: the frames of its own copies of functions.
+  llvm::StringMap<unsigned> copiedFrames;
+};
+
+/// By name. Functions that ptxas inlined or dropped are missing.
+using Resources = llvm::StringMap<FunctionResources>;
+
+/// Assembles a module to find out.
+using Measurer = std::function<Expected<Resources>(const Module &)>;
+
+} // namespace ptxopt
