@@ -59,7 +59,7 @@ void BodyBuilder::append(Instruction &statement, const char *position) {
     startBlock({});
   isAtStart_ = false;
   unusedLoc_ = nullptr;
-  statement.setOrigin(loc_, position - module_.source().data());
+  statement.setOrigin(loc_, position - module_.source().begin());
   block_->append(statement);
   if (operands_.takeDeferred())
     withDeferredNames_.push_back(&statement);
@@ -104,7 +104,7 @@ void BodyBuilder::endInstruction() {
 
   Instruction &instruction =
       module_.createInstruction(*mnemonic_, operands, guard_ ? &*guard_ : nullptr);
-  append(instruction, first_.text.data());
+  append(instruction, first_.text.begin());
   if (instruction.isTerminator()) {
     isBlockClosed_ = true;
     fallsThrough_ = guard_.has_value();
@@ -116,21 +116,21 @@ void BodyBuilder::endInstruction() {
 void BodyBuilder::label() {
   flushLoc();
   startBlock(first_.text);
-  scopes_.declare(*block_, first_.text.data());
+  scopes_.declare(*block_, first_.text.begin());
 }
 
 void BodyBuilder::prototype() {
   auto &prototype = module_.create<CallPrototype>(first_.text);
   prototype.signature = declarations_.takeFunctionHead().signature;
-  scopes_.declare(prototype, first_.text.data());
-  appendMarker(Marker::Declare, Operand(&prototype), first_.text.data());
+  scopes_.declare(prototype, first_.text.begin());
+  appendMarker(Marker::Declare, Operand(&prototype), first_.text.begin());
 }
 
 TargetList &BodyBuilder::declareTargetList() {
   auto &list = module_.create<TargetList>(first_.text);
   list.targets = operands_.take();
-  scopes_.declare(list, first_.text.data());
-  appendMarker(Marker::Declare, Operand(&list), first_.text.data());
+  scopes_.declare(list, first_.text.begin());
+  appendMarker(Marker::Declare, Operand(&list), first_.text.begin());
   return list;
 }
 
@@ -162,13 +162,13 @@ void BodyBuilder::branchTargets() {
 void BodyBuilder::openScope(const Token &brace) {
   if (scopes_.depth() >= maxNesting)
     fail(brace, "nesting is deeper than " + Twine(maxNesting) + " levels");
-  appendMarker(Marker::ScopeBegin, {}, brace.text.data());
+  appendMarker(Marker::ScopeBegin, {}, brace.text.begin());
   scopes_.open();
 }
 
 void BodyBuilder::closeScope(const Token &brace) {
   scopes_.close();
-  appendMarker(Marker::ScopeEnd, {}, brace.text.data());
+  appendMarker(Marker::ScopeEnd, {}, brace.text.begin());
 }
 
 void BodyBuilder::addVariables() {
@@ -176,22 +176,22 @@ void BodyBuilder::addVariables() {
     if (isAtStart_)
       function_->locals.push_back(variable);
     else
-      appendMarker(Marker::Declare, Operand(variable), variable->name().data());
+      appendMarker(Marker::Declare, Operand(variable), variable->name().begin());
   }
 }
 
 void BodyBuilder::pragma(const Token &end) {
-  appendMarker(Marker::Pragma, operands_.all(), end.text.data());
+  appendMarker(Marker::Pragma, operands_.all(), end.text.begin());
   operands_.clear();
 }
 
 void BodyBuilder::dwarfLine(const Token &line) {
-  appendMarker(Marker::Verbatim, Operand::word(line.text), line.text.data());
+  appendMarker(Marker::Verbatim, Operand::word(line.text), line.text.begin());
 }
 
 void BodyBuilder::target(const Token &end) {
-  StringRef text(first_.text.data(), end.text.end() - first_.text.data());
-  appendMarker(Marker::Verbatim, Operand::word(text), text.data());
+  StringRef text(first_.text.begin(), end.text.end() - first_.text.begin());
+  appendMarker(Marker::Verbatim, Operand::word(text), text.begin());
 }
 
 void BodyBuilder::keyword(const Token &token, StringRef expected) {
@@ -224,7 +224,7 @@ void BodyBuilder::loc() {
     inlinedLocs_.push_back(&loc);
   }
   latestLocAt_[key(loc.position)] = loc_ = &loc;
-  unusedLoc_ = first_.text.data();
+  unusedLoc_ = first_.text.begin();
   isAtStart_ = false;
   operands_.clear();
 }

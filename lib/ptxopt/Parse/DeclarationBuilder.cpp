@@ -63,7 +63,7 @@ void DeclarationBuilder::name(const Token &token) {
     fail(token, "'" + token.text + "' has no type");
   variable_ = &module_.create<Variable>(type_);
   variable_->setName(token.text);
-  variable_->sourceOffset = token.text.data() - module_.source().data();
+  variable_->sourceOffset = token.text.begin() - module_.source().begin();
   variable_->attributes = module_.copy<Directive>(attributes_);
   variable_->qualifiers = module_.copy<Directive>(qualifiers_);
   dimensions_.clear();
@@ -97,7 +97,7 @@ bool DeclarationBuilder::redeclare() {
   if (!earlier || variable_->isRange() || (scopes_.depth() && !isExtern))
     return false;
 
-  const char *position = variable_->name().data();
+  const char *position = variable_->name().begin();
   auto *known = dyn_cast<Variable>(earlier);
   if (!known || known->space != variable_->space ||
       (!isExtern && known->linkage != Linkage::Extern))

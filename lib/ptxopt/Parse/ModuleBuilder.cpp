@@ -36,9 +36,9 @@ void ModuleBuilder::addressSize(const Token &token) {
 void ModuleBuilder::file() {
   ArrayRef<Operand> parts = operands.take();
   if (parts[0].bits() > UINT32_MAX)
-    fail(parts[1].text().data(), "a file's number must fit in 32 bits");
+    fail(parts[1].text().begin(), "a file's number must fit in 32 bits");
   if (!fileNumbers_.insert(parts[0].bits()).second)
-    fail(parts[1].text().data(), "redefinition of file " + Twine(parts[0].bits()));
+    fail(parts[1].text().begin(), "redefinition of file " + Twine(parts[0].bits()));
   add(Item(module_.create<SourceFile>(parts[0].bits(), parts[1].text(), parts.drop_front(2))));
 }
 
@@ -110,7 +110,7 @@ Function &ModuleBuilder::addFunction(bool hasBody) {
   auto *function = dyn_cast_if_present<Function>(earlier);
   bool isComplete = function && (function->isDefined() || function->aliasee);
   if (earlier && (!function || (hasBody && isComplete)))
-    Scopes::failRedefinition(name, name.data());
+    Scopes::failRedefinition(name, name.begin());
   if (hasBody && head.linkage == Linkage::Extern)
     fail(head.name, "'" + name + "' is .extern, and so cannot have a body");
   if (function && (function->isKernel != head.isKernel ||
@@ -126,7 +126,7 @@ Function &ModuleBuilder::addFunction(bool hasBody) {
     // A definition keeps the linkage of its declaration, unless it states one.
     if (head.linkage != Linkage::Internal || function->linkage == Linkage::Extern)
       function->linkage = head.linkage;
-    function->sourceOffset = name.data() - module_.source().data();
+    function->sourceOffset = name.begin() - module_.source().begin();
     function->isKernel = head.isKernel;
     function->attributes = head.attributes;
     function->signature = head.signature;
@@ -156,7 +156,7 @@ void ModuleBuilder::beginSection(const Token &name) {
 void ModuleBuilder::sectionLabel(const Token &name) {
   auto &label = module_.create<SectionLabel>(name.text);
   if (!sectionLabels_.try_emplace(name.text, &label).second)
-    Scopes::failRedefinition(name.text, name.text.data());
+    Scopes::failRedefinition(name.text, name.text.begin());
   section_->defineLabel(label);
 }
 

@@ -40,7 +40,7 @@ Operand OperandBuilder::resolve(StringRef name, StringRef fullName) {
     if (SpecialRegister *special = scopes_.specialRegister(name, fullName))
       return special;
   deferred_ = true;
-  return &scopes_.defer(name, name.data());
+  return &scopes_.defer(name, name.begin());
 }
 
 void OperandBuilder::reference(const Token &token) {
@@ -57,7 +57,7 @@ void OperandBuilder::dottedReference(const Token &token) {
 }
 
 void OperandBuilder::debugName(const Token &token) {
-  push(&scopes_.defer(token.text, token.text.data()), token);
+  push(&scopes_.defer(token.text, token.text.begin()), token);
 }
 
 void OperandBuilder::select(const Token &token) {
@@ -112,7 +112,7 @@ void OperandBuilder::cast() {
   Operand value = pop();
   StringRef type = pop().text();
   if ((type != ".s64" && type != ".u64") || !value.is(Kind::Integer))
-    fail(type.data(), "a cast must be of an integer, to .s64 or .u64");
+    fail(type.begin(), "a cast must be of an integer, to .s64 or .u64");
   stack_.push_back(value.withFlags(type == ".u64" ? Operand::Unsigned : 0));
 }
 

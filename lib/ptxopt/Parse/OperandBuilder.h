@@ -13,7 +13,7 @@ public:
   // These push an operand.
   void push(Operand operand, const Token &token) {
     stack_.push_back(operand);
-    position_ = token.text.data();
+    position_ = token.text.begin();
   }
   void word(const Token &token) { push(Operand::word(token.text), token); }
   void sink(const Token &token) { push(Operand(), token); }

@@ -32,7 +32,8 @@ Expected<std::unique_ptr<Module>> parseModule(std::unique_ptr<llvm::MemoryBuffer
   }).join();
 
   if (failure)
-    return makeError(module->locate(failure->position - module->source().data()), failure->message);
+    return makeError(module->locate(failure->position - module->source().begin()),
+                     failure->message);
   return module;
 }
 

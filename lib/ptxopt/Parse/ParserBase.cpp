@@ -74,7 +74,7 @@ std::string ParserBase::describeExpected() {
 }
 
 ParseError ParserBase::syntaxError() {
-  const char *position = next_.text.data();
+  const char *position = next_.text.begin();
   switch (next_.kind) {
   case token::OPEN_COMMENT:
     return {position, "this comment is never closed"};

@@ -31,7 +31,7 @@ std::pair<uint8_t, const char *> backUp(StringRef text) {
       longest = {accepted[state], &c + 1};
   }
   if (longest.first == noToken)
-    failAtCharacter(text.data());
+    failAtCharacter(text.begin());
   return longest;
 }
 

@@ -30,7 +30,7 @@ struct ParseError {
 
 [[noreturn]] void fail(const char *position, const Twine &message);
 [[noreturn]] inline void fail(const Token &token, const Twine &message) {
-  fail(token.text.data(), message);
+  fail(token.text.begin(), message);
 }
 
 /// The value of an INTEGER token, which must not exceed `limit`.

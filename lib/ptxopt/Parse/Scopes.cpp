@@ -99,7 +99,7 @@ void Scopes::declareRange(Variable &variable, const char *position) {
 }
 
 void Scopes::declareVariable(Variable &variable) {
-  const char *position = module_.source().data() + variable.sourceOffset;
+  const char *position = module_.source().begin() + variable.sourceOffset;
   variable.isLocal = function_ != nullptr;
   if (variable.isRange())
     return declareRange(variable, position);
