@@ -188,9 +188,12 @@ static Expected<Assembled> runTools(const Module &module, const AssembleOptions 
 Expected<Assembled> assemble(const Module &module, const AssembleOptions &options,
                              DiagnosticEngine &diagnostics) {
   Expected<Assembled> result = runTools(module, options);
-  if (result && !addressTables(module).empty())
-    if (Error error = exposeAddresses(result->cubin, module.name(), diagnostics))
-      return error;
+  if (!result || addressTables(module).empty())
+    return result;
+  if (!options.isLinkedByPtxopt)
+    warnOfLaunchesInOtherUnits(result->cubin, module.name(), diagnostics);
+  if (Error error = exposeAddresses(result->cubin, module.name(), diagnostics))
+    return error;
   return result;
 }
 

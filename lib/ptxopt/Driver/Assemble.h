@@ -19,6 +19,8 @@ struct AssembleOptions {
   Architecture architecture = {};
   /// One word each. They name no input, output or architecture.
   std::vector<std::string> ptxasOptions = {};
+  /// Whether exposeAddresses will see the device link of a relocatable unit.
+  bool isLinkedByPtxopt = false;
 };
 
 struct Assembled {

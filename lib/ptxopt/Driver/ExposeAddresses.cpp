@@ -2,6 +2,7 @@
 
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Support/Bytes.h"
+#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 
@@ -93,6 +94,22 @@ Error exposeAddresses(std::string &bytes, StringRef name, DiagnosticEngine &diag
                         "no-address"});
   bytes = std::move(exposed);
   return Error::success();
+}
+
+void warnOfLaunchesInOtherUnits(StringRef bytes, StringRef name, DiagnosticEngine &diagnostics) {
+  // exposeAddresses reports a damaged cubin.
+  std::optional<Cubin> cubin = llvm::expectedToOptional(Cubin::parse(bytes));
+  if (!cubin || !cubin->isRelocatable() || cubin->launchesFromDevice())
+    return;
+  auto taken = llvm::find_if(cubin->relocations(), [&](const CubinRelocation &relocation) {
+    return relocation.asksForDescriptor() && takesKernelAddress(*cubin, relocation);
+  });
+  if (taken != cubin->relocations().end())
+    diagnostics.report({Severity::Warning, Location{name.str()},
+                        "this unit takes the address of '" + demangle(taken->symbol->name) +
+                            "', which is now that of its code; if another unit launches it from "
+                            "the device, do the device link with ptxopt-nvcc",
+                        "device-launch"});
 }
 
 Expected<std::vector<std::string>> tableNames(StringRef bytes) {

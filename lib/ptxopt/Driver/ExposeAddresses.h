@@ -20,6 +20,10 @@ class DiagnosticEngine;
 /// `name` is for messages.
 Error exposeAddresses(std::string &cubin, StringRef name, DiagnosticEngine &diagnostics);
 
+/// Warns if `cubin` is a relocatable unit that takes kernels' addresses and launches none itself.
+/// Once they are real, no other unit can launch them.
+void warnOfLaunchesInOtherUnits(StringRef cubin, StringRef name, DiagnosticEngine &diagnostics);
+
 /// The names of the address tables that a cubin defines.
 Expected<std::vector<std::string>> tableNames(StringRef cubin);
 

@@ -283,7 +283,7 @@ Expected<std::unique_ptr<Module>> ModuleRewriter::parseCurrentPtx(size_t index) 
 Error ModuleRewriter::assembleCubin(size_t index, DiagnosticEngine &diagnostics) {
   const EntryInfo &info = entries_[index];
   AssembleOptions options{options_.toolkit, info.architecture,
-                          storedPtxasOptions(entries_, *info.source)};
+                          storedPtxasOptions(entries_, *info.source), module_.isLinkedUnit};
   if (Error error = checkStoredOptions(options.ptxasOptions))
     return located(std::move(error));
   llvm::append_range(options.ptxasOptions, options_.ptxasOptions);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,10 +49,18 @@ static char *demangle(const char *mangled) {
   const char *name = withoutStaticPrefix(mangled);
   /* Otherwise "f" would be taken for the type float. */
   Demangler *demangler = strncmp(name, "_Z", 2) == 0 ? findDemangler() : NULL;
+  /* nvcc names a copy that it has tailored to some callers NAME$1. */
+  const char *suffix = name + strcspn(name, "$");
+  char *stem = demangler ? strndup(name, suffix - name) : NULL;
   int status;
-  char *text = demangler ? demangler(name, NULL, NULL, &status) : NULL;
+  char *plain = stem ? demangler(stem, NULL, NULL, &status) : NULL;
+  char *text;
+  if (asprintf(&text, "%s%s", plain ? plain : name, plain ? suffix : "") < 0)
+    text = NULL;
+  free(stem);
+  free(plain);
   if (!text)
-    return strdup(name);
+    return NULL;
   eraseScopes(text, "_INTERNAL_");
   eraseScopes(text, "(anonymous namespace)");
   return text;
@@ -124,7 +133,8 @@ static const char *startOfParameters(const char *text) {
 
 bool ptxoptNameMatches(const Name *name, const char *query) {
   const char *text = name->demangled;
-  const char *parameters = startOfParameters(text);
+  /* A tailored copy answers only to its full name. */
+  const char *parameters = strchr(text, '$') ? NULL : startOfParameters(text);
   return strcmp(name->mangled, query) == 0 || strcmp(text, query) == 0 ||
          (strchr(query, '(') && endsInQuery(text, text + strlen(text), query)) ||
          (parameters && endsInQuery(text, parameters, query));

@@ -16,3 +16,30 @@ std::string ptxopt::demangle(StringRef name) {
   std::free(demangled);
   return result;
 }
+
+llvm::StringRef ptxopt::withoutStaticPrefix(StringRef name) {
+  StringRef rest = name;
+  size_t length = 0;
+  if (!rest.consume_front("__nv_static_") || rest.consumeInteger(10, length) ||
+      length >= rest.size())
+    return name;
+  rest = rest.drop_front(length + 1);
+  return rest.consume_front("_") ? rest : name;
+}
+
+std::optional<size_t> ptxopt::parameterCount(StringRef name) {
+  std::string text = demangle(withoutStaticPrefix(name));
+  size_t commas = 0;
+  int depth = 0;
+  // The parameters are the last parentheses, unless the function returns a function pointer.
+  size_t end = text.rfind(')');
+  for (size_t at = end; at != std::string::npos; --at) {
+    depth += StringRef(")>]}").contains(text[at]) - StringRef("(<[{").contains(text[at]);
+    commas += depth == 1 && text[at] == ',';
+    if (depth == 0)
+      return text[at] != '(' || at == 0 || text[at - 1] == ')'
+                 ? std::nullopt
+                 : std::optional(at + 1 == end ? 0 : commas + 1);
+  }
+  return std::nullopt;
+}

@@ -2,11 +2,18 @@
 
 #include "ptxopt/Support/LLVM.h"
 
+#include <optional>
 #include <string>
 
 namespace ptxopt {
 
 /// The C++ spelling of a symbol's name, or the name itself if it is not mangled.
 std::string demangle(StringRef name);
+
+/// With -rdc, a file-local symbol is named __nv_static_<length>_<file's id>_<name>.
+StringRef withoutStaticPrefix(StringRef name);
+
+/// How many parameters a function's mangled name declares, not counting `this`.
+std::optional<size_t> parameterCount(StringRef name);
 
 } // namespace ptxopt

@@ -9,17 +9,6 @@
 
 namespace ptxopt {
 
-/// With -rdc, a file-local symbol is named __nv_static_<length>_<file's id>_<name>.
-static StringRef withoutStaticPrefix(StringRef name) {
-  StringRef rest = name;
-  size_t length = 0;
-  if (!rest.consume_front("__nv_static_") || rest.consumeInteger(10, length) ||
-      length >= rest.size())
-    return name;
-  rest = rest.drop_front(length + 1);
-  return rest.consume_front("_") ? rest : name;
-}
-
 static std::string withoutInventedScopes(std::string name) {
   static const llvm::Regex scope("(_INTERNAL_[A-Za-z0-9_]+|\\(anonymous namespace\\))::");
   while (scope.match(name))

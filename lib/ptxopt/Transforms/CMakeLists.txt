@@ -2,6 +2,7 @@ ptxopt_add_layer(Transforms
   SOURCES
     Calls/AddressTable.cpp
     Calls/ExposeFnAddr.cpp
+    Calls/KernelCodeReads.cpp
     Reports/Dot.cpp
     Reports/ReportPass.cpp
     Utils/AbiSignatures.cpp

@@ -16,7 +16,7 @@ struct Image {
 
 } // namespace
 
-static uint64_t entryOffset(uint64_t index) {
+uint64_t entryOffset(uint64_t index) {
   return sizeof(PtxoptTableHeader) + index * sizeof(PtxoptTableEntry);
 }
 

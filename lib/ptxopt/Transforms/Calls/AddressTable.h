@@ -20,6 +20,9 @@ struct AddressEntry {
 
 bool isAddressTableName(StringRef name);
 
+/// Where an entry, and so its address, lies in a table.
+uint64_t entryOffset(uint64_t index);
+
 /// The tables that the module defines. One that was linked from units has several.
 SmallVector<Variable *, 1> addressTables(const Module &module);
 

@@ -12,6 +12,7 @@
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/NameFilter.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
+#include "ptxopt/Transforms/Calls/KernelCodeReads.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/AbiSignatures.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
@@ -95,6 +96,17 @@ static void makeAddressable(Module &module, std::vector<AddressEntry> &entries,
     entry.symbol = nullptr;
 }
 
+/// nvcc tailors a function that no other unit can call to the calls that it sees. A missing
+/// parameter is the one trace of that in the PTX.
+static void warnIfSpecialized(const Function &function, PassContext &context) {
+  if (function.linkage != Linkage::Internal || function.isKernel ||
+      function.signature.parameters.size() >= parameterCount(function.name()).value_or(0))
+    return;
+  warn(context, function.module().locate(function.sourceOffset), "specialized",
+       "the compiler removed parameters of '" + demangle(function.name()) +
+           "', so do not call it through the table; ptxopt-nvcc keeps it whole");
+}
+
 /// The same on every run, and different for units that differ.
 static std::string unitTableName(const Module &module) {
   return PTXOPT_UNIT_TABLE_PREFIX +
@@ -143,12 +155,16 @@ public:
     if (added.empty() && !needsName)
       return Changed::Nothing;
 
+    for (const AddressEntry &entry : added)
+      if (auto *function = dyn_cast<Function>(entry.symbol))
+        warnIfSpecialized(*function, context);
     makeAddressable(module, added, context);
     llvm::append_range(entries, added);
     if (needsName)
       table = &nameTable(module, table, isRelocatable);
     writeAddressTable(module, *table, entries);
     initializeAnchors(module, *table);
+    readKernelCodeThroughTable(module, *table, entries);
     // Outside `ptxas -c` the limits are needless, and draw a warning.
     bool listsDeviceFunction = llvm::any_of(entries, [](const AddressEntry &entry) {
       return entry.symbol && entry.kind == PTXOPT_DEVICE_FUNCTION;

@@ -1,0 +1,3 @@
+set -eux
+ptxopt-nvcc -std=c++17 -arch="$ARCH" -Xptxas -pass=expose-fnaddr main.cu -o main
+timeout 60 ./main
