@@ -222,7 +222,9 @@ Instruction &createCall(Module &module, const Mnemonic &mnemonic, Operand callee
 }
 
 bool passSameValues(const Signature &a, const Signature &b) {
-  auto same = [](const Variable *x, const Variable *y) { return x->size() == y->size(); };
+  auto same = [](const Variable *x, const Variable *y) {
+    return x->size() == y->size() && x->dimensions.empty() == y->dimensions.empty();
+  };
   auto allSame = [&](ArrayRef<Variable *> x, ArrayRef<Variable *> y) {
     return std::equal(x.begin(), x.end(), y.begin(), y.end(), same);
   };

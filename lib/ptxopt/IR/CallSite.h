@@ -80,7 +80,7 @@ Instruction &createCall(Module &module, const Mnemonic &mnemonic, Operand callee
                         ArrayRef<CallValue> arguments, ArrayRef<CallValue> results,
                         Symbol *targets = nullptr, const Operand *guard = nullptr);
 
-/// Whether the two pass as many values, of the same sizes.
+/// Whether the two pass as many values, of the same sizes, and structs in the same places.
 bool passSameValues(const Signature &a, const Signature &b);
 
 } // namespace ptxopt

@@ -8,4 +8,4 @@ ptxopt_add_layer(Transforms
     Utils/AbiSignatures.cpp
     Utils/Normalize.cpp
     Utils/RegisterLimits.cpp
-  USES Pass)
+  USES Analysis)

@@ -1,0 +1,107 @@
+#include "ptxopt/Analysis/CallGraph.h"
+
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/IR/Module.h"
+
+#include "llvm/ADT/SCCIterator.h"
+
+// NOLINTBEGIN(readability-identifier-naming)
+template <> struct llvm::GraphTraits<ptxopt::CallGraph::Node *> {
+  using NodeRef = ptxopt::CallGraph::Node *;
+  using ChildIteratorType = std::vector<NodeRef>::iterator;
+  static NodeRef getEntryNode(NodeRef node) { return node; }
+  static ChildIteratorType child_begin(NodeRef node) { return node->callees.begin(); }
+  static ChildIteratorType child_end(NodeRef node) { return node->callees.end(); }
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace ptxopt {
+
+void forEachFunctionAddress(Symbol &user, function_ref<void(Operand &, Function &)> visit) {
+  llvm::DenseSet<const Operand *> callees;
+  if (auto *function = dyn_cast<Function>(&user))
+    function->forEachInstruction([&](Instruction &instruction) {
+      if (instruction.is(Opcode::Call))
+        callees.insert(&CallSite::calleeOf(instruction));
+    });
+  Module::forEachReference(user, [&](Operand &operand) {
+    auto *function = dyn_cast<Function>(operand.symbol());
+    if (function && !function->isKernel && !callees.contains(&operand))
+      visit(operand, function->resolveAlias());
+  });
+}
+
+CallGraph::CallGraph(Module &module, AnalysisManager &) {
+  std::vector<Function *> functions = module.functions();
+  llvm::erase_if(functions, [](const Function *function) { return function->aliasee; });
+  nodes_.resize(functions.size());
+  for (auto [function, node] : llvm::zip(functions, nodes_)) {
+    node.function = function;
+    byFunction_[function] = &node;
+  }
+  findCallsAndAddresses(module);
+  findComponents();
+}
+
+void CallGraph::findCallsAndAddresses(Module &module) {
+  for (Node &caller : nodes_) {
+    caller.calls = CallSite::collect(*caller.function);
+    for (const CallSite &call : caller.calls)
+      if (Function *callee = call.directCallee()) {
+        caller.callees.push_back(&node(*callee));
+        node(*callee).incoming.push_back(&call);
+      }
+  }
+  for (const Item &item : module.items) {
+    if (item.kind != Item::Kind::Definition)
+      continue;
+    bool isInVtable = isa<Variable>(item.symbol) && isVtable(*cast<Variable>(item.symbol));
+    forEachFunctionAddress(*item.symbol, [&](Operand &, Function &function) {
+      node(function).isAddressTaken = true;
+      node(function).isOutsideVtables |= !isInVtable;
+    });
+  }
+  for (const Node &node : nodes_)
+    if (node.isAddressTaken)
+      addressTaken_.push_back(node.function);
+}
+
+/// The functions that the driver supplies, each of which works for one thread alone.
+static bool isSystemCall(const Function &function) {
+  static constexpr llvm::StringLiteral names[] = {"vprintf", "malloc", "free", "__assertfail"};
+  return llvm::is_contained(names, function.name());
+}
+
+bool CallGraph::isConvergent(const Instruction &instruction) const {
+  if (!instruction.is(Opcode::Call))
+    return instruction.has(Effect::Convergent);
+  auto *callee = CallSite::calleeOf(instruction).plain<Function>();
+  return !callee || isConvergent(*callee);
+}
+
+void CallGraph::findComponents() {
+  Node root;
+  for (Node &node : nodes_)
+    root.callees.push_back(&node);
+
+  for (auto group = llvm::scc_begin(&root); group->front() != &root; ++group) {
+    bool convergent = false, recursive = group.hasCycle();
+    for (const Node *member : *group) {
+      Function &function = *member->function;
+      convergent |= !function.isDefined() && !isSystemCall(function);
+      function.forEachInstruction(
+          [&](Instruction &instruction) { convergent |= isConvergent(instruction); });
+      for (const Node *callee : member->callees)
+        recursive |= callee->reachesRecursion;
+    }
+    std::vector<Function *> &functions = components_.emplace_back();
+    for (Node *member : *group) {
+      member->component = components_.size();
+      member->isConvergent = convergent;
+      member->reachesRecursion = recursive;
+      functions.push_back(member->function);
+    }
+  }
+}
+
+} // namespace ptxopt

@@ -1,0 +1,132 @@
+#include "ptxopt/Analysis/CalleeSets.h"
+
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/PointerSources.h"
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Pass/AnalysisManager.h"
+
+namespace ptxopt {
+
+bool fitsSignature(const Function &function, const Signature &signature) {
+  return !function.isKernel && passSameValues(function.signature, signature);
+}
+
+/// The places in vtables that code or data names.
+static llvm::DenseSet<std::pair<Symbol *, int64_t>> findNamedPlaces(Module &module,
+                                                                    AnalysisManager &analyses) {
+  llvm::DenseSet<std::pair<Symbol *, int64_t>> places;
+  for (const Item &item : module.items) {
+    if (item.kind != Item::Kind::Definition)
+      continue;
+    bool namesVtable = false;
+    Module::forEachReference(*item.symbol, [&](Operand &operand) {
+      if (auto *variable = dyn_cast<Variable>(operand.symbol()); variable && isVtable(*variable)) {
+        places.insert({variable, operand.offset()});
+        namesVtable = true;
+      }
+    });
+    if (auto *function = dyn_cast<Function>(item.symbol); function && namesVtable) {
+      const auto &values = analyses.get<Values>(*function);
+      for (Register *reg : function->registers())
+        if (auto value = values.of(reg); value && llvm::isa_and_present<Variable>(value->base))
+          places.insert({value->base, value->offset});
+    }
+  }
+  return places;
+}
+
+CalleeSets::CalleeSets(Module &module, AnalysisManager &analyses)
+    : analyses_(analyses), graph_(analyses.get<CallGraph>(module)) {
+  auto named = findNamedPlaces(module, analyses);
+  for (Variable *vtable : module.variables()) {
+    if (!isVtable(*vtable))
+      continue;
+    words_[vtable] = vtableWords(*vtable);
+    SmallVector<int64_t> offsets = possibleAddressPoints(*vtable);
+    auto isNamed = [&](int64_t offset) { return named.contains({vtable, offset}); };
+    bool isNoneNamed = llvm::none_of(offsets, isNamed);
+    for (int64_t offset : offsets)
+      addressPoints_.push_back({vtable, offset, isNoneNamed || isNamed(offset)});
+  }
+}
+
+std::optional<VirtualCall> CalleeSets::matchVirtualCall(const CallSite &call) const {
+  const auto &values = analyses_.get<Values>(call.instruction().parent()->parent());
+  auto isPointerLoad = [](const Instruction *load) {
+    return load && load->is(Opcode::Ld) && isPlainAccess(*load) &&
+           load->mnemonic().space() != StateSpace::Param;
+  };
+  Instruction *slotLoad = values.origin(call.callee);
+  if (!isPointerLoad(slotLoad) || slotLoad->mnemonic().space() != StateSpace::Generic ||
+      slotLoad->mnemonic().vectorWidth() != 1)
+    return std::nullopt;
+  std::optional<SymbolicValue> slot = values.of(addressOf(*slotLoad));
+  auto *pointer = slot ? dyn_cast_if_present<Register>(slot->base) : nullptr;
+  if (!pointer || slot->conversion != SymbolicValue::Conversion::None || slot->offset < 0 ||
+      !isPointerLoad(values.origin(pointer)))
+    return std::nullopt;
+  return VirtualCall{slotLoad, pointer, slot->offset};
+}
+
+CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
+  CalleeSet set;
+  const Signature *signature = call.signature();
+  if (!signature)
+    return set;
+  llvm::SetVector<Function *> functions;
+  auto add = [&](Function &function) {
+    bool fits = fitsSignature(function.resolveAlias(), *signature);
+    if (fits)
+      functions.insert(&function.resolveAlias());
+    return fits;
+  };
+
+  // PTX requires a call that lists its targets to list them all.
+  if (!isa<CallPrototype>(call.targets)) {
+    if (auto *list = dyn_cast<TargetList>(call.targets))
+      for (const Operand &target : list->targets)
+        add(*cast<Function>(target.symbol()));
+    forEachFunctionAddress(*call.targets, [&](Operand &, Function &function) { add(function); });
+    set.basis = CalleeSet::Basis::Values;
+    set.functions = std::vector(functions.begin(), functions.end());
+    return set;
+  }
+
+  Function &caller = call.instruction().parent()->parent();
+  PointerSources sources = findPointerSources(caller, call.callee, isClosedWorld, analyses_);
+  for (Function *function : sources.functions)
+    sources.isComplete &= add(*function);
+  if (sources.isComplete)
+    set.basis = CalleeSet::Basis::Values;
+  else
+    set.virtualCall = matchVirtualCall(call);
+
+  for (const AddressPoint &point : set.virtualCall ? ArrayRef(addressPoints_) : std::nullopt) {
+    ArrayRef<Operand> words = words_.find(point.vtable)->second;
+    uint64_t offset = point.offset + set.virtualCall->slotOffset,
+             size = point.vtable->elementSize();
+    auto *function = offset % size == 0 && offset / size < words.size()
+                         ? words[offset / size].plain<Function>()
+                         : nullptr;
+    if (!function || !add(*function))
+      continue;
+    set.basis = CalleeSet::Basis::VtableSlot;
+    if (point.isLikely)
+      set.vtableCases.push_back(
+          {{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric, point.vtable->space},
+           &function->resolveAlias()});
+  }
+
+  if (!sources.isComplete) {
+    // C++ has no way to copy a slot elsewhere, so a virtual call reaches no other slot's function.
+    for (bool onlyVirtual : {false, true})
+      for (Function *function : graph_.addressTaken())
+        if (graph_.isOnlyVirtual(*function) == onlyVirtual && !(onlyVirtual && set.virtualCall))
+          add(*function);
+  }
+  set.functions = std::vector(functions.begin(), functions.end());
+  return set;
+}
+
+} // namespace ptxopt

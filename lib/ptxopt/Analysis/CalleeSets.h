@@ -1,0 +1,69 @@
+// The functions that each indirect call can reach.
+
+#pragma once
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/Values.h"
+
+namespace ptxopt {
+
+/// `ld vptr, [object]; ld f, [vptr+slot]; call f`. A call through a C struct of
+/// function pointers looks the same, so the pointer may be no vtable's at all.
+struct VirtualCall {
+  Instruction *slotLoad;
+  Register *vtablePointer;
+  int64_t slotOffset;
+};
+
+struct CalleeSet {
+  enum class Basis : uint8_t {
+    /// The addresses that flow into the pointer, or that the call itself lists.
+    /// Only this holds in an open world too.
+    Values,
+    /// What vtables have in that slot, and the other functions that fit.
+    VtableSlot,
+    /// Every function of the right signature whose address is taken.
+    Signature,
+  };
+
+  /// A value of the vtable pointer, and the function that the call then reaches.
+  struct VtableCase {
+    SymbolicValue addressPoint;
+    Function *function;
+  };
+
+  Basis basis = Basis::Signature;
+  /// The likelier ones first.
+  std::vector<Function *> functions;
+  /// Set where the call has that form, whether or not the module has vtables.
+  std::optional<VirtualCall> virtualCall;
+  std::vector<VtableCase> vtableCases;
+};
+
+class CalleeSets {
+public:
+  CalleeSets(Module &module, AnalysisManager &analyses);
+
+  /// The targets in this module. Unless the world is closed, there may be others.
+  CalleeSet of(const CallSite &call, bool isClosedWorld) const;
+
+private:
+  struct AddressPoint {
+    Variable *vtable;
+    int64_t offset;
+    /// Whether code or data was seen to name it, or else no other of its vtable.
+    bool isLikely;
+  };
+
+  std::optional<VirtualCall> matchVirtualCall(const CallSite &call) const;
+
+  AnalysisManager &analyses_;
+  const CallGraph &graph_;
+  std::vector<AddressPoint> addressPoints_;
+  llvm::DenseMap<Variable *, std::vector<Operand>> words_;
+};
+
+/// Whether a call with that signature can reach the function.
+bool fitsSignature(const Function &function, const Signature &signature);
+
+} // namespace ptxopt

@@ -1,0 +1,48 @@
+#include "ptxopt/Analysis/DefUse.h"
+
+#include "ptxopt/Pass/AnalysisManager.h"
+
+namespace ptxopt {
+
+DefUse::DefUse(Function &function, AnalysisManager &analyses)
+    : mentions_(function.registers().size() + 1) {
+  for (ArrayRef<Variable *> own : {function.signature.results, function.signature.parameters})
+    for (Variable *variable : own)
+      if (variable->reg) {
+        mentions_[variable->reg->id()].isInSignature = true;
+        mentions_[variable->reg->id()].isValue = false;
+      }
+
+  // In this order a value's definition is met before its uses.
+  const auto &flow = analyses.get<ControlFlow>(function);
+  for (BasicBlock *block : flow.order())
+    for (Instruction &instruction : *block)
+      record(instruction, flow);
+  for (BasicBlock &block : function)
+    if (!flow.isReachable(block))
+      for (Instruction &instruction : block)
+        record(instruction, flow);
+}
+
+void DefUse::record(Instruction &instruction, const ControlFlow &flow) {
+  const BasicBlock &block = *instruction.parent();
+  instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
+    Mentions &mentions = mentions_[reg.id()];
+    if (ptxopt::reads(access)) {
+      if (mentions.reads.empty() || mentions.reads.back() != &instruction)
+        mentions.reads.push_back(&instruction);
+      if (mentions.writes.empty() || mentions.writes.front() == &instruction ||
+          !flow.dominates(*mentions.writes.front()->parent(), block))
+        mentions.isValue = false;
+    }
+    if (ptxopt::writes(access)) {
+      bool isRepeated = !mentions.writes.empty() && mentions.writes.back() == &instruction;
+      mentions.isUpdated |= access == Access::ReadWrite || isRepeated;
+      mentions.isValue &= mentions.writes.empty() && !mentions.isUpdated && flow.isReachable(block);
+      if (!isRepeated)
+        mentions.writes.push_back(&instruction);
+    }
+  });
+}
+
+} // namespace ptxopt

@@ -1,0 +1,34 @@
+// The natural loops of a function.
+
+#pragma once
+
+#include "ptxopt/Analysis/ControlFlow.h"
+
+#include <deque>
+
+namespace ptxopt {
+
+struct Loop {
+  BasicBlock *header;
+  Loop *parent = nullptr;
+  /// In reverse post-order, with those of inner loops.
+  std::vector<BasicBlock *> blocks = {};
+};
+
+/// A cycle with several entries is not a loop here.
+class Loops {
+public:
+  static constexpr bool dependsOnlyOnEdges = true;
+
+  Loops(Function &function, AnalysisManager &analyses);
+
+  /// Null if the block is in no loop.
+  Loop *innermost(const BasicBlock &block) const { return innermost_[block.id()]; }
+  bool contains(const Loop &loop, const BasicBlock &block) const;
+
+private:
+  std::deque<Loop> loops_;
+  std::vector<Loop *> innermost_;
+};
+
+} // namespace ptxopt

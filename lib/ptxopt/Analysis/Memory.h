@@ -1,0 +1,38 @@
+// Which memory a load or store touches, and what may change it.
+
+#pragma once
+
+#include "ptxopt/Analysis/Values.h"
+
+namespace ptxopt {
+
+struct MemoryLocation {
+  /// Null if the address is not known.
+  Symbol *base = nullptr;
+  int64_t offset = 0;
+  unsigned size = 0;
+  /// StateSpace::Generic if it is not known.
+  StateSpace space = StateSpace::Generic;
+
+  /// Whether the two are surely the same bytes.
+  bool isSameAs(const MemoryLocation &other) const;
+  bool mayOverlap(const MemoryLocation &other) const;
+};
+
+/// Whether this is an `ld` or `st` that does nothing but move data: not volatile,
+/// not ordered, and with no modifier whose meaning a pass would have to keep.
+bool isPlainAccess(const Instruction &instruction);
+/// These are for a plain access.
+Operand &addressOf(const Instruction &access);
+/// The registers that it loads or the values that it stores, in order of address.
+MutableArrayRef<Operand> dataOf(const Instruction &access);
+MemoryLocation locationOf(const Instruction &access, const Values &values);
+
+/// Whether a load from `location` may give another value after the instruction than before.
+bool mayClobber(const Instruction &instruction, const MemoryLocation &location,
+                const Values &values);
+/// The same for all that lies between two instructions. True unless they are in one block.
+bool mayClobberBetween(const Instruction &first, const Instruction &last,
+                       const MemoryLocation &location, const Values &values);
+
+} // namespace ptxopt

@@ -1,0 +1,58 @@
+// What each value is, as a base and a constant offset.
+
+#pragma once
+
+#include "ptxopt/Analysis/DefUse.h"
+
+namespace ptxopt {
+
+/// `base + offset`, perhaps converted between a state space and the generic one.
+struct SymbolicValue {
+  enum class Conversion : uint8_t { None, ToGeneric, FromGeneric };
+
+  /// A Function, a Variable, a Register about which no more is known, or null for a number.
+  Symbol *base = nullptr;
+  /// Sign-extended from the value's width. A true predicate is 1.
+  int64_t offset = 0;
+  Conversion conversion = Conversion::None;
+  /// The space of the conversion.
+  StateSpace space = StateSpace::Generic;
+
+  bool operator==(const SymbolicValue &) const = default;
+
+  bool isNumber() const { return !base; }
+  /// A number, or the address of a function or a variable.
+  bool isConstant() const { return !base || !isa<Register>(base); }
+  /// The base, if the value is nothing more and the base is a `T`.
+  template <class T> T *plain() const {
+    return !offset && conversion == Conversion::None ? dyn_cast_if_present<T>(base) : nullptr;
+  }
+};
+
+/// Whether the two are equal, if that is known.
+std::optional<bool> areEqual(const SymbolicValue &a, const SymbolicValue &b);
+
+/// Follows copies, constant offsets and address conversions, folds integer
+/// arithmetic on numbers, and reads vtables.
+class Values {
+public:
+  Values(Function &function, AnalysisManager &analyses);
+
+  /// Nothing for a register that is not a value, and for what is not a scalar.
+  /// For an Address, the address.
+  std::optional<SymbolicValue> of(const Operand &operand) const;
+  /// The definition of the value that `operand` is a plain copy of, or null.
+  Instruction *origin(const Operand &operand) const;
+
+private:
+  /// What the instruction's single result is, if more is known than that it is itself.
+  std::optional<SymbolicValue> evaluate(const Instruction &instruction) const;
+  std::optional<SymbolicValue> evaluateBinary(const Instruction &instruction) const;
+  std::optional<SymbolicValue> evaluateComparison(const Instruction &instruction) const;
+  std::optional<SymbolicValue> evaluateLoad(const Instruction &instruction) const;
+
+  const DefUse &defUse_;
+  std::vector<std::optional<SymbolicValue>> values_;
+};
+
+} // namespace ptxopt

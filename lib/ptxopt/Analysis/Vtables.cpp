@@ -1,0 +1,44 @@
+#include "ptxopt/Analysis/Vtables.h"
+
+#include "ptxopt/IR/DataList.h"
+
+namespace ptxopt {
+
+bool isVtable(const Variable &variable) {
+  constexpr uint64_t largest = 1 << 20;
+  if (!variable.initializer || variable.elementSize() < 4 || variable.vectorWidth != 1 ||
+      variable.size().value_or(largest) >= largest)
+    return false;
+  StringRef name = variable.name();
+  // Under -rdc nvcc puts the unit's name before that of a file-local symbol.
+  if (name.starts_with("__nv_static_"))
+    name = name.substr(name.find("__ZT")).drop_front(name.contains("__ZT"));
+  return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with("_ZTT");
+}
+
+std::vector<Operand> vtableWords(const Variable &vtable) {
+  std::vector<Operand> words(*vtable.size() / vtable.elementSize(), Operand::integer(0));
+  forEachInitialValue(vtable, [&](uint64_t offset, const Operand &value) {
+    if (offset < *vtable.size())
+      words[offset / vtable.elementSize()] = value;
+  });
+  return words;
+}
+
+std::optional<Operand> loadFromVtable(const Variable &vtable, int64_t offset, unsigned size) {
+  if (size != vtable.elementSize() || offset % size || uint64_t(offset) >= *vtable.size())
+    return std::nullopt;
+  return vtableWords(vtable)[offset / size];
+}
+
+SmallVector<int64_t> possibleAddressPoints(const Variable &vtable) {
+  // An address point follows the offset to the top of the object and the type information.
+  std::vector<Operand> words = vtableWords(vtable);
+  SmallVector<int64_t> points;
+  for (size_t index = 2; index < words.size(); ++index)
+    if (words[index - 2].isLiteral() && !words[index - 1].plain<Function>())
+      points.push_back(static_cast<int64_t>(index * vtable.elementSize()));
+  return points;
+}
+
+} // namespace ptxopt

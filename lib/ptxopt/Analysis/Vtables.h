@@ -1,0 +1,26 @@
+// What the layout of a C++ vtable says.
+//
+// The host can write any `.global` or `.const` variable, so an initializer proves
+// nothing about a load. A vtable is the exception: no program can name it.
+
+#pragma once
+
+#include "ptxopt/IR/Function.h"
+
+namespace ptxopt {
+
+/// Whether this is a vtable, a construction vtable or a table of vtable pointers
+/// (VTT), whose content is known.
+bool isVtable(const Variable &variable);
+
+/// The words of a vtable, with the zeros that its initializer leaves out.
+std::vector<Operand> vtableWords(const Variable &vtable);
+
+/// The word `offset` bytes into a vtable, if there is one of that size.
+std::optional<Operand> loadFromVtable(const Variable &vtable, int64_t offset, unsigned size);
+
+/// Every offset to which an object's vtable pointer could point. Null slots look
+/// like the words before an address point, so some of these may never be used.
+SmallVector<int64_t> possibleAddressPoints(const Variable &vtable);
+
+} // namespace ptxopt
