@@ -192,7 +192,7 @@ Expected<std::vector<CubinFunction>> Cubin::functions() const {
 
 std::string Cubin::architecture() const {
   uint32_t flags = elf_.header().e_flags;
-  bool secondAbi = elf_.header().e_ident[elf::EI_ABIVERSION] >= secondAbiVersion;
+  bool secondAbi = abiVersion() >= secondAbiVersion;
   bool accelerated = flags & (secondAbi ? secondAbiAcceleratorFlag : firstAbiAcceleratorFlag);
   // The number is still right if this section is damaged.
   llvm::consumeError(forEachAttribute(elf_.findSection(".nv.compat"),
@@ -206,7 +206,7 @@ std::string Cubin::architecture() const {
 std::optional<unsigned> Cubin::virtualArchitecture() const {
   unsigned number = 0;
   const ElfSection *note = elf_.findSection(".note.nv.cuinfo");
-  if (elf_.header().e_ident[elf::EI_ABIVERSION] < secondAbiVersion)
+  if (abiVersion() < secondAbiVersion)
     number = (elf_.header().e_flags >> 16) & 0xff;
   else if (note && note->contents.size() >= sizeof(CudaInfoNote))
     number = recordAt<CudaInfoNote>(note->contents, 0).virtualArchitecture;

@@ -55,6 +55,8 @@ public:
   std::string architecture() const;
   /// The number of the `.target` of the PTX that it was assembled from, if it says.
   std::optional<unsigned> virtualArchitecture() const;
+  /// 7 up to CUDA 12, and 8 from CUDA 13 and for sm_100 or later.
+  unsigned abiVersion() const { return elf_.header().e_ident[elf::EI_ABIVERSION]; }
   /// Whether it still needs a device link, as the output of `ptxas -c` does.
   bool isRelocatable() const { return elf_.header().e_type == elf::ET_REL; }
   /// Whether it calls the device runtime's launch functions, which need descriptors.

@@ -190,6 +190,8 @@ bool FatbinEntry::isDebug() const { return header_.flags & Debug; }
 
 Expected<std::unique_ptr<llvm::MemoryBuffer>> FatbinEntry::contents(const Twine &name) const {
   assert(isUnderstood(kind()) && "the payload's format is unknown");
+  if (compression() == Compression::None && header_.compressedSize)
+    return makeError("the entry is compressed in a way that ptxopt does not know");
   if (compression() == Compression::None && kind() == EntryKind::Cubin)
     return llvm::MemoryBuffer::getMemBuffer(payload_, name.str(), /*RequiresNullTerminator=*/false);
   auto buffer = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(size(), name);

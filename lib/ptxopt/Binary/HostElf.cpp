@@ -240,6 +240,10 @@ Error HostElf::findDeviceLinks() {
 }
 
 Expected<std::string> HostElf::replace(ArrayRef<Replacement> replacements) const {
+  for (const ElfSection &section : elf_.sections())
+    if (section.name.starts_with(".gnu.lto_.asm") || section.name == ".llvm.lto")
+      return makeError("the host compiler's LTO data holds a second copy of the GPU code, which a "
+                       "link may use instead; rewrite the linked file, or compile without -flto");
   return Embedder(*this, elf_, replacements).run();
 }
 

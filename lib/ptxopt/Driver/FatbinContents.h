@@ -11,6 +11,7 @@ class Cubin;
 class Module;
 
 struct EntryInfo {
+  /// Null for a cubin that is yet to be added.
   const FatbinEntry *entry;
   Architecture architecture;
 
@@ -26,7 +27,7 @@ struct EntryInfo {
   /// Whether it has an address table in which kernels are still descriptors.
   bool hasUnexposedTable = false;
 
-  bool is(EntryKind kind) const { return entry->kind() == kind; }
+  bool is(EntryKind kind) const { return (entry ? entry->kind() : EntryKind::Cubin) == kind; }
 };
 
 Expected<std::vector<EntryInfo>> inspectEntries(const Fatbin &fatbin);

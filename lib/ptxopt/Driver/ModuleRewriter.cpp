@@ -17,7 +17,7 @@ std::string ModuleRewriter::entryName(size_t index) const {
   if (module_.isBareCubin && member.empty())
     return fileName_.str();
   return (fileName_ + "(" + member + "module " + Twine(module_.number) + ", " +
-          module_.fatbin.entries()[index].architecture() + ")")
+          entries_[index].architecture.name() + ")")
       .str();
 }
 
@@ -27,6 +27,10 @@ Error ModuleRewriter::located(Error error) const {
       return Error(std::move(failure));
     return makeError({fileName_.str()}, module_.name() + ": " + failure->diagnostic().message);
   });
+}
+
+bool ModuleRewriter::hasAny(ArrayRef<size_t> indices, EntryKind kind) const {
+  return llvm::any_of(indices, [&](size_t index) { return entries_[index].is(kind); });
 }
 
 bool ModuleRewriter::changed() const {
@@ -40,8 +44,8 @@ bool ModuleRewriter::isDeviceLink() const {
 
 std::string ModuleRewriter::fatbin() const {
   std::vector<StringRef> entries;
-  for (auto [entry, replacement] : llvm::zip(module_.fatbin.entries(), replacements_))
-    entries.push_back(replacement ? *replacement : entry.bytes());
+  for (auto [info, replacement] : llvm::zip(entries_, replacements_))
+    entries.push_back(replacement ? *replacement : info.entry->bytes());
   return module_.fatbin.withEntries(entries);
 }
 
@@ -67,8 +71,11 @@ Error ModuleRewriter::rewritePtx(DiagnosticEngine &diagnostics) {
     if (entries_[index].is(EntryKind::Ptx))
       if (Error error = rewriteEntry(index, diagnostics))
         return located(std::move(error));
-  if (!isDeviceLink())
-    findOutdatedEntries(diagnostics);
+  if (isDeviceLink())
+    return Error::success();
+  addRequestedCubins();
+  findOutdatedEntries();
+  warnOfWhatIsLeft(diagnostics);
   return Error::success();
 }
 
@@ -154,18 +161,24 @@ void ModuleRewriter::flushPassOutput() {
     *options_.rewrite.log << std::exchange(passLog_, {});
 }
 
-void ModuleRewriter::findOutdatedEntries(DiagnosticEngine &diagnostics) {
-  const Pipeline &pipeline = options_.rewrite.pipeline;
-  bool exposes = pipeline.contains(exposePassName);
-  auto selects = [&](EntryKind kind) {
-    return llvm::any_of(selected_, [&](size_t index) { return entries_[index].is(kind); });
-  };
-  auto warn = [&](const Twine &message) {
-    diagnostics.warn({fileName_.str()}, module_.name() + " " + message);
-  };
+void ModuleRewriter::addRequestedCubins() {
+  // A device link keeps its architectures.
+  if (module_.isLinkedUnit)
+    return;
+  for (Architecture wanted : options_.architectures) {
+    std::optional<size_t> ptx = findJitSource(entries_, wanted);
+    if (!ptx || !replacements_[*ptx])
+      continue;
+    selected_.push_back(entries_.size());
+    entries_.push_back({.entry = nullptr, .architecture = wanted, .source = ptx});
+    replacements_.emplace_back();
+  }
+}
 
+void ModuleRewriter::findOutdatedEntries() {
+  bool exposes = options_.rewrite.pipeline.contains(exposePassName);
   // With no PTX there is no telling whether the passes would change anything.
-  bool hasPtx = selects(EntryKind::Ptx);
+  bool hasPtx = hasAny(selected_, EntryKind::Ptx);
   for (size_t index : selected_) {
     const EntryInfo &info = entries_[index];
     if (info.source) {
@@ -174,19 +187,31 @@ void ModuleRewriter::findOutdatedEntries(DiagnosticEngine &diagnostics) {
     } else if (info.is(EntryKind::Cubin) || info.is(EntryKind::LtoIr)) {
       if (changed() || (!hasPtx && (info.hasFunctions || info.is(EntryKind::LtoIr))))
         stale_.push_back(index);
-    } else if (!info.is(EntryKind::Ptx) && changed()) {
-      warn("keeps an entry that ptxopt does not know: " + spelling(info.entry->kind()) + " for " +
-           info.entry->architecture());
     }
   }
+}
 
-  if (!pipeline.mayChangeModule()) {
-    if (!pipeline.empty() && !stale_.empty())
-      warn("has no PTX for the passes to read");
-    stale_.clear();
+void ModuleRewriter::warnOfWhatIsLeft(DiagnosticEngine &diagnostics) const {
+  if (!changed())
+    return;
+  auto warn = [&](const Twine &message) {
+    diagnostics.warn({fileName_.str()}, module_.name() + " " + message);
+  };
+  std::vector<size_t> notChosen;
+  for (auto [index, info] : llvm::enumerate(entries_)) {
+    if (!info.is(EntryKind::Ptx) && !info.is(EntryKind::Cubin) && !info.is(EntryKind::LtoIr))
+      warn("keeps an entry that ptxopt does not know: " + spelling(info.entry->kind()) + " for " +
+           info.architecture.name());
+    else if (!llvm::is_contained(selected_, index))
+      notChosen.push_back(index);
   }
-  if (exposes && changed() && !selects(EntryKind::Cubin))
-    warn("has only PTX, and the driver's compiler gives a kernel no address");
+  if (!notChosen.empty())
+    diagnostics.report({Severity::Note,
+                        {fileName_.str()},
+                        module_.name() + ": -arch leaves the old code in " + describe(notChosen)});
+  if (options_.rewrite.pipeline.contains(exposePassName) && !hasAny(selected_, EntryKind::Cubin) &&
+      stale_.empty())
+    warn("has only PTX, and the driver's compiler gives a kernel no address; -arch adds a cubin");
 }
 
 // Step 2
@@ -196,14 +221,15 @@ void ModuleRewriter::invalidateLink(bool canRelink) {
     (canRelink && entries_[index].is(EntryKind::Cubin) ? outdated_ : stale_).push_back(index);
 }
 
-std::string ModuleRewriter::describeStaleEntries() const {
+std::string ModuleRewriter::describe(ArrayRef<size_t> indices) const {
   std::vector<std::string> parts;
-  for (auto [kind, noun] : {std::pair(EntryKind::Cubin, "the cubin for "),
-                            std::pair(EntryKind::LtoIr, "the LTO IR for ")}) {
+  for (auto [kind, noun] :
+       {std::pair(EntryKind::Cubin, "the cubin for "), std::pair(EntryKind::Ptx, "the PTX for "),
+        std::pair(EntryKind::LtoIr, "the LTO IR for ")}) {
     std::vector<std::string> architectures;
-    for (size_t index : stale_)
+    for (size_t index : indices)
       if (entries_[index].is(kind))
-        architectures.push_back(entries_[index].entry->architecture());
+        architectures.push_back(entries_[index].architecture.name());
     if (!architectures.empty())
       parts.push_back(noun + llvm::join(architectures, ", "));
   }
@@ -211,9 +237,9 @@ std::string ModuleRewriter::describeStaleEntries() const {
 }
 
 Error ModuleRewriter::handleStaleEntries(DiagnosticEngine &diagnostics) {
-  if (stale_.empty())
-    return Error::success();
   const Pipeline &pipeline = options_.rewrite.pipeline;
+  if (stale_.empty() || pipeline.empty())
+    return Error::success();
   StalePolicy policy = options_.stale;
   // Nothing else could be meant.
   if (policy == StalePolicy::Error && module_.isBareCubin && pipeline.steps().size() == 1 &&
@@ -222,17 +248,21 @@ Error ModuleRewriter::handleStaleEntries(DiagnosticEngine &diagnostics) {
 
   Location location{fileName_.str()};
   std::string prefix = module_.name() + ": ";
+  if (!pipeline.mayChangeModule()) {
+    diagnostics.warn(location, prefix + "the passes cannot read " + describe(stale_));
+    return Error::success();
+  }
   switch (policy) {
   case StalePolicy::Error:
-    return makeError(location, prefix + "cannot rebuild " + describeStaleEntries() + ": " +
-                                   whyEntriesAreStale());
+    return makeError(location,
+                     prefix + "cannot rebuild " + describe(stale_) + ": " + whyEntriesAreStale());
   case StalePolicy::Keep:
-    diagnostics.warn(location, prefix + "kept the old code in " + describeStaleEntries());
+    diagnostics.warn(location, prefix + "kept the old code in " + describe(stale_));
     break;
   case StalePolicy::Drop:
     for (size_t index : stale_)
       replacements_[index] = "";
-    diagnostics.warn(location, prefix + "dropped " + describeStaleEntries() +
+    diagnostics.warn(location, prefix + "dropped " + describe(stale_) +
                                    (stale_.size() == entries_.size() ? "; no code is left" : ""));
     break;
   case StalePolicy::Retype:
@@ -240,7 +270,7 @@ Error ModuleRewriter::handleStaleEntries(DiagnosticEngine &diagnostics) {
       if (entries_[index].is(EntryKind::Cubin))
         if (Error error = retype(index))
           return located(std::move(error));
-    diagnostics.warn(location, prefix + "no pass ran on " + describeStaleEntries() +
+    diagnostics.warn(location, prefix + "no pass ran on " + describe(stale_) +
                                    ", so there is no address table; kernel addresses that a cubin "
                                    "takes are now real");
     break;
@@ -251,7 +281,7 @@ Error ModuleRewriter::handleStaleEntries(DiagnosticEngine &diagnostics) {
 StringRef ModuleRewriter::whyEntriesAreStale() const {
   if (isDeviceLink())
     return "it is one of several device links; rewrite the -rdc objects and link them again";
-  if (llvm::any_of(stale_, [&](size_t index) { return entries_[index].is(EntryKind::Cubin); }))
+  if (hasAny(stale_, EntryKind::Cubin))
     return "the PTX that it was built from is not in the file";
   return "passes run on PTX only";
 }
@@ -304,11 +334,16 @@ Error ModuleRewriter::linkCubin(size_t index, ArrayRef<std::string> units,
   return storeCubin(index, linkUnits(units, entryName(index), options, diagnostics), diagnostics);
 }
 
-/// Host code registers every kernel by name, and would fail only when it launches a lost one.
-static Error checkKernelsRemain(const Cubin &before, StringRef afterBytes) {
+static Error compareCubins(const Cubin &before, StringRef afterBytes, const Location &location,
+                           DiagnosticEngine &diagnostics) {
   Expected<Cubin> after = Cubin::parse(afterBytes);
   if (!after)
     return after.takeError();
+  if (after->abiVersion() > before.abiVersion())
+    diagnostics.warn(location, "this toolkit is newer than the one that built the file, so the new "
+                               "cubin may need a newer driver; --cuda-path chooses another");
+
+  // Host code registers every kernel by name, and would fail only when it launches a lost one.
   llvm::StringSet<> kernels;
   for (const ElfSymbol &symbol : after->symbols())
     if (isKernel(symbol) && symbol.section)
@@ -326,11 +361,16 @@ Error ModuleRewriter::storeCubin(size_t index, Expected<Assembled> assembled,
     return located(assembled.takeError());
   if (StringRef log = StringRef(assembled->log).trim(); !log.empty())
     diagnostics.report({Severity::Note, {entryName(index)}, log.str()});
-  const FatbinEntry &entry = *entries_[index].entry;
-  if (Error error = withCubin(
-          entry, [&](const Cubin &before) { return checkKernelsRemain(before, assembled->cubin); }))
+  const EntryInfo &info = entries_[index];
+  if (!info.entry)
+    return located(
+        FatbinEntry::createCubin(assembled->cubin, info.architecture.name(), Compression::None)
+            .moveInto(replacements_[index]));
+  if (Error error = withCubin(*info.entry, [&](const Cubin &before) {
+        return compareCubins(before, assembled->cubin, {entryName(index)}, diagnostics);
+      }))
     return located(std::move(error));
-  return located(entry.withCubin(assembled->cubin).moveInto(replacements_[index]));
+  return located(info.entry->withCubin(assembled->cubin).moveInto(replacements_[index]));
 }
 
 } // namespace ptxopt

@@ -42,20 +42,27 @@ public:
   bool hasStaleEntries() const { return !stale_.empty(); }
   /// Indices of entries.
   ArrayRef<size_t> outdatedCubins() const { return outdated_; }
+  /// A measure of the time that one of them takes.
+  uint64_t workFor(size_t index) const {
+    return entries_[entries_[index].source.value_or(index)].entry->size();
+  }
 
 private:
   Expected<bool> definesWantedFunction() const;
   void selectEntries();
   Error rewriteEntry(size_t index, DiagnosticEngine &diagnostics);
-  void findOutdatedEntries(DiagnosticEngine &diagnostics);
+  void addRequestedCubins();
+  void findOutdatedEntries();
+  void warnOfWhatIsLeft(DiagnosticEngine &diagnostics) const;
 
-  std::string describeStaleEntries() const;
+  std::string describe(ArrayRef<size_t> indices) const;
   StringRef whyEntriesAreStale() const;
   Error retype(size_t index);
 
   Expected<std::unique_ptr<Module>> parseCurrentPtx(size_t index) const;
   Error storeCubin(size_t index, Expected<Assembled> assembled, DiagnosticEngine &diagnostics);
 
+  bool hasAny(ArrayRef<size_t> indices, EntryKind kind) const;
   /// As in "app(module 3, sm_90)".
   std::string entryName(size_t index) const;
   /// Adds the module's name to an error that does not say where it happened.

@@ -42,7 +42,7 @@ private:
     ModuleRewriter *module;
     size_t entry;
 
-    uint64_t size() const { return module->module().fatbin.entries()[entry].size(); }
+    uint64_t work() const { return module->workFor(entry); }
   };
 
   Error rewritePtx() {
@@ -71,7 +71,8 @@ private:
   }
 
   void invalidateLinks() {
-    if (llvm::none_of(modules_, [](const ModuleRewriter &module) {
+    if (!options_.rewrite.pipeline.mayChangeModule() ||
+        llvm::none_of(modules_, [](const ModuleRewriter &module) {
           return module.module().isLinkedUnit && (module.changed() || module.hasStaleEntries());
         }))
       return;
@@ -102,7 +103,7 @@ private:
       if (module.isDeviceLink() == ofLinks)
         for (size_t entry : module.outdatedCubins())
           jobs.push_back({&module, entry});
-    std::ranges::stable_sort(jobs, std::greater(), &CubinJob::size);
+    std::ranges::stable_sort(jobs, std::greater(), &CubinJob::work);
     return jobs;
   }
 

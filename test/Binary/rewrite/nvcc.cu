@@ -37,6 +37,12 @@
 // RUN: %{status} 1 ptxopt -pass=expose-fnaddr lib.a -o out 2>&1 | FileCheck %s --check-prefix=LINK
 // LINK: lib.a: error: module 2 (link.o): cannot rebuild the cubin for sm_90
 
+// RUN: nvcc -arch=sm_90 -dc -Dchild=one -Dparent=two -Dmain=three %s -o other.o
+// RUN: nvcc -arch=sm_90 -dlink other.o -o other-link.o
+// RUN: %{link} --no-device-link unit.o link.o other.o other-link.o -o app
+// RUN: %{status} 1 ptxopt -pass=expose-fnaddr app -o out 2>&1 | FileCheck %s --check-prefix=SEVERAL
+// SEVERAL-COUNT-2: cannot rebuild the cubin for sm_90: it is one of several device links
+
 __global__ void child() {}
 
 __global__ void parent(void **out) {
@@ -46,4 +52,4 @@ __global__ void parent(void **out) {
 #endif
 }
 
-int main() {}
+int main() { return 0; }

@@ -4,8 +4,9 @@
 
 #define JOIN(a, b) a##b
 #define NAME(a, b) JOIN(a, b)
+#define UNIT_NAMESPACE NAME(unit, UNIT)
 
-namespace NAME(unit, UNIT) {
+namespace UNIT_NAMESPACE {
 
 __constant__ float scale;
 __device__ int calls;
@@ -43,11 +44,11 @@ template <int Threads> __global__ void __launch_bounds__(Threads) compute(float 
 
 static __global__ void finish() { managed += calls; }
 
-} // namespace NAME(unit,UNIT)
+} // namespace UNIT_NAMESPACE
 
 // Prints all that it computes, and returns the runtime's last error.
 extern "C" int NAME(run, UNIT)() {
-  using namespace NAME(unit, UNIT);
+  using namespace UNIT_NAMESPACE;
   constexpr int threads = 64;
   float factor = 1.5f, results[threads] = {}, *out;
   int step = UNIT + 2, count = 0, constant = 0;

@@ -22,6 +22,10 @@ retyped() {
   nvcc -gencode "arch=compute_${ARCH#sm_},code=$ARCH" main.o address.cu -o "$1" &&
     ! expose "$1" -o "$1" && expose --stale=retype "$1" -o "$1" && passes "./$1"
 }
+added() {
+  nvcc -arch=compute_75 main.o address.cu -o "$1" && expose -arch="$ARCH" "$1" -o "$1" &&
+    passes "./$1"
+}
 launch() { compile -rdc=true launch.cu -o "$1" && expose "$1" -o "$1" && passes "./$1"; }
 fatbin() {
   compile -ptx address.cu && compile load.cu -o "$1" &&
@@ -69,6 +73,7 @@ check object from-relocatable relocatable.o
 check archive from-archive
 check shared from-shared
 check retyped no-ptx
+check added only-ptx
 check launch device-launch
 check fatbin loader
 check library many-modules
