@@ -33,6 +33,10 @@ static bool callsDeviceRuntime(const Module &module) {
   });
 }
 
+static bool userLinks(ArrayRef<std::string> options) {
+  return isRelocatable(options) || hasFlag(options, "-ewp", "--extensible-whole-program");
+}
+
 static bool needsLink(const Module &module, ArrayRef<std::string> options) {
   if (addressTables(module).empty() || !isWholeProgram(options))
     return false;
@@ -45,11 +49,11 @@ static bool needsLink(const Module &module, ArrayRef<std::string> options) {
   return !llvm::all_of(exposedFunctions(module), isKernel);
 }
 
-/// In a whole program ptxas defines such variables itself, where nvlink would fail.
+/// In a whole program ptxas defines such variables itself, where nvlink would fail. An array of no
+/// size is dynamic shared memory.
 static void defineExternalVariables(Module &module) {
   for (Variable *variable : module.variables())
-    if (variable->linkage == Linkage::Extern && variable->space != StateSpace::Shared &&
-        variable->size())
+    if (variable->linkage == Linkage::Extern && variable->size())
       variable->linkage = Linkage::Visible;
 }
 
@@ -73,18 +77,15 @@ public:
         links_(needsLink(module, options.ptxasOptions)) {}
 
   Expected<Assembled> run() {
-    // Before PTX 8.8, and for limits that come from options, only a failure tells the limit.
-    for (std::optional<unsigned> ceiling;;) {
-      Expected<Assembled> result = attempt(ceiling);
+    for (;;) {
+      Expected<Assembled> result = attempt();
       if (result) {
         result->log = withoutTemporaryNames(result->log);
         return result;
       }
       std::string message = withoutTemporaryNames(toString(result.takeError()));
-      std::optional<unsigned> limit = tightestBrokenLimit(message);
-      if (!limit || (ceiling && *limit >= *ceiling) || addressTables(module_).empty())
+      if (addressTables(module_).empty() || !findRemedy(message))
         return makeError(Location{module_.name().str()}, message);
-      ceiling = limit;
     }
   }
 
@@ -92,8 +93,23 @@ private:
   static constexpr llvm::StringLiteral ptxFile = "module.ptx", unitFile = "unit.cubin",
                                        cubinFile = "module.cubin";
 
-  Expected<Assembled> attempt(std::optional<unsigned> registerCeiling) {
-    Expected<std::string> text = textToAssemble(registerCeiling);
+  /// Prepares another attempt, if the table is what made this one fail.
+  bool findRemedy(StringRef message) {
+    // Before PTX 8.8, and for limits that come from options, only a failure tells the limit.
+    std::optional<unsigned> limit = tightestBrokenLimit(message);
+    if (limit && *limit < registerCeiling_.value_or(UINT_MAX)) {
+      registerCeiling_ = limit;
+      return true;
+    }
+    // In a whole program each listed kernel takes a slot in a constant bank, which has 8,192.
+    if (links_ || userLinks(options_.ptxasOptions) || !message.contains("too much global constant"))
+      return false;
+    links_ = true;
+    return true;
+  }
+
+  Expected<Assembled> attempt() {
+    Expected<std::string> text = textToAssemble();
     if (!text)
       return text.takeError();
     Expected<std::string> input = directory_.write(ptxFile, *text);
@@ -104,8 +120,8 @@ private:
     llvm::append_range(arguments, options_.ptxasOptions);
     if (links_)
       arguments.emplace_back("-c");
-    if (registerCeiling)
-      arguments.push_back("--device-function-maxrregcount=" + std::to_string(*registerCeiling));
+    if (registerCeiling_)
+      arguments.push_back("--device-function-maxrregcount=" + std::to_string(*registerCeiling_));
     arguments.insert(arguments.end(),
                      {*input, "-o", directory_.pathOf(links_ ? unitFile : cubinFile)});
     Expected<std::string> log = options_.toolkit.run("ptxas", std::move(arguments));
@@ -124,15 +140,15 @@ private:
     return Assembled{(*cubin)->getBuffer().str(), std::move(*log)};
   }
 
-  Expected<std::string> textToAssemble(std::optional<unsigned> registerCeiling) const {
+  Expected<std::string> textToAssemble() const {
     std::string text = printModule(module_);
-    if (!links_ && !registerCeiling)
+    if (!links_ && !registerCeiling_)
       return text;
     // These changes are not for the PTX that the caller keeps, so they go into a copy.
     auto copy = parseModule(llvm::MemoryBuffer::getMemBuffer(text, module_.name()));
     if (!copy)
       return copy.takeError();
-    limitCalleeRegisters(**copy, registerCeiling);
+    limitCalleeRegisters(**copy, registerCeiling_);
     if (links_)
       defineExternalVariables(**copy);
     return printModule(**copy);
@@ -174,6 +190,7 @@ private:
   const AssembleOptions &options_;
   TemporaryDirectory directory_;
   bool links_;
+  std::optional<unsigned> registerCeiling_;
 };
 
 } // namespace

@@ -8,4 +8,5 @@ ptxopt_add_layer(Transforms
     Utils/AbiSignatures.cpp
     Utils/Normalize.cpp
     Utils/RegisterLimits.cpp
+    Utils/SharedMemoryBudget.cpp
   USES Analysis)

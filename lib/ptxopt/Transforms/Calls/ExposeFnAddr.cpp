@@ -7,6 +7,7 @@
 // pass also raises an old version and target, repairs signatures, and limits registers.
 // Driver/Assemble makes the addresses real.
 
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Runtime/unit.h"
 #include "ptxopt/Support/Demangle.h"
@@ -16,6 +17,7 @@
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/AbiSignatures.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
+#include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -71,20 +73,37 @@ static std::optional<AddressEntry> entryFor(Symbol &symbol) {
                       *variable.size()};
 }
 
-/// Leaves out the addresses that cannot be taken, and prepares the module for the rest.
-static void makeAddressable(Module &module, std::vector<AddressEntry> &entries,
-                            PassContext &context) {
+static void withholdImpossibleAddresses(Module &module, std::vector<AddressEntry> &entries,
+                                        PassContext &context) {
+  std::vector<Function *> candidates;
+  for (const AddressEntry &entry : entries)
+    if (entry.kind == PTXOPT_DEVICE_FUNCTION)
+      candidates.push_back(cast<Function>(entry.symbol));
+  if (candidates.empty())
+    return;
+  auto overflows = findSharedMemoryOverflows(module, context.get<CallGraph>(module), candidates);
+
   for (AddressEntry &entry : entries) {
     auto *function = dyn_cast<Function>(entry.symbol);
-    if (!function || !needsNewSignature(*function))
+    std::string reason;
+    if (function && needsNewSignature(*function))
+      reason = function->signature.results.size() > 1 ? "it has several results"
+                                                      : "it passes a predicate";
+    else if (Function *kernel = overflows.lookup(function))
+      reason = "its shared memory would not fit in '" + demangle(kernel->name()) +
+               "', which uses function pointers";
+    else
       continue;
     entry.symbol = nullptr;
     warn(context, module.locate(function->sourceOffset), "no-address",
-         "'" + demangle(entry.name) + "' is listed with no address, because it " +
-             (function->signature.results.size() > 1 ? "has several results"
-                                                     : "passes a predicate"));
+         "'" + demangle(entry.name) + "' is listed with no address, because " + reason);
   }
+}
 
+/// Leaves out the addresses that cannot be taken, and prepares the module for the rest.
+static void makeAddressable(Module &module, std::vector<AddressEntry> &entries,
+                            PassContext &context) {
+  withholdImpossibleAddresses(module, entries, context);
   StringRef obstacle = obstacleIn(module);
   if (obstacle.empty() && !conformSignaturesToAbi(module))
     obstacle = "it calls a function with several results in a way that cannot be rewritten";

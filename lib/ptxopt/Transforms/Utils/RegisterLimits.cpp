@@ -1,9 +1,9 @@
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
-#include "ptxopt/IR/CallSite.h"
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Pass/AnalysisManager.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace ptxopt {
@@ -55,35 +55,13 @@ static bool lowerLimit(Function &function, uint64_t limit) {
   return true;
 }
 
-static std::vector<Function *> addressTakenFunctions(const Module &module) {
-  llvm::SetVector<Function *, std::vector<Function *>> taken;
-  auto note = [&](Operand &operand) {
-    if (auto *function = dyn_cast<Function>(operand.symbol()); function && !function->isKernel)
-      taken.insert(function);
-  };
-  for (Variable *variable : module.variables())
-    Module::forEachReference(*variable, note);
-  for (Function *function : module.definedFunctions()) {
-    llvm::DenseSet<const Operand *> callees;
-    function->forEachInstruction([&](Instruction &instruction) {
-      if (instruction.is(Opcode::Call))
-        callees.insert(&CallSite::calleeOf(instruction));
-    });
-    Module::forEachReference(*function, [&](Operand &operand) {
-      if (!callees.contains(&operand))
-        note(operand);
-    });
-  }
-  return taken.takeVector();
-}
-
 namespace {
 
 /// Walks the calls as nvlink sees them: an indirect one reaches every function of its signature
 /// whose address is taken.
 class CallWalker {
 public:
-  explicit CallWalker(const Module &module) : addressTaken_(addressTakenFunctions(module)) {}
+  explicit CallWalker(const CallGraph &calls) : calls_(calls) {}
 
   /// The functions that `kernel` can reach and that no earlier kernel could.
   std::vector<Function *> reach(Function &kernel) {
@@ -102,15 +80,12 @@ private:
   }
 
   void followCalls(Function &caller) {
-    caller.forEachInstruction([&](Instruction &instruction) {
-      if (!instruction.is(Opcode::Call))
-        return;
-      CallSite call(instruction);
+    for (const CallSite &call : calls_.callsIn(caller)) {
       if (Function *callee = call.directCallee())
         add(*callee);
       else if (const Signature *signature = call.signature())
         addTargets(*signature);
-    });
+    }
   }
 
   void addTargets(const Signature &signature) {
@@ -118,12 +93,12 @@ private:
                      [&](const Signature *seen) { return passSameValues(*seen, signature); }))
       return;
     signatures_.push_back(&signature);
-    for (Function *target : addressTaken_)
+    for (Function *target : calls_.addressTaken())
       if (passSameValues(target->signature, signature))
         add(*target);
   }
 
-  std::vector<Function *> addressTaken_;
+  const CallGraph &calls_;
   std::vector<const Signature *> signatures_;
   llvm::DenseSet<Function *> seen_;
   std::vector<Function *> reached_;
@@ -142,7 +117,8 @@ bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling) {
     return false;
 
   llvm::stable_sort(kernels, llvm::less_first());
-  CallWalker walker(module);
+  AnalysisManager analyses;
+  CallWalker walker(analyses.get<CallGraph>(module));
   bool changed = false;
   for (auto [limit, kernel] : kernels)
     for (Function *callee : walker.reach(*kernel))

@@ -1,0 +1,101 @@
+#include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/IR/Module.h"
+
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace ptxopt {
+namespace {
+
+/// What a function needs together with all that it calls directly.
+struct Needs {
+  llvm::SmallPtrSet<const Variable *, 4> variables;
+  bool usesPointers = false;
+};
+
+/// The shared memory of one kernel that uses function pointers.
+struct Account {
+  Function *kernel;
+  llvm::SmallPtrSet<const Variable *, 4> variables = {};
+  uint64_t bytes = 0;
+
+  uint64_t extraBytes(const Needs &needs) const {
+    uint64_t extra = 0;
+    for (const Variable *variable : needs.variables)
+      if (!variables.contains(variable))
+        extra += variable->size().value_or(0);
+    return extra;
+  }
+
+  void add(const Needs &needs) {
+    bytes += extraBytes(needs);
+    variables.insert(needs.variables.begin(), needs.variables.end());
+  }
+};
+
+} // namespace
+
+static llvm::DenseMap<const Function *, Needs> findNeeds(const CallGraph &calls) {
+  llvm::DenseMap<const Function *, Needs> needsOf;
+  for (ArrayRef<Function *> component : calls.components()) {
+    Needs needs;
+    for (Function *function : component) {
+      Module::forEachReference(*function, [&](Operand &operand) {
+        auto *variable = dyn_cast<Variable>(operand.symbol());
+        if (variable && variable->space == StateSpace::Shared)
+          needs.variables.insert(variable);
+        // Such as a vtable.
+        else if (variable && variable->initializer)
+          needs.usesPointers |= !variable->initializer->symbolicValues().empty();
+      });
+      forEachFunctionAddress(*function, [&](Operand &, Function &) { needs.usesPointers = true; });
+      for (const CallSite &call : calls.callsIn(*function)) {
+        needs.usesPointers |= call.isIndirect();
+        auto callee =
+            needsOf.find(call.isIndirect() ? nullptr : &call.directCallee()->resolveAlias());
+        if (callee == needsOf.end())
+          continue;
+        needs.variables.insert(callee->second.variables.begin(), callee->second.variables.end());
+        needs.usesPointers |= callee->second.usesPointers;
+      }
+    }
+    for (Function *function : component)
+      needsOf[function] = needs;
+  }
+  return needsOf;
+}
+
+llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &module,
+                                                                 const CallGraph &calls,
+                                                                 ArrayRef<Function *> candidates) {
+  // Targets such as sm_90a may use all of a block's memory. This is the least that one has.
+  std::optional<Architecture> target = module.architecture();
+  uint64_t limit = (target && target->suffix == 'a' ? 99 : 48) * 1024;
+
+  llvm::DenseMap<const Function *, Needs> needsOf = findNeeds(calls);
+  std::vector<Account> accounts;
+  for (Function *function : module.definedFunctions())
+    if (function->isKernel && needsOf[function].usesPointers)
+      accounts.emplace_back(Account{function}).add(needsOf[function]);
+
+  llvm::DenseMap<Function *, Function *> overflows;
+  auto admit = [&](Function *function) {
+    const Needs &needs = needsOf[&function->resolveAlias()];
+    if (needs.variables.empty())
+      return;
+    for (const Account &account : accounts)
+      if (uint64_t extra = account.extraBytes(needs);
+          extra && account.bytes + extra > limit && !calls.isAddressTaken(*function)) {
+        overflows[function] = account.kernel;
+        return;
+      }
+    for (Account &account : accounts)
+      account.add(needs);
+  };
+  llvm::for_each(calls.addressTaken(), admit);
+  llvm::for_each(candidates, admit);
+  return overflows;
+}
+
+} // namespace ptxopt

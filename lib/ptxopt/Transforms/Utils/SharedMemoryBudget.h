@@ -1,0 +1,23 @@
+// Finds the functions whose address cannot be taken for want of shared memory.
+//
+// A kernel that uses function pointers gets the static shared memory of every function whose
+// address is taken.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include "llvm/ADT/DenseMap.h"
+
+namespace ptxopt {
+
+class CallGraph;
+class Function;
+class Module;
+
+/// Admits `candidates` in order. Maps each that does not fit to a kernel that it would overfill.
+llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &module,
+                                                                 const CallGraph &calls,
+                                                                 ArrayRef<Function *> candidates);
+
+} // namespace ptxopt
