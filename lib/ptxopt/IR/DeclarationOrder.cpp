@@ -28,8 +28,14 @@ private:
   void define(Symbol &symbol) {
     if (!defined_.insert(&symbol).second)
       return;
+    // A variable that moves ahead of a function may name it, and then needs its declaration.
+    if (isa<Variable>(symbol))
+      known_.insert(&symbol);
+    Module::forEachReference(symbol, [&](Operand &operand) {
+      if (operand.symbol() != &symbol)
+        require(*operand.symbol());
+    });
     known_.insert(&symbol);
-    Module::forEachReference(symbol, [&](Operand &operand) { require(*operand.symbol()); });
     ordered_.emplace_back(Item::Kind::Definition, symbol);
   }
 
