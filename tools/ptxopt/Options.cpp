@@ -19,10 +19,12 @@ program, a library, an object or a fat binary, whose GPU code is then rewritten.
 
   ptxopt -pass=expose-fnaddr --emit=cubin -arch=sm_90 in.ptx -o out.cubin
   ptxopt -pass=expose-fnaddr app -o app.new
+
+Several PTX files are linked into one module first: ptxopt a.ptx b.ptx -o all.ptx
 )";
 
 static cl::OptionCategory general("General options");
-static cl::list<std::string> inputs(cl::Positional, cl::desc("<input>"), cl::cat(general));
+static cl::list<std::string> inputs(cl::Positional, cl::desc("<input>..."), cl::cat(general));
 static cl::opt<std::string> output("o", cl::value_desc("file"), cl::init("-"), cl::cat(general),
                                    cl::desc("Write the result here (default: standard output)"));
 static cl::opt<bool> dumpAst("dump-ast", cl::cat(general),
@@ -154,8 +156,8 @@ Expected<Options> parseCommandLine(int argc, char **argv) {
     return error;
   if (dumpAst && options.emit)
     return makeUsageError("--dump-ast and --emit ask for different outputs");
-  if (options.inputs.size() != 1 && !listPasses)
-    return makeUsageError("expected one input file, or '-' for standard input; see --help");
+  if (options.inputs.empty() && !listPasses)
+    return makeUsageError("expected an input file, or '-' for standard input; see --help");
   return options;
 }
 

@@ -7,6 +7,7 @@
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Transforms/IPO/Link.h"
 
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/raw_ostream.h"
@@ -68,23 +69,35 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
   if (options.listPasses)
     return writeFile("-", [](raw_ostream &os) { builtinPasses().print(os); });
 
-  auto input = readFile(options.inputs.front());
-  if (!input)
-    return input.takeError();
-  if (BinaryFile::hasMagic((*input)->getBuffer()))
-    return runOnBinary(**input, options, diagnostics);
-  if (options.stale || !options.functions.empty())
-    return makeUsageError("--stale and --function are for binary input, and this is PTX");
+  std::vector<LinkInput> modules;
+  for (const std::string &path : options.inputs) {
+    auto input = readFile(path);
+    if (!input)
+      return input.takeError();
+    if (BinaryFile::hasMagic((*input)->getBuffer()))
+      return options.inputs.size() == 1
+                 ? runOnBinary(**input, options, diagnostics)
+                 : makeError({path}, "only PTX can be linked, and this is a binary file; "
+                                     "ptxopt-objdump --extract-ptx gets the PTX out of it");
+    if (options.stale || !options.functions.empty())
+      return makeUsageError("--stale and --function are for binary input, and this is PTX");
+    if (Error error = readPtx(std::move(*input)).moveInto(modules.emplace_back().module))
+      return error;
+  }
+  auto linked = linkModules(std::move(modules), diagnostics);
+  if (!linked)
+    return linked.takeError();
+  Module &module = *linked->module;
+  // The process is about to end, so freeing the module would only cost time.
+  llvm::BuryPointer(std::move(linked->module));
+
   uint64_t outputPosition = llvm::outs().tell();
-  auto result = rewritePtx(std::move(*input), options.rewrite, diagnostics);
-  if (!result)
-    return result.takeError();
+  if (auto changed = runPipeline(options.rewrite.pipeline, module, options.rewrite, diagnostics);
+      !changed)
+    return changed.takeError();
   bool hasReported = llvm::outs().tell() != outputPosition;
   llvm::outs().flush();
 
-  const Module &module = *result->module;
-  // The process is about to end, so freeing the module would only cost time.
-  llvm::BuryPointer(std::move(result->module));
   if (options.emit && options.emit != tool::Emit::Ptx)
     return emitCode(module, options, diagnostics);
   if (options.dumpTree)

@@ -2,6 +2,8 @@
 
 #include "ptxopt/IR/Module.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace ptxopt {
 namespace {
 
@@ -26,11 +28,8 @@ public:
 
 private:
   void define(Symbol &symbol) {
-    if (!defined_.insert(&symbol).second)
+    if (!started_.insert(&symbol).second)
       return;
-    // A variable that moves ahead of a function may name it, and then needs its declaration.
-    if (isa<Variable>(symbol))
-      known_.insert(&symbol);
     Module::forEachReference(symbol, [&](Operand &operand) {
       if (operand.symbol() != &symbol)
         require(*operand.symbol());
@@ -39,22 +38,41 @@ private:
     ordered_.emplace_back(Item::Kind::Definition, symbol);
   }
 
+  void declare(Symbol &symbol) {
+    known_.insert(&symbol);
+    ordered_.emplace_back(Item::Kind::Declaration, symbol);
+  }
+
   void require(Symbol &symbol) {
-    if (auto *function = dyn_cast<Function>(&symbol); function && !known_.contains(function)) {
-      if (!function->isDefined())
-        return define(*function);
-      known_.insert(function);
-      ordered_.emplace_back(Item::Kind::Declaration, *function);
-    } else if (auto *variable = dyn_cast<Variable>(&symbol); variable && !variable->isLocal) {
-      Variable &declared = variable->range ? *variable->range : *variable;
-      if (!known_.contains(&declared))
-        define(declared);
-    }
+    if (auto *function = dyn_cast<Function>(&symbol); function && !known_.contains(function))
+      return function->isDefined() ? declare(*function) : define(*function);
+    auto *variable = dyn_cast<Variable>(&symbol);
+    if (!variable || variable->isLocal)
+      return;
+    Variable &declared = variable->range ? *variable->range : *variable;
+    if (known_.contains(&declared))
+      return;
+    // Only a variable that is not internal can be declared ahead, to break a cycle.
+    if (declared.linkage != Linkage::Internal && closesCycle(declared))
+      return declare(declared);
+    define(declared);
+  }
+
+  /// Whether the variable's initializer leads back to one that waits for it.
+  bool closesCycle(Variable &variable) const {
+    llvm::SmallSetVector<Symbol *, 8> reached;
+    reached.insert(&variable);
+    for (size_t next = 0; next != reached.size(); ++next)
+      Module::forEachReference(*reached[next], [&](Operand &operand) {
+        if (isa<Variable>(operand.symbol()) && !known_.contains(operand.symbol()))
+          reached.insert(operand.symbol());
+      });
+    return llvm::any_of(reached, [&](Symbol *symbol) { return started_.contains(symbol); });
   }
 
   std::vector<Item> ordered_;
   llvm::DenseSet<Symbol *> known_;
-  llvm::DenseSet<Symbol *> defined_;
+  llvm::DenseSet<Symbol *> started_;
 };
 
 } // namespace

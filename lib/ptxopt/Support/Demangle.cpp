@@ -10,6 +10,9 @@ std::string ptxopt::demangle(StringRef name) {
   if (!name.starts_with("_Z") || name.size() > longestSafeName)
     return name.str();
   char *demangled = llvm::itaniumDemangle(name);
+  // The linker tells apart file-local symbols of one name with a suffix such as `$1`.
+  if (StringRef stem = name.rtrim("0123456789"); !demangled && stem.ends_with("$"))
+    demangled = llvm::itaniumDemangle(stem.rtrim('$'));
   if (!demangled)
     return name.str();
   std::string result = demangled;

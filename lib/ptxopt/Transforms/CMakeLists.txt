@@ -3,6 +3,10 @@ ptxopt_add_layer(Transforms
     Calls/AddressTable.cpp
     Calls/ExposeFnAddr.cpp
     Calls/KernelCodeReads.cpp
+    IPO/Link.cpp
+    IPO/LinkDebugInfo.cpp
+    IPO/LinkHeaders.cpp
+    IPO/LinkSymbols.cpp
     Reports/Dot.cpp
     Reports/ReportPass.cpp
     Utils/AbiSignatures.cpp

@@ -1,0 +1,31 @@
+// Links PTX modules into one, as nvlink does with cubins. See docs/linking.md.
+
+#pragma once
+
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Diagnostics.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace ptxopt {
+
+struct LinkInput {
+  /// As it was parsed: no function may be normalized.
+  std::unique_ptr<Module> module;
+  /// Whether it was compiled as a whole program. All that it defines is then
+  /// file-local, whatever its linkage says.
+  bool isWholeProgram = false;
+};
+
+struct LinkedModule {
+  std::unique_ptr<Module> module;
+  /// For each input, the new name of each symbol whose name changed.
+  std::vector<llvm::StringMap<std::string>> renames;
+};
+
+/// Where unrelated symbols share a name, it goes to one that stays undefined, or
+/// else to the first that is not Linkage::Internal, or else to the first. The others
+/// get a suffix such as `$1`. A single input is returned as it is.
+Expected<LinkedModule> linkModules(std::vector<LinkInput> inputs, DiagnosticEngine &diagnostics);
+
+} // namespace ptxopt
