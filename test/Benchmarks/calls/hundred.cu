@@ -22,8 +22,7 @@ template <int N> struct Numbered final : Filter {
   X(n) X(n + 1) X(n + 2) X(n + 3) X(n + 4) X(n + 5) X(n + 6) X(n + 7) X(n + 8) X(n + 9)
 #define HUNDRED(X)                                                                                 \
   TEN(X, 0)                                                                                        \
-  TEN(X, 10) TEN(X, 20) TEN(X, 30) TEN(X, 40) TEN(X, 50) TEN(X, 60) TEN(X, 70) TEN(X, 80)          \
-      TEN(X, 90)
+  TEN(X, 10) TEN(X, 20) TEN(X, 30) TEN(X, 40) TEN(X, 50) TEN(X, 60) TEN(X, 70) TEN(X, 80) TEN(X, 90)
 #define MAKE(n)                                                                                    \
   case n:                                                                                          \
     f = new (pool + 16 * i) Numbered<n>;                                                           \

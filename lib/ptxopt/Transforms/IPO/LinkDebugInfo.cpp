@@ -37,11 +37,8 @@ public:
 
     for (Function *function : input.definedFunctions())
       for (BasicBlock &block : *function)
-        for (Instruction &statement : llvm::make_early_inc_range(block)) {
+        for (Instruction &statement : block)
           statement.setOrigin(translate(statement.loc()), statement.sourceOffset());
-          if (statement.marker() == Marker::DwarfLine)
-            statement.erase();
-        }
     return dropped;
   }
 
