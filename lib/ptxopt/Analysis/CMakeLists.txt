@@ -2,6 +2,7 @@ ptxopt_add_layer(Analysis
   SOURCES
     AddressSpaces.cpp
     CallGraph.cpp
+    CallPaths.cpp
     CalleeSets.cpp
     ControlFlow.cpp
     DefUse.cpp

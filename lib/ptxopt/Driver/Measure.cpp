@@ -31,11 +31,14 @@ static void readFrames(StringRef log, Resources &resources) {
   }
 }
 
-static Expected<Resources> measure(const Module &module, AssembleOptions options) {
+static Expected<Resources> measure(const Module &module, AssembleOptions options,
+                                   Assembly assembly) {
   constexpr Architecture oldest{75};
   if (!options.architecture.number)
     options.architecture = std::max(module.architecture().value_or(oldest), oldest);
   options.ptxasOptions.emplace_back("-v");
+  if (assembly == Assembly::FunctionsApart && !isRelocatable(options.ptxasOptions))
+    options.ptxasOptions.emplace_back("-c");
 
   DiagnosticEngine unheard([](const Diagnostic &) {});
   Expected<Assembled> assembled = assemble(module, options, unheard);
@@ -69,7 +72,9 @@ static Expected<Resources> measure(const Module &module, AssembleOptions options
 }
 
 Measurer measureWith(AssembleOptions options) {
-  return [options = std::move(options)](const Module &module) { return measure(module, options); };
+  return [options = std::move(options)](const Module &module, Assembly assembly) {
+    return measure(module, options, assembly);
+  };
 }
 
 } // namespace ptxopt

@@ -39,7 +39,7 @@ public:
   virtual Expected<Changed> run(StringRef pipeline, Module &module) = 0;
 
   /// Runs ptxas on the module as it stands, which is slow. Fails if there is none.
-  virtual Expected<Resources> measure(Module &module) = 0;
+  virtual Expected<Resources> measure(Module &module, Assembly assembly = Assembly::AsBuilt) = 0;
 
   /// Whether anybody reads the running pass's remarks, which may be costly to word.
   virtual bool wantsRemarks() const = 0;

@@ -40,11 +40,11 @@ public:
     return run(*nested, module);
   }
 
-  Expected<Resources> measure(Module &module) override {
+  Expected<Resources> measure(Module &module, Assembly assembly) override {
     if (!options_.measurer)
       return makeError("this tool cannot run ptxas for a pass");
     orderDeclarations(module);
-    return options_.measurer(module);
+    return options_.measurer(module, assembly);
   }
 
   bool wantsRemarks() const override {

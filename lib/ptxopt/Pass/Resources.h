@@ -28,7 +28,14 @@ struct FunctionResources {
 /// By name. Functions that ptxas inlined or dropped are missing.
 using Resources = llvm::StringMap<FunctionResources>;
 
+enum class Assembly : uint8_t {
+  /// As the user's build will assemble it.
+  AsBuilt,
+  /// As a relocatable unit, in which each function has registers of its own.
+  FunctionsApart,
+};
+
 /// Assembles a module to find out.
-using Measurer = std::function<Expected<Resources>(const Module &)>;
+using Measurer = std::function<Expected<Resources>(const Module &, Assembly)>;
 
 } // namespace ptxopt

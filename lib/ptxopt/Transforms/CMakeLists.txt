@@ -7,9 +7,14 @@ ptxopt_add_layer(Transforms
     IPO/LinkDebugInfo.cpp
     IPO/LinkHeaders.cpp
     IPO/LinkSymbols.cpp
+    Lint/DeviceChecks.cpp
+    Lint/Findings.cpp
+    Lint/Lint.cpp
     Reports/Dot.cpp
-    Reports/ReportPass.cpp
+    Reports/PrintAddressSpaces.cpp
+    Reports/StackReport.cpp
     Utils/AbiSignatures.cpp
+    Utils/Describe.cpp
     Utils/Normalize.cpp
     Utils/RegisterLimits.cpp
     Utils/SharedMemoryBudget.cpp

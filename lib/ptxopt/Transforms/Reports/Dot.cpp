@@ -1,12 +1,10 @@
 // dot-cfg and dot-callgraph: the module's graphs in Graphviz's language.
 
-#include "ptxopt/IR/CallSite.h"
-#include "ptxopt/IR/Module.h"
+#include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/IR/Printer.h"
-#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/NameFilter.h"
 #include "ptxopt/Transforms/Passes.h"
-#include "ptxopt/Transforms/Reports/ReportPass.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/raw_ostream.h"
@@ -30,17 +28,17 @@ std::string label(StringRef text) {
   return quoted + '"';
 }
 
-class DotCfgPass final : public ReportPass {
+class DotCfgPass final : public Pass {
 public:
-  explicit DotCfgPass(PassOptions &options)
-      : ReportPass(options), isBrief_(options.takeFlag("brief")) {
+  explicit DotCfgPass(PassOptions &options) : isBrief_(options.takeFlag("brief")) {
     for (const std::string &pattern : options.takeAll("only"))
       if (Error error = functions_.add(pattern))
         options.reject(toString(std::move(error)));
   }
 
 private:
-  Error report(Module &module, PassContext &context, raw_ostream &os) override {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    raw_ostream &os = context.output();
     os << "digraph cfg {\n  node [shape=box, fontname=monospace];\n";
     unsigned drawn = 0;
     for (const Function *function : module.definedFunctions())
@@ -49,7 +47,7 @@ private:
     os << "}\n";
     if (!drawn && !functions_.empty())
       context.diagnostics().warn({module.name().str()}, "dot-cfg: no function's name matches");
-    return Error::success();
+    return Changed::Nothing;
   }
 
   std::string describe(const BasicBlock &block) const {
@@ -68,7 +66,8 @@ private:
   }
 
   void draw(const Function &function, StringRef name, raw_ostream &os) const {
-    os << "  subgraph cluster_" << name << " {\n    " << label(demangle(function.name())) << ";\n";
+    os << "  subgraph cluster_" << name << " {\n    " << label(sourceName(function.name()))
+       << ";\n";
     for (const BasicBlock &block : function) {
       os << "    " << name << 'b' << block.id() << " [" << label(describe(block)) << "];\n";
       const Instruction *branch = block.terminator();
@@ -89,35 +88,35 @@ private:
   bool isBrief_;
 };
 
-class DotCallGraphPass final : public ReportPass {
-public:
-  using ReportPass::ReportPass;
-
-private:
-  Error report(Module &module, PassContext &, raw_ostream &os) override {
+class DotCallGraphPass final : public Pass {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    raw_ostream &os = context.output();
     os << "digraph calls {\n  rankdir=LR;\n  node [shape=box];\n";
     llvm::DenseMap<Function *, size_t> numbers;
     for (Function *function : module.functions()) {
       size_t number = numbers.try_emplace(function, numbers.size()).first->second;
-      os << "  f" << number << " [" << label(demangle(function->name()));
+      os << "  f" << number << " [" << label(sourceName(function->name()));
       if (function->isKernel)
         os << ", style=bold";
       else if (!function->resolveAlias().isDefined())
         os << ", style=dotted";
       os << "];\n";
     }
+    CallPaths paths(module, context.analyses(), context.world().isClosed);
     for (Function *function : module.functions()) {
-      llvm::SetVector<Function *> callees;
+      // With each callee, whether it is reached through a pointer.
+      llvm::SetVector<std::pair<Function *, unsigned>> callees;
       if (function->aliasee)
-        callees.insert(function->aliasee);
-      for (const CallSite &call : CallSite::collect(*function))
-        if (!call.isIndirect())
-          callees.insert(call.directCallee());
-      for (Function *callee : callees)
-        os << "  f" << numbers[function] << " -> f" << numbers[callee] << ";\n";
+        callees.insert({function->aliasee, false});
+      else
+        for (const CallPaths::Edge &edge : paths.edgesFrom(*function))
+          callees.insert({edge.callee, edge.call->isIndirect()});
+      for (auto [callee, isIndirect] : callees)
+        os << "  f" << numbers[function] << " -> f" << numbers[callee]
+           << (isIndirect ? " [style=dashed];\n" : ";\n");
     }
     os << "}\n";
-    return Error::success();
+    return Changed::Nothing;
   }
 };
 
@@ -127,8 +126,8 @@ std::unique_ptr<Pass> createDotCfgPass(PassOptions &options) {
   return std::make_unique<DotCfgPass>(options);
 }
 
-std::unique_ptr<Pass> createDotCallGraphPass(PassOptions &options) {
-  return std::make_unique<DotCallGraphPass>(options);
+std::unique_ptr<Pass> createDotCallGraphPass(PassOptions &) {
+  return std::make_unique<DotCallGraphPass>();
 }
 
 } // namespace ptxopt

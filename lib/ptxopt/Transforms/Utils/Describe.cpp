@@ -1,0 +1,32 @@
+#include "ptxopt/Transforms/Utils/Describe.h"
+
+#include "ptxopt/Support/Demangle.h"
+
+namespace ptxopt {
+
+std::string sourceName(StringRef mangledName) {
+  std::string name = demangle(withoutStaticPrefix(mangledName));
+  for (size_t start = 0; (start = name.find("_INTERNAL_", start)) != std::string::npos;) {
+    size_t end = name.find("::", start);
+    if (end == std::string::npos)
+      break;
+    name.erase(start, end + 2 - start);
+  }
+  return name;
+}
+
+std::string quotedName(const Symbol &symbol) { return "'" + sourceName(symbol.name()) + "'"; }
+
+Location locateFunction(const Function &function) {
+  for (const BasicBlock &block : function)
+    for (const Instruction &instruction : block)
+      if (instruction.loc())
+        return function.module().locate(instruction);
+  return function.module().locate(function.sourceOffset);
+}
+
+std::string fileAndLine(const Location &location) {
+  return location.file + ':' + std::to_string(location.line);
+}
+
+} // namespace ptxopt

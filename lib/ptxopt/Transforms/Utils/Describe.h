@@ -1,0 +1,20 @@
+// How messages and reports name functions and places.
+
+#pragma once
+
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Diagnostics.h"
+
+namespace ptxopt {
+
+/// The name that the programmer wrote, without the scopes that nvcc invents.
+std::string sourceName(StringRef mangledName);
+/// The same for a symbol, in single quotes.
+std::string quotedName(const Symbol &symbol);
+
+/// Where a function starts in the program's source, or else in the PTX.
+Location locateFunction(const Function &function);
+/// As in "main.cu:12".
+std::string fileAndLine(const Location &location);
+
+} // namespace ptxopt
