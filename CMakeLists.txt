@@ -22,6 +22,7 @@ add_custom_target(ptxopt-generated)
 
 add_subdirectory(lib/ptxopt)
 add_subdirectory(tools)
+include(Package)
 if(PTXOPT_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

@@ -1,2 +1,5 @@
 add_subdirectory(ptxopt)
 add_subdirectory(ptxopt-objdump)
+add_subdirectory(ptxopt-nvcc)
+add_subdirectory(ptxopt-ptxas)
+add_subdirectory(ptxopt-launch)

@@ -1,0 +1,41 @@
+// Running the tools that the wrappers stand in for.
+
+#pragma once
+
+#include "ptxopt/Toolchain/Process.h"
+
+namespace ptxopt {
+
+class DiagnosticEngine;
+
+/// A tool failed and has said why. The wrapper ends as the tool did, and adds nothing.
+class ToolFailure : public llvm::ErrorInfo<ToolFailure> {
+public:
+  static char ID;
+
+  explicit ToolFailure(int status) : status_(status) {}
+
+  int status() const { return status_; }
+  void log(raw_ostream &os) const override;
+  std::error_code convertToErrorCode() const override;
+
+private:
+  int status_;
+};
+
+/// Makes this process the command. Returns only if that fails.
+Error becomeTool(const Command &command);
+/// Runs the command on this process's streams. Any status but 0 is a ToolFailure.
+Error runTool(const Command &command);
+/// The same, but what it prints is shown only if it fails. Otherwise that is the result.
+Expected<std::string> runToolQuietly(Command command);
+
+/// The body of a wrapper's `main`: reports what `run` returns, and gives the exit status.
+int runWrapper(StringRef name, function_ref<Error(DiagnosticEngine &)> run);
+
+/// The path of the running program.
+std::string ownPath();
+/// The directory that holds its bin, include and lib.
+std::string installationPrefix();
+
+} // namespace ptxopt

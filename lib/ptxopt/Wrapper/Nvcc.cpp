@@ -1,0 +1,147 @@
+#include "ptxopt/Wrapper/Nvcc.h"
+
+#include "ptxopt/Driver/Assemble.h"
+#include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/LinkInputs.h"
+#include "ptxopt/Wrapper/NvccCommand.h"
+#include "ptxopt/Wrapper/Steps.h"
+#include "ptxopt/Wrapper/Words.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+namespace ptxopt {
+
+/// Makes the runtime library available, through variables to which nvcc.profile adds.
+static void offerRuntime(const NvccCommand &command, Command &nvcc) {
+  auto add = [&](const char *variable, StringRef option, const std::string &file) {
+    nvcc.environment.emplace_back(
+        variable,
+        (StringRef(std::getenv(variable)) + " " + option + shellQuoted(file) + " ").str());
+  };
+  std::string prefix = installationPrefix();
+  // Last in the search order, since the prefix may hold other headers.
+  if (fs::exists(prefix + "/include/ptxopt"))
+    add("INCLUDES", "-idirafter ", prefix + "/include");
+  std::string library = prefix + "/lib/libptxopt-runtime.a";
+  if (command.links() && fs::exists(library))
+    add("LIBRARIES", "", library);
+}
+
+/// Whether some input of the link was compiled with passes that have work left to do.
+static bool linksUnits(const NvccCommand &command) {
+  return command.links() &&
+         mayHoldUnits(resolveLinkInputs(command.inputs(), command.values("-l", "--library"),
+                                        command.values("-L", "--library-path")));
+}
+
+/// PTX that the user gives to nvcc does not pass through cicc, and must not be overwritten.
+static Error rewritePtxInputs(NvccCommand &command, const Session::Settings &settings,
+                              const TemporaryDirectory &directory, DiagnosticEngine &diagnostics) {
+  for (auto [index, input] : llvm::enumerate(command.inputs())) {
+    if (!StringRef(input).ends_with(".ptx") || !fs::exists(input))
+      continue;
+    // Output files are named after the input.
+    std::string folder = directory.pathOf("input-" + Twine(index));
+    std::string copy = (folder + "/" + path::filename(input)).str();
+    if (std::error_code failure = fs::create_directory(folder))
+      return makeError("cannot create '" + folder + "': " + failure.message());
+    Expected<RewriteOptions> options = settings.unitOptions();
+    if (!options)
+      return options.takeError();
+    Expected<bool> changed = rewriteFile(input, input, copy, *options, diagnostics);
+    if (!changed)
+      return changed.takeError();
+    if (*changed)
+      command.replaceInput(input, copy);
+  }
+  return Error::success();
+}
+
+static Error runWithHooks(NvccCommand &command, const std::string &program,
+                          const Pipeline &pipeline, DiagnosticEngine &diagnostics) {
+  Expected<TemporaryDirectory> directory = TemporaryDirectory::create();
+  if (!directory)
+    return directory.takeError();
+  Session::Settings settings{command.passFlags(),
+                             command.isRelocatable() || isRelocatable(command.ptxasOptions()),
+                             command.isWholeProgram() && isWholeProgram(command.ptxasOptions())};
+  std::vector<std::string> tools;
+  if (command.links())
+    tools.emplace_back("nvlink");
+  if (!pipeline.empty() && command.compilesDeviceCode()) {
+    if (std::string option = command.optionThatSkipsPtx(); !option.empty())
+      return makeUsageError(
+          "passes cannot run with " + option +
+          ", under which the device code never exists as PTX; remove it "
+          "(with -rdc=true, the passes see the whole program at the device link)");
+    if (command.has("-noprof", "--dont-use-profile"))
+      return makeUsageError("passes cannot run with --dont-use-profile");
+    tools.insert(tools.end(), {"cicc", "ptxas", "fatbinary"});
+    if (Error error = rewritePtxInputs(command, settings, *directory, diagnostics))
+      return error;
+  }
+
+  Expected<Command> nvcc = command.render(*directory);
+  if (!nvcc)
+    return nvcc.takeError();
+  nvcc->program = program;
+  offerRuntime(command, *nvcc);
+  std::string unitHeader = installationPrefix() + "/include/ptxopt/unit.h";
+  if (pipeline.contains("expose-fnaddr") && fs::exists(unitHeader) &&
+      (command.compilesHostCode() || !command.compilesDeviceCode()))
+    nvcc->arguments.insert(nvcc->arguments.begin(), {"-include", "ptxopt/unit.h"});
+  if (!tools.empty())
+    if (Error error = Session::start(*directory, settings, tools, *nvcc))
+      return error;
+  return runTool(*nvcc);
+}
+
+Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,
+                     DiagnosticEngine &diagnostics) {
+  if (Session::isActive() && !name.contains("nvcc"))
+    return runStep(name, arguments, diagnostics);
+
+  NvccCommand command(arguments);
+  Expected<RewriteOptions> options = command.passFlags().read();
+  if (!options)
+    return options.takeError();
+  Command nvcc{{}, arguments.vec()};
+  if (Error error = Toolkit().find("nvcc").moveInto(nvcc.program))
+    return error;
+  if (!command.passFlags().empty() || linksUnits(command))
+    return runWithHooks(command, nvcc.program, options->pipeline, diagnostics);
+  offerRuntime(command, nvcc);
+  return becomeTool(nvcc);
+}
+
+Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &) {
+  if (command.empty())
+    return makeUsageError("expected a command, as in 'ptxopt-launch nvcc -c a.cu'");
+  std::vector<std::string> words = command.vec();
+  Command tool;
+  for (std::string &word : words) {
+    if (StringRef(word).starts_with("-"))
+      break;
+    if (path::filename(word) != "nvcc")
+      continue;
+    StringRef directory = path::parent_path(word);
+    if (!directory.empty() && !llvm::errorToBool(Toolkit(directory.str()).find("nvcc").takeError()))
+      tool.environment.emplace_back("PTXOPT_CUDA_PATH", directory);
+    word = (path::parent_path(ownPath()) + "/ptxopt-nvcc").str();
+  }
+  auto program = llvm::sys::findProgramByName(words.front());
+  if (!program)
+    return makeError("cannot find '" + words.front() + "'");
+  tool.program = *program;
+  tool.arguments.assign(words.begin() + 1, words.end());
+  return becomeTool(tool);
+}
+
+} // namespace ptxopt

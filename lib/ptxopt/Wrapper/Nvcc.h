@@ -1,0 +1,17 @@
+// ptxopt-nvcc: an nvcc that runs passes on the PTX of each unit.
+
+#pragma once
+
+#include "ptxopt/Support/Diagnostics.h"
+
+namespace ptxopt {
+
+/// `name` is the one that the program was called by: nvcc calls it back by the names of its tools.
+Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,
+                     DiagnosticEngine &diagnostics);
+
+/// ptxopt-launch: runs a build system's command, which names nvcc or a host linker, with the
+/// wrapper's help. Words before nvcc, such as `ccache`, stay.
+Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &diagnostics);
+
+} // namespace ptxopt

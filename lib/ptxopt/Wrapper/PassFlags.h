@@ -1,0 +1,33 @@
+// ptxopt's own options, where they stand among those of ptxas.
+
+#pragma once
+
+#include "ptxopt/Driver/Rewrite.h"
+
+namespace ptxopt {
+
+/// Collects `-pass=`, `-remarks`, `-print-after=`, `-verify-each`, `-time-passes` and
+/// `-closed-world`, each with one dash or two.
+class PassFlags {
+public:
+  PassFlags() = default;
+  explicit PassFlags(std::vector<std::string> words) : words_(std::move(words)) {}
+
+  /// Takes `word` if it is one of the flags.
+  bool take(StringRef word);
+  /// Whether the last word offered was a flag that takes a list. nvcc splits lists at their commas.
+  bool isInList() const { return isInList_; }
+  void continueList(StringRef element);
+
+  ArrayRef<std::string> words() const { return words_; }
+  bool empty() const { return words_.empty(); }
+
+  /// Checks the flags. Reports and logs go to the standard streams.
+  Expected<RewriteOptions> read() const;
+
+private:
+  std::vector<std::string> words_;
+  bool isInList_ = false;
+};
+
+} // namespace ptxopt

@@ -1,0 +1,155 @@
+#include "ptxopt/Wrapper/Session.h"
+
+#include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Toolchain/Toolkit.h"
+#include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/Words.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/xxhash.h"
+
+namespace fs = llvm::sys::fs;
+namespace path = llvm::sys::path;
+
+namespace ptxopt {
+
+static constexpr const char *sessionVariable = "PTXOPT_SESSION";
+static constexpr const char *homeVariable = "PTXOPT_SESSION_NVCC";
+
+Expected<RewriteOptions> Session::Settings::unitOptions() const {
+  Expected<RewriteOptions> options = passFlags.read();
+  if (options) {
+    options->world.isClosed |= isWholeProgram;
+    options->world.isRelocatable = isRelocatable;
+  }
+  return options;
+}
+
+/// The directory of the real nvcc and its profile. Some systems put a script on PATH instead.
+static Expected<std::string> findHome(const std::string &nvcc) {
+  // Links are not followed, so that headers have the same paths in line information as under nvcc.
+  llvm::SmallString<128> real(nvcc);
+  if (!fs::make_absolute(real) && fs::exists(path::parent_path(real) + "/nvcc.profile"))
+    return path::parent_path(real).str();
+  if (!fs::real_path(nvcc, real) && fs::exists(path::parent_path(real) + "/nvcc.profile"))
+    return path::parent_path(real).str();
+  auto steps = runToolQuietly({nvcc,
+                               {"--dryrun", "-E", "-x", "cu", "/dev/null"},
+                               {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}}});
+  if (!steps)
+    return steps.takeError();
+  StringRef home = StringRef(*steps).split("#$ _HERE_=").second.split('\n').first;
+  if (!fs::exists(home + "/nvcc.profile"))
+    return makeError("cannot find the nvcc.profile of '" + nvcc + "'");
+  return home.str();
+}
+
+static Error makeLink(const Twine &target, const Twine &link) {
+  std::error_code failure = fs::create_directories(path::parent_path(link.str()));
+  if (!failure)
+    failure = fs::create_link(target, link);
+  if (failure && failure != std::errc::file_exists)
+    return makeError("cannot create '" + link + "': " + failure.message());
+  return Error::success();
+}
+
+std::string Session::hookDirectory(const TemporaryDirectory &directory) {
+  return directory.pathOf("hooks");
+}
+
+Error Session::start(const TemporaryDirectory &directory, const Settings &settings,
+                     ArrayRef<std::string> tools, Command &nvcc) {
+  Expected<std::string> home = findHome(nvcc.program);
+  if (!home)
+    return home.takeError();
+  auto realProfile = readFile(*home + "/nvcc.profile");
+  if (!realProfile)
+    return realProfile.takeError();
+  // Paths reach the profile through variables, so that they need no quoting.
+  std::string hooks = ("$(" + Twine(sessionVariable) + ")/hooks").str();
+  std::string profile = llvm::join(llvm::split((*realProfile)->getBuffer(), "$(_HERE_)"),
+                                   ("$(" + Twine(homeVariable) + ")").str());
+  profile += "\nPATH += " + hooks + ":\n";
+  if (llvm::is_contained(tools, "cicc"))
+    profile += "CICC_PATH = " + hooks + "\n";
+
+  std::vector<std::string> packed = {packStrings(settings.passFlags.words()),
+                                     settings.hostCompilerDirectory};
+  for (bool flag : {settings.isRelocatable, settings.isWholeProgram, settings.waitsForHost})
+    packed.emplace_back(flag ? "yes" : "");
+
+  Error error = Error::success();
+  auto step = [&](Error result) { error = llvm::joinErrors(std::move(error), std::move(result)); };
+  step(makeLink(*home + "/nvcc", directory.pathOf("bin/nvcc")));
+  step(makeLink(*home + "/crt", directory.pathOf("bin/crt")));
+  step(makeLink(*home + "/../targets", directory.pathOf("targets")));
+  for (const std::string &tool : tools)
+    step(makeLink(ownPath(), hookDirectory(directory) + "/" + tool));
+  step(writeFile(directory.pathOf("bin/nvcc.profile"), profile));
+  step(writeFile(directory.pathOf("settings"), packStrings(packed)));
+
+  nvcc.program = directory.pathOf("bin/nvcc");
+  nvcc.environment.emplace_back(sessionVariable, directory.path());
+  nvcc.environment.emplace_back(homeVariable, *home);
+  return error;
+}
+
+bool Session::isActive() { return std::getenv(sessionVariable); }
+
+Expected<Session> Session::join() {
+  Session session;
+  session.directory_ = std::getenv(sessionVariable);
+  auto file = readFile(session.directory_ + "/settings");
+  if (!file)
+    return file.takeError();
+  std::vector<std::string> packed = unpackStrings((*file)->getBuffer());
+  packed.resize(5);
+  session.settings_ = {PassFlags(unpackStrings(packed[0])), !packed[2].empty(), !packed[3].empty(),
+                       !packed[4].empty(), packed[1]};
+
+  std::string search =
+      llvm::join(llvm::split(StringRef(std::getenv("PATH")), session.directory_ + "/hooks:"), "");
+  setenv("PATH", search.c_str(), 1);
+  unsetenv(sessionVariable);
+  // nvcc's own tools now come first on PATH.
+  unsetenv("PTXOPT_CUDA_PATH");
+  return session;
+}
+
+Expected<std::string> Session::findTool(StringRef name) const {
+  bool isCudaTool = llvm::is_contained({"cicc", "cudafe++", "ptxas", "fatbinary", "nvlink"}, name);
+  if (isCudaTool)
+    return Toolkit().find(name);
+  if (!settings_.hostCompilerDirectory.empty())
+    return (settings_.hostCompilerDirectory + "/" + name).str();
+  if (auto program = llvm::sys::findProgramByName(name))
+    return *program;
+  return makeError("cannot find the host compiler '" + name + "'");
+}
+
+std::string Session::noteFor(StringRef subject, StringRef kind) const {
+  return (directory_ + "/" + llvm::utohexstr(llvm::xxh3_64bits(subject)) + "." + kind).str();
+}
+
+Error Session::recordStep(StringRef output, const Command &command) const {
+  std::vector<std::string> words = command.arguments;
+  words.push_back(command.program);
+  return writeFile(noteFor(output, "step"), packStrings(words));
+}
+
+Expected<Command> Session::stepThatWrites(StringRef output) const {
+  auto file = llvm::MemoryBuffer::getFile(noteFor(output, "step"));
+  std::vector<std::string> words = unpackStrings(file ? (*file)->getBuffer() : "");
+  if (words.empty())
+    return makeError("cannot tell which of nvcc's steps writes '" + output +
+                     "'; this version of nvcc is not supported");
+  std::string program = std::move(words.back());
+  words.pop_back();
+  return Command{std::move(program), std::move(words)};
+}
+
+} // namespace ptxopt

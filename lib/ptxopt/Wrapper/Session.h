@@ -1,0 +1,57 @@
+// One run of nvcc in which ptxopt stands in for some of nvcc's tools.
+//
+// nvcc puts its own directory first on PATH. So it is started through a link in a temporary
+// directory, beside a copy of nvcc.profile that puts a directory of links to this program before
+// that. nvcc stays in charge of all its steps, and this program is called for each hooked one.
+
+#pragma once
+
+#include "ptxopt/Toolchain/Process.h"
+#include "ptxopt/Toolchain/TemporaryDirectory.h"
+#include "ptxopt/Wrapper/PassFlags.h"
+
+namespace ptxopt {
+
+class Session {
+public:
+  /// What the steps need to know of nvcc's command line.
+  struct Settings {
+    PassFlags passFlags;
+    bool isRelocatable = false;
+    bool isWholeProgram = false;
+    /// Whether the passes wait for the host compiler's step, so that they see the host side.
+    bool waitsForHost = false;
+    /// Where the host compiler is, if not on PATH.
+    std::string hostCompilerDirectory = {};
+
+    /// The options for the passes on one unit.
+    Expected<RewriteOptions> unitOptions() const;
+  };
+
+  /// Changes `nvcc` into a command that calls this program in place of the named tools.
+  static Error start(const TemporaryDirectory &directory, const Settings &settings,
+                     ArrayRef<std::string> tools, Command &nvcc);
+  /// Where the stand-ins are.
+  static std::string hookDirectory(const TemporaryDirectory &directory);
+
+  /// Whether this process is one of the stand-ins.
+  static bool isActive();
+  /// Also takes the session out of the environment, so that children get the real tools.
+  static Expected<Session> join();
+
+  const Settings &settings() const { return settings_; }
+  /// The path of the tool that a stand-in replaces.
+  Expected<std::string> findTool(StringRef name) const;
+
+  /// A private file for facts of one kind about the file `subject`.
+  std::string noteFor(StringRef subject, StringRef kind) const;
+  /// Remembers the command that writes `output`, for later steps.
+  Error recordStep(StringRef output, const Command &command) const;
+  Expected<Command> stepThatWrites(StringRef output) const;
+
+private:
+  std::string directory_;
+  Settings settings_;
+};
+
+} // namespace ptxopt

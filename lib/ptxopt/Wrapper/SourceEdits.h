@@ -1,0 +1,30 @@
+// Edits to preprocessed CUDA source, before nvcc's front ends read it.
+//
+// They touch only the user's own files, and move nothing to another line.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include <string>
+
+namespace ptxopt {
+
+struct SourceEdits {
+  /// Marks each `__device__` function as used. The front end otherwise drops those that no kernel
+  /// reaches, although host code may take their addresses.
+  bool keepFunctions = false;
+  /// The same for the functions to which extended `__host__ __device__` lambdas convert.
+  bool keepLambdas = false;
+  /// Declares a class in each lambda that has no captures, named after the lambda's place in the
+  /// source. Each compiler numbers lambdas in its own way, so only this tells which lambda on the
+  /// host is which on the device.
+  bool labelLambdas = false;
+};
+
+/// How the names of those classes begin.
+inline constexpr llvm::StringLiteral lambdaLabelPrefix = "__ptxopt_lambda_";
+
+std::string editSource(StringRef preprocessed, const SourceEdits &edits);
+
+} // namespace ptxopt

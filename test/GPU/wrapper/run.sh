@@ -1,0 +1,24 @@
+# Programs that the wrappers build run, and debuggers still know their lines.
+set -eux
+build() { ptxopt-nvcc -arch="$ARCH" -Xptxas -pass=expose-fnaddr "$@"; }
+
+build kernel-address.cu -o plain &
+build kernel-address.cu -G -o debug &
+build kernel-address.cu -rdc=true -o rdc &
+build device-launch.cu -rdc=true -o launch &
+build fault.cu -lineinfo -o fault-lines &
+build fault.cu -G -o fault-debug &
+wait
+for program in plain debug rdc launch; do timeout 10 ./$program; done
+
+if command -v compute-sanitizer; then
+  timeout 30 compute-sanitizer ./fault-lines | grep 'fault.cu:3'
+fi
+if command -v cuda-gdb; then
+  timeout 30 cuda-gdb -batch -ex 'break fault.cu:3' -ex run -ex backtrace ./fault-debug |
+    grep '#0 .*fault.cu:3'
+fi
+if python3 -c 'import torch, triton'; then
+  PTXOPT_PASSES=expose-fnaddr TRITON_PTXAS_PATH=$(command -v ptxopt-ptxas) \
+    TRITON_CACHE_DIR=$PWD/cache timeout 60 python3 add.py
+fi

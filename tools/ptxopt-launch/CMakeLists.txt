@@ -1,0 +1,1 @@
+ptxopt_add_tool(ptxopt-launch SOURCES main.cpp USES Wrapper)

@@ -1,0 +1,1 @@
+ptxopt_add_tool(ptxopt-ptxas SOURCES main.cpp USES Wrapper)
