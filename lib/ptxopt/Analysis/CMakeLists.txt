@@ -4,11 +4,14 @@ ptxopt_add_layer(Analysis
     CallGraph.cpp
     CallPaths.cpp
     CalleeSets.cpp
+    CodeSize.cpp
     ControlFlow.cpp
     DefUse.cpp
+    Liveness.cpp
     Loops.cpp
     Memory.cpp
     PointerSources.cpp
+    Uniformity.cpp
     Values.cpp
     Vtables.cpp
   USES Pass)

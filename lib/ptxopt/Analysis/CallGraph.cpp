@@ -66,6 +66,12 @@ void CallGraph::findCallsAndAddresses(Module &module) {
       addressTaken_.push_back(node.function);
 }
 
+bool CallGraph::hasIndirectCalls() const {
+  return llvm::any_of(nodes_, [](const Node &caller) {
+    return llvm::any_of(caller.calls, std::mem_fn(&CallSite::isIndirect));
+  });
+}
+
 /// The functions that the driver supplies, each of which works for one thread alone.
 static bool isSystemCall(const Function &function) {
   static constexpr llvm::StringLiteral names[] = {"vprintf", "malloc", "free", "__assertfail"};

@@ -17,6 +17,7 @@ public:
 
   /// The calls in a function, direct and indirect.
   ArrayRef<CallSite> callsIn(const Function &function) const { return node(function).calls; }
+  bool hasIndirectCalls() const;
   /// The direct calls of a function.
   ArrayRef<const CallSite *> callsTo(const Function &function) const {
     return node(function).incoming;

@@ -9,6 +9,10 @@ static Type registerType(Type type) {
   return isInteger(type) ? bitsType(std::max(bitWidth(type), 16U)) : type;
 }
 
+Operand Builder::vector(ArrayRef<Operand> elements) {
+  return module().composite(Operand::Kind::Vector, elements);
+}
+
 Instruction &Builder::insert(Instruction &instruction) {
   block_->insert(position_, instruction);
   if (origin_)

@@ -19,9 +19,17 @@ public:
   Builder(BasicBlock &block, BasicBlock::iterator position, const Instruction *origin)
       : block_(&block), position_(position), origin_(origin) {}
 
+  /// Inserts at the end of `block`, but ahead of its terminator.
+  static Builder beforeTerminator(BasicBlock &block) {
+    return block.terminator() ? Builder(*block.terminator()) : Builder(block);
+  }
+
   BasicBlock &block() const { return *block_; }
   Function &function() const { return block_->parent(); }
   Module &module() const { return function().module(); }
+
+  /// `{a, b}`
+  Operand vector(ArrayRef<Operand> elements);
 
   Instruction &insert(Instruction &instruction);
   Instruction &create(const Mnemonic &mnemonic, ArrayRef<Operand> operands,

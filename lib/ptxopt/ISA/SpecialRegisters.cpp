@@ -36,6 +36,8 @@ static llvm::StringMap<SpecialRegisterInfo> makeTable() {
   }
   for (unsigned index = 0; index < 32; ++index)
     add({Type::B32, false, false}, {"%envreg" + std::to_string(index)});
+  for (auto &[name, info] : table)
+    info.isSameInWarp = !info.isVolatile && name != "%tid" && !name.starts_with("%lane");
   return table;
 }
 

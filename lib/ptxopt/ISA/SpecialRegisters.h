@@ -12,6 +12,8 @@ struct SpecialRegisterInfo {
   bool isVector;
   /// Whether two reads by one thread can differ, as for %clock and %smid.
   bool isVolatile;
+  /// Whether the threads of a warp all read one value, as for %ctaid.
+  bool isSameInWarp = false;
 };
 
 /// `name` has no component: "%tid", "%envreg3". Covers old PTX too.

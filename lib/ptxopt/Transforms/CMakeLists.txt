@@ -3,6 +3,13 @@ ptxopt_add_layer(Transforms
     Calls/AddressTable.cpp
     Calls/ExposeFnAddr.cpp
     Calls/KernelCodeReads.cpp
+    Calls/NumberFunctions.cpp
+    Calls/Optimize.cpp
+    Calls/PromoteCalls.cpp
+    Calls/ThreadDispatch.cpp
+    Calls/UnswitchDispatch.cpp
+    IPO/DeadFunctions.cpp
+    IPO/Inline.cpp
     IPO/Link.cpp
     IPO/LinkDebugInfo.cpp
     IPO/LinkHeaders.cpp
@@ -13,9 +20,25 @@ ptxopt_add_layer(Transforms
     Reports/Dot.cpp
     Reports/PrintAddressSpaces.cpp
     Reports/StackReport.cpp
+    Scalar/DeadCode.cpp
+    Scalar/InferAddressSpaces.cpp
+    Scalar/PromoteSlots.cpp
+    Scalar/Propagate.cpp
+    Scalar/ReuseValues.cpp
+    Scalar/Simplify.cpp
+    Scalar/SimplifyCfg.cpp
+    Scalar/SplitRegisters.cpp
     Utils/AbiSignatures.cpp
     Utils/Describe.cpp
+    Utils/Dispatch.cpp
+    Utils/Edits.cpp
+    Utils/FunctionPass.cpp
+    Utils/Inlining.cpp
+    Utils/JumpTable.cpp
     Utils/Normalize.cpp
+    Utils/Promotion.cpp
     Utils/RegisterLimits.cpp
     Utils/SharedMemoryBudget.cpp
+    Utils/Versioning.cpp
+    Utils/VersioningPolicy.cpp
   USES Analysis)

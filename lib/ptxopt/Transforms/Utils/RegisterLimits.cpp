@@ -26,7 +26,7 @@ static uint64_t valueOf(const Function &function, StringRef name) {
   return product;
 }
 
-static uint64_t registerLimitOf(const Function &kernel) {
+uint64_t registerLimitOf(const Function &kernel) {
   // Each quarter of a multiprocessor has its own registers, and hands them out in eights.
   constexpr uint64_t quarters = 4, registersOfQuarter = 16384, granule = 8, warpSize = 32;
 

@@ -6,11 +6,16 @@
 
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 namespace ptxopt {
 
+class Function;
 class Module;
+
+/// How many registers a kernel's launch bounds leave to each thread.
+uint64_t registerLimitOf(const Function &kernel);
 
 /// Gives each function the tightest limit of the kernels that can reach it, or `ceiling` if that
 /// is lower. Does nothing before PTX 8.8, which lacks the directive. Returns whether it changed

@@ -1,0 +1,118 @@
+// number-functions: in a closed world with no indirect call left, replaces each
+// function's address with a small number, and long dispatches with jump tables.
+//
+// ptxas copies every function whose address is taken into each kernel that takes any
+// address, and the kernel pays for the hungriest of them. A number costs nothing. It
+// is never 0, so null stays null, and it is even, because an odd pointer to a member
+// function means a vtable slot.
+//
+// Option:
+//   min-table=N  Use `brx.idx` for a dispatch of at least this many tests.
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Calls/AddressTable.h"
+#include "ptxopt/Transforms/Calls/Numbering.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/JumpTable.h"
+
+namespace ptxopt {
+namespace {
+
+class NumberFunctions final : public Pass {
+public:
+  explicit NumberFunctions(PassOptions &options) : minTable_(options.takeNumber("min-table", 5)) {}
+
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    const auto &graph = context.get<CallGraph>(module);
+    if (graph.addressTaken().empty())
+      return Changed::Nothing;
+    std::optional<StringRef> obstacle = whyNotNumber(module, context);
+    if (!obstacle && graph.hasIndirectCalls())
+      obstacle = "a call is still indirect";
+    if (obstacle) {
+      context.remark({module.name().str()}, "functions keep their addresses: " + *obstacle);
+      return Changed::Nothing;
+    }
+
+    // The targets of one dispatch get neighbouring numbers, which keeps its table short.
+    std::vector<Dispatch> dispatches = findLongDispatches(module, context);
+    for (const Dispatch &dispatch : dispatches)
+      for (const AddressTest &test : dispatch.tests)
+        numberOf(*test.constant.plain<Function>());
+    for (Function *function : graph.addressTaken())
+      numberOf(*function);
+
+    if (module.version >= PtxVersion{6, 0})
+      for (const Dispatch &dispatch : dispatches)
+        lowerToJumpTable(dispatch, context.get<DefUse>(dispatch.head().parent()),
+                         [&](Function &function) { return numberOf(function); });
+    for (const Item &item : module.items)
+      if (item.kind == Item::Kind::Definition)
+        replaceAddresses(*item.symbol);
+    context.remark({module.name().str()},
+                   "numbered " + Twine(numbers_.size()) + " functions whose addresses were taken");
+    return Changed::Everything;
+  }
+
+private:
+  std::vector<Dispatch> findLongDispatches(Module &module, PassContext &context) const {
+    std::vector<Dispatch> found;
+    for (Function *function : module.definedFunctions())
+      if (function->isNormalized)
+        for (Dispatch &dispatch :
+             findDispatches(context.get<ControlFlow>(*function), context.get<Values>(*function))) {
+          dispatch.tests.truncate(countTabulableTests(dispatch));
+          if (dispatch.tests.size() >= std::max(minTable_, 1U))
+            found.push_back(std::move(dispatch));
+        }
+    return found;
+  }
+
+  uint32_t numberOf(Function &function) {
+    return numbers_.try_emplace(&function.resolveAlias(), 2 * (numbers_.size() + 1)).first->second;
+  }
+
+  void replaceAddresses(Symbol &user) {
+    // A list of call targets that no call uses any more is not a value.
+    if (auto *function = dyn_cast<Function>(&user))
+      for (BasicBlock &block : *function)
+        for (Instruction &statement : llvm::make_early_inc_range(block))
+          if (statement.marker() == Marker::Declare)
+            if (auto *list = statement.operand(0).plain<TargetList>(); list && !list->isForBranches)
+              statement.erase();
+
+    forEachFunctionAddress(user, [&](Operand &operand, Function &function) {
+      if (operand.is(Operand::Kind::Symbol))
+        operand = Operand::integer(int64_t(numberOf(function)) + operand.offset());
+    });
+    if (auto *variable = dyn_cast<Variable>(&user); variable && variable->initializer)
+      for (Operand &value : variable->initializer->symbolicValues())
+        if (value.is(Operand::Kind::ByteMask) && value.elements()[1].isLiteral()) {
+          uint64_t mask = value.elements()[0].bits();
+          value = Operand::integer(
+              mask ? (value.elements()[1].bits() & mask) >> std::countr_zero(mask) : 0);
+        }
+  }
+
+  unsigned minTable_;
+  llvm::DenseMap<Function *, uint32_t> numbers_;
+};
+
+} // namespace
+
+std::optional<StringRef> whyNotNumber(const Module &module, const PassContext &context) {
+  if (!context.world().isClosed)
+    return "the world is open";
+  if (context.isInPipeline("expose-fnaddr") || !addressTables(module).empty())
+    return "expose-fnaddr gives them to the host";
+  if (context.isInPipeline("portable-calls"))
+    return "portable-calls exchanges them with the host";
+  return std::nullopt;
+}
+
+std::unique_ptr<Pass> createNumberFunctionsPass(PassOptions &options) {
+  return std::make_unique<NumberFunctions>(options);
+}
+
+} // namespace ptxopt

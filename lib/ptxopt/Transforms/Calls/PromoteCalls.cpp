@@ -1,0 +1,150 @@
+// promote-calls: gives each indirect call a direct call for each function that it can
+// reach (see Utils/Promotion.h).
+//
+// In an open world the indirect call stays as the last resort. In a closed one the
+// functions are all there are, and any other pointer traps.
+//
+// Options:
+//   max-guards=N   Leave a call with more targets than this, unless number-functions
+//                  can later turn its tests into a jump table.
+//   max-vtables=N  Test the vtable pointer only if it has at most this many values.
+
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Transforms/Calls/Numbering.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace ptxopt {
+namespace {
+
+/// A module gets at most about this many direct calls from sets that are over max-guards.
+constexpr size_t maxLargeSetTargets = 100000;
+
+bool hasIndirectCall(Function &function) {
+  bool found = false;
+  function.forEachInstruction([&](Instruction &instruction) {
+    found |= instruction.is(Opcode::Call) && !CallSite::calleeOf(instruction).plain<Function>();
+  });
+  return found;
+}
+
+/// Threads that reach one function by different tests would enter it apart.
+bool splitsConvergentCall(const CalleeSet &set, const CallGraph &graph) {
+  llvm::SmallDenseSet<Function *> seen;
+  return llvm::any_of(set.vtableCases, [&](const CalleeSet::VtableCase &known) {
+    bool isShared = !seen.insert(known.function).second || !graph.isOnlyVirtual(*known.function);
+    return isShared && graph.isConvergent(*known.function);
+  });
+}
+
+std::string listNames(ArrayRef<Function *> functions) {
+  constexpr size_t shown = 4;
+  std::string names = llvm::join(
+      llvm::map_range(functions.take_front(shown),
+                      [](Function *function) { return "'" + demangle(function->name()) + "'"; }),
+      ", ");
+  if (functions.size() > shown)
+    names += " and " + std::to_string(functions.size() - shown) + " more";
+  return names;
+}
+
+class PromoteCalls final : public Pass {
+public:
+  explicit PromoteCalls(PassOptions &options)
+      : maxGuards_(options.takeNumber("max-guards", 16)),
+        maxVtables_(options.takeNumber("max-vtables", 8)) {}
+
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    std::vector<Function *> callers = module.definedFunctions();
+    llvm::erase_if(callers, [](Function *function) { return !hasIndirectCall(*function); });
+    if (callers.empty())
+      return Changed::Nothing;
+    for (Function *caller : callers)
+      context.analyses().invalidate(*caller, changedIf(normalize(*caller)));
+
+    mayNumber_ = !whyNotNumber(module, context);
+    for (Function *caller : callers)
+      for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))
+        if (call.isIndirect())
+          plan(call, context);
+    mayNumber_ &= largeSetTargets_ <= maxLargeSetTargets;
+
+    for (const Promotion &promotion : promotions_) {
+      if (promotion.functions.size() > maxGuards_ && !mayNumber_) {
+        context.remark(*promotion.call, "call left indirect: it has " +
+                                            Twine(promotion.functions.size()) +
+                                            " possible targets, which would be tested one by one");
+        continue;
+      }
+      explain(promotion, context);
+      promote(promotion);
+    }
+    return Changed::Everything;
+  }
+
+private:
+  void plan(const CallSite &call, PassContext &context) {
+    Instruction &instruction = call.instruction();
+    Function &caller = instruction.parent()->parent();
+    if (!CallSite(instruction).isKnown() || instruction.guard() || !call.signature() ||
+        call.signature()->hasEllipsis || !call.callee.plain<Register>()) {
+      context.remark(instruction, "call left indirect: it passes its values in an unusual way");
+      mayNumber_ = false;
+      return;
+    }
+    CalleeSet set = context.get<CalleeSets>(caller.module()).of(call, context.world().isClosed);
+    bool isComplete = context.world().isClosed || set.basis == CalleeSet::Basis::Values;
+    if (set.functions.empty() && !isComplete) {
+      context.remark(instruction, "call left indirect: no function of this module fits it");
+      return;
+    }
+
+    Promotion &promotion = promotions_.emplace_back();
+    promotion.call = &instruction;
+    promotion.keepsIndirectCall = !isComplete;
+    if (set.vtableCases.size() <= maxVtables_ && !set.vtableCases.empty() &&
+        !splitsConvergentCall(set, context.get<CallGraph>(caller.module()))) {
+      const auto &values = context.get<Values>(caller);
+      Instruction &load = *set.virtualCall->slotLoad;
+      promotion.virtualCall = set.virtualCall;
+      promotion.vtableCases = std::move(set.vtableCases);
+      promotion.canDelaySlotLoad =
+          !mayClobberBetween(load, instruction, locationOf(load, values), values);
+    }
+    promotion.functions = std::move(set.functions);
+    if (promotion.functions.size() > maxGuards_)
+      largeSetTargets_ += promotion.functions.size();
+  }
+
+  static void explain(const Promotion &promotion, PassContext &context) {
+    if (!context.wantsRemarks())
+      return;
+    if (promotion.functions.empty())
+      return context.remark(*promotion.call, "call replaced with a trap: no function fits it");
+    std::string text = "call promoted to " + listNames(promotion.functions);
+    if (!promotion.vtableCases.empty())
+      text += ", dispatching on the vtable pointer";
+    if (promotion.keepsIndirectCall)
+      text += "; it stays indirect for other modules' functions";
+    context.remark(*promotion.call, text);
+  }
+
+  unsigned maxGuards_;
+  unsigned maxVtables_;
+  std::vector<Promotion> promotions_;
+  bool mayNumber_ = false;
+  size_t largeSetTargets_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createPromoteCallsPass(PassOptions &options) {
+  return std::make_unique<PromoteCalls>(options);
+}
+
+} // namespace ptxopt

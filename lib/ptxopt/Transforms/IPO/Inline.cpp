@@ -1,0 +1,220 @@
+// inline: copies small callees into their callers, callees first, and simplifies
+// each caller before it is weighed in its turn. ptxas does not inline a function
+// that nvcc left out of line.
+//
+// Options:
+//   threshold=N   The size of a callee that is inlined with no special reason.
+//   growth=N      How much one caller may grow.
+//   for-dispatch  Leave the calls that nvcc itself chose not to inline, unless
+//                 the callee is tiny, makes indirect calls or came from another unit.
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/Liveness.h"
+#include "ptxopt/Analysis/Values.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Inlining.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/RegisterLimits.h"
+
+namespace ptxopt {
+namespace {
+
+/// No larger than the call that it replaces.
+constexpr unsigned tinySize = 12;
+/// How much a caller's stack frame may grow. Each copy of a callee has its own variables.
+constexpr uint64_t maxFrameGrowth = 1024;
+
+uint64_t frameSize(const Function &function) {
+  uint64_t bytes = 0;
+  for (const Variable *local : function.locals)
+    if (local->space == StateSpace::Local)
+      bytes += local->size().value_or(0);
+  return bytes;
+}
+
+/// Whether each value fits the callee's declaration of it.
+bool passesAsDeclared(ArrayRef<CallValue> values, ArrayRef<Variable *> declared) {
+  auto fits = [](const CallValue &value, const Variable *variable) {
+    uint64_t size = variable->size().value_or(0);
+    return llvm::all_of(value.pieces, [&](const CallValue::Piece &piece) {
+      auto *reg = piece.value.plain<Register>();
+      if (piece.value.isComposite() || (reg && reg->isVector()))
+        return false;
+      if (variable->reg)
+        return !value.shape && (!reg || bitWidth(reg->type()) == bitWidth(variable->type));
+      if (!value.shape)
+        return reg ? byteSize(reg->type()) == size : piece.value.is(Operand::Kind::Integer);
+      return piece.offset >= 0 && piece.offset + byteSize(piece.type) <= size;
+    });
+  };
+  return std::equal(values.begin(), values.end(), declared.begin(), declared.end(), fits);
+}
+
+class Inline final : public Pass {
+public:
+  explicit Inline(PassOptions &options)
+      : threshold_(options.takeNumber("threshold", 250)),
+        maxGrowth_(options.takeNumber("growth", 12000)),
+        isForDispatch_(options.takeFlag("for-dispatch")) {}
+
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    context_ = &context;
+    // Not from the analysis manager, which would drop it at the first change.
+    graph_.emplace(module, context.analyses());
+    CallInliner inliner(module);
+    for (const std::vector<Function *> &component : graph_->components())
+      for (Function *function : component)
+        if (function->isDefined())
+          visit(*function, inliner);
+    return changed_;
+  }
+
+private:
+  /// What the cost model knows of a callee, whose own calls have been dealt with.
+  struct Summary {
+    std::optional<StringRef> obstacle;
+    unsigned size;
+    unsigned pressure;
+    uint64_t frame;
+  };
+
+  /// What a caller has spent.
+  struct Growth {
+    unsigned size = 0;
+    uint64_t frame = 0;
+  };
+
+  bool isCandidate(Function &caller, const CallSite &call) const {
+    Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
+    if (!callee || !callee->isDefined() || callee->isKernel)
+      return false;
+    if (!isForDispatch_ || hasDispatch_.contains(callee))
+      return true;
+    return hasDispatch_.contains(&caller) &&
+           (graph_->isAddressTaken(*callee) || callee->linkage != Linkage::Internal ||
+            codeSize(*callee) <= tinySize);
+  }
+
+  void prepare(Function &function) {
+    changed_ |= runOn([](Function &f, PassContext &) { return changedIf(normalize(f)); }, function,
+                      *context_);
+    changed_ |= runOn(simplify, function, *context_);
+  }
+
+  const Summary &summaryOf(Function &callee) {
+    if (auto known = summaries_.find(&callee); known != summaries_.end())
+      return known->second;
+    prepare(callee);
+    return summaries_[&callee] = {whyNotInlinable(callee), codeSize(callee),
+                                  context_->get<Liveness>(callee).peakPressure(),
+                                  frameSize(callee)};
+  }
+
+  void visit(Function &caller, CallInliner &inliner) {
+    if (caller.isNormalized && !summaries_.contains(&caller))
+      hasDispatch_.insert(&caller);
+    if (llvm::none_of(CallSite::collect(caller),
+                      [&](const CallSite &call) { return isCandidate(caller, call); }))
+      return;
+    hasDispatch_.insert(&caller);
+    prepare(caller);
+
+    // Decide on all calls first, while the caller's analyses hold.
+    Growth growth;
+    SmallVector<std::pair<Instruction *, Function *>> chosen;
+    for (const CallSite &call : CallSite::collect(caller)) {
+      if (!isCandidate(caller, call))
+        continue;
+      Function &callee = call.directCallee()->resolveAlias();
+      std::string reason = decide(caller, call, callee, growth);
+      if (reason.empty())
+        chosen.emplace_back(&call.instruction(), &callee);
+      if (context_->wantsRemarks())
+        context_->remark(call.instruction(), "'" + demangle(callee.name()) + "' " +
+                                                 (reason.empty() ? "" : "not ") + "inlined into '" +
+                                                 demangle(caller.name()) + "'" +
+                                                 (reason.empty() ? "" : ": ") + reason);
+    }
+
+    // From the last, so that splitting a block moves each instruction only once.
+    for (auto [call, callee] : llvm::reverse(chosen))
+      inliner.inlineCall(*call, *callee);
+    context_->analyses().invalidate(caller, changedIf(!chosen.empty()));
+    changed_ |= changedIf(!chosen.empty());
+    prepare(caller);
+  }
+
+  /// Whether inlining may free an object from the stack, or resolve a dispatch in the callee.
+  bool passesKnownAddress(Function &caller, const CallSite &call) const {
+    const auto &values = context_->get<Values>(caller);
+    for (const CallValue &argument : call.arguments)
+      for (const CallValue::Piece &piece : argument.pieces)
+        if (auto value = values.of(piece.value); value && value->isConstant() && !value->isNumber())
+          return true;
+    return false;
+  }
+
+  /// Returns why the call stays, or an empty string.
+  std::string decide(Function &caller, const CallSite &call, Function &callee, Growth &growth) {
+    if (graph_->isInSameComponent(caller, callee))
+      return "the call is recursive";
+    if (call.directCallee()->linkage == Linkage::Weak && !context_->world().isClosed)
+      return "it is weak, so another module may replace it";
+    if (!CallSite(call.instruction()).isKnown() || call.instruction().guard() ||
+        !passesAsDeclared(call.arguments, callee.signature.parameters) ||
+        !passesAsDeclared(call.results, callee.signature.results))
+      return "the call passes its values in an unusual way";
+    Summary summary = summaryOf(callee);
+    if (summary.obstacle)
+      return summary.obstacle->str();
+
+    // Where the depth of the stack is not known, the user has chosen a limit that just fits.
+    if (summary.frame && graph_->reachesRecursion(caller))
+      return "it would enlarge a stack frame on the way to a recursive call";
+    if (growth.frame + summary.frame > maxFrameGrowth)
+      return "the caller's stack frame would grow too much";
+
+    if (summary.size > tinySize) {
+      uint64_t allowed = threshold_;
+      if (passesKnownAddress(caller, call))
+        allowed *= 4;
+      else if (graph_->callsTo(callee).size() == 1)
+        allowed *= 8;
+      if (summary.size > allowed)
+        return "its size is " + std::to_string(summary.size) + ", over " + std::to_string(allowed);
+      if (growth.size + summary.size > maxGrowth_)
+        return "the caller has grown too much";
+      unsigned pressure =
+          summary.pressure + context_->get<Liveness>(caller).pressureAcross(call.instruction());
+      if (pressure > registerLimitOf(caller))
+        return "it would need about " + std::to_string(pressure) + " registers, of " +
+               std::to_string(registerLimitOf(caller));
+      growth.size += summary.size;
+    }
+    growth.frame += summary.frame;
+    return {};
+  }
+
+  unsigned threshold_;
+  unsigned maxGrowth_;
+  bool isForDispatch_;
+
+  PassContext *context_ = nullptr;
+  std::optional<CallGraph> graph_;
+  llvm::DenseMap<Function *, Summary> summaries_;
+  /// The functions that promotion edited, and those into which one was inlined.
+  llvm::DenseSet<Function *> hasDispatch_;
+  Changed changed_ = Changed::Nothing;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createInlinePass(PassOptions &options) {
+  return std::make_unique<Inline>(options);
+}
+
+} // namespace ptxopt

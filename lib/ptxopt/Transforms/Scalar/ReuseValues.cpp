@@ -1,0 +1,194 @@
+// reuse-values: replaces a load with the value that an earlier load or store of the
+// same place had, and address arithmetic with an earlier result.
+//
+// A call forces nvcc to load an object's pointer and vtable pointer again. Once the
+// callee is inlined the second loads often go, and both calls dispatch on one value.
+// Floating-point arithmetic is left alone.
+
+#include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/IR/Builder.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Scalar/Scalar.h"
+
+#include <map>
+
+namespace ptxopt {
+namespace {
+
+/// A register or a literal that holds what is in a place.
+struct Content {
+  MemoryLocation location;
+  Operand value;
+  /// The type of the load, if it extended the value. Otherwise Type::None.
+  Type extendedFrom;
+};
+
+using Contents = SmallVector<Content, 0>;
+
+/// Bounds the work for each instruction.
+constexpr size_t maxContents = 48;
+
+class Reuser {
+public:
+  Reuser(Function &function, PassContext &context)
+      : flow_(context.get<ControlFlow>(function)), loops_(context.get<Loops>(function)),
+        values_(context.get<Values>(function)), atEnd_(function.blockIdLimit()) {}
+
+  bool run() {
+    for (BasicBlock *block : flow_.order()) {
+      contents_ = atStart(*block);
+      for (Instruction &instruction : llvm::make_early_inc_range(*block))
+        visit(instruction);
+      atEnd_[block->id()] = std::move(contents_);
+    }
+    return changed_;
+  }
+
+private:
+  Contents atStart(BasicBlock &block) {
+    std::optional<Contents> common;
+    bool isHeader = false;
+    for (BasicBlock *before : flow_.predecessors(block)) {
+      if (flow_.position(*before) >= flow_.position(block)) {
+        if (!flow_.dominates(block, *before))
+          return {};
+        isHeader = true;
+        continue;
+      }
+      const Contents &others = atEnd_[before->id()];
+      if (!common)
+        common = others;
+      llvm::erase_if(*common, [&](const Content &content) {
+        return llvm::none_of(others, [&](const Content &other) {
+          return other.value == content.value && other.extendedFrom == content.extendedFrom &&
+                 other.location.isSameAs(content.location);
+        });
+      });
+    }
+    Contents contents = common.value_or(Contents());
+    if (isHeader)
+      for (BasicBlock *member : loops_.innermost(block)->blocks)
+        for (auto next = member->begin(); next != member->end() && !contents.empty(); ++next)
+          forget(contents, *next);
+    return contents;
+  }
+
+  void forget(Contents &contents, const Instruction &instruction) const {
+    if (instruction.has(Effect::WritesMemory) || instruction.has(Effect::Synchronizes))
+      llvm::erase_if(contents, [&](const Content &content) {
+        return mayClobber(instruction, content.location, values_);
+      });
+  }
+
+  void visit(Instruction &instruction) {
+    forget(contents_, instruction);
+    if (instruction.isMarker() || instruction.guard())
+      return;
+    if (isPlainAccess(instruction))
+      visitAccess(instruction);
+    else if (isAddressArithmetic(instruction))
+      visitArithmetic(instruction);
+  }
+
+  void visitAccess(Instruction &access) {
+    MemoryLocation location = locationOf(access, values_);
+    if (!location.base || location.space == StateSpace::Param)
+      return;
+    Type type = access.mnemonic().type();
+    location.size = byteSize(type);
+
+    Contents moved, found;
+    for (const Operand &value : dataOf(access)) {
+      auto *reg = value.plain<Register>();
+      unsigned width = reg ? bitWidth(reg->type()) : bitWidth(type);
+      Content content{location, value, width == bitWidth(type) ? Type::None : type};
+      location.offset += location.size;
+      bool isValue = reg ? values_.of(value).has_value() : value.is(Operand::Kind::Integer);
+      if (!isValue || width < 16 || (access.is(Opcode::St) && content.extendedFrom != Type::None))
+        continue;
+      moved.push_back(content);
+      const auto *earlier = llvm::find_if(contents_, [&](const Content &other) {
+        auto *holder = other.value.plain<Register>();
+        return other.location.isSameAs(content.location) &&
+               other.extendedFrom == content.extendedFrom &&
+               (!holder || bitWidth(holder->type()) == width);
+      });
+      if (earlier != contents_.end())
+        found.push_back(*earlier);
+    }
+
+    if (access.is(Opcode::Ld) && found.size() == dataOf(access).size()) {
+      for (auto [result, earlier] : llvm::zip(dataOf(access), found))
+        Builder(access).move(*result.plain<Register>(), earlier.value);
+      access.erase();
+      changed_ = true;
+      return;
+    }
+    contents_.append(moved);
+    if (contents_.size() > maxContents)
+      contents_.erase(contents_.begin(), contents_.end() - maxContents);
+  }
+
+  static bool isAddressArithmetic(const Instruction &instruction) {
+    using enum Opcode;
+    const Mnemonic &mnemonic = instruction.mnemonic();
+    return llvm::is_contained({Add, Sub, Mul, Mad, Shl, Shr, And, Or, Xor, Cvt, Cvta},
+                              instruction.opcode()) &&
+           mnemonic.isPure() && llvm::all_of(mnemonic.types(), isInteger);
+  }
+
+  void visitArithmetic(Instruction &instruction) {
+    // Computing a constant again is cheaper than keeping it.
+    auto *result = instruction.operand(0).plain<Register>();
+    std::optional<SymbolicValue> own = result ? values_.of(result) : std::nullopt;
+    if (!own || own->isConstant() || bitWidth(result->type()) < 16)
+      return;
+
+    Key key{&instruction.mnemonic(), result->type(), {}};
+    for (const Operand &operand : instruction.operands().drop_front()) {
+      std::optional<SymbolicValue> value = values_.of(operand);
+      if (!value)
+        return;
+      // A copy that this run made stands for its source.
+      if (Register *leader = leaders_.lookup(value->base))
+        value->base = leader;
+      std::get<2>(key).emplace_back(value->base, value->offset, value->conversion, value->space);
+    }
+
+    auto &[earlier, block] = computed_[key];
+    if (!earlier || !flow_.dominates(*block, *instruction.parent())) {
+      earlier = result;
+      block = instruction.parent();
+      return;
+    }
+    leaders_[result] = earlier;
+    Builder(instruction).move(*result, earlier);
+    instruction.erase();
+    changed_ = true;
+  }
+
+  using Term = std::tuple<Symbol *, int64_t, SymbolicValue::Conversion, StateSpace>;
+  using Key = std::tuple<const Mnemonic *, Type, std::vector<Term>>;
+
+  const ControlFlow &flow_;
+  const Loops &loops_;
+  const Values &values_;
+  std::vector<Contents> atEnd_;
+  Contents contents_;
+  std::map<Key, std::pair<Register *, BasicBlock *>> computed_;
+  llvm::DenseMap<Symbol *, Register *> leaders_;
+  bool changed_ = false;
+};
+
+} // namespace
+
+Changed reuseValues(Function &function, PassContext &context) {
+  return changedIf(Reuser(function, context).run(), Changed::Instructions);
+}
+
+std::unique_ptr<Pass> createReuseValuesPass(PassOptions &options) {
+  return makeFunctionPass(options, reuseValues);
+}
+
+} // namespace ptxopt

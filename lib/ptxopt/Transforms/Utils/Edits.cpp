@@ -1,0 +1,42 @@
+#include "ptxopt/Transforms/Utils/Edits.h"
+
+#include "ptxopt/IR/Module.h"
+
+namespace ptxopt {
+
+void resolveGuard(Instruction &instruction, bool holds) {
+  if (!holds)
+    return instruction.erase();
+  instruction.dropGuard();
+  if (instruction.isTerminator())
+    instruction.parent()->setFallthrough(nullptr);
+}
+
+Operand materialize(Builder &builder, const SymbolicValue &constant) {
+  Operand offset = Operand::integer(constant.offset);
+  if (constant.isNumber())
+    return offset;
+  Type type = builder.module().pointerType();
+  Register *value = builder.compute(Opcode::Mov, type, Operand(constant.base));
+  if (constant.conversion == SymbolicValue::Conversion::ToGeneric)
+    value = builder.compute(Mnemonic::get(Opcode::Cvta, {}, constant.space, type), type,
+                            Operand(value));
+  return constant.offset ? builder.compute(Opcode::Add, type, {value, offset}) : value;
+}
+
+Register *resize(Builder &builder, Register &value, unsigned fromWidth, unsigned toWidth,
+                 bool isSigned) {
+  if (fromWidth == toWidth)
+    return &value;
+  StringRef sign = isSigned ? ".s" : ".u";
+  return builder.compute(Mnemonic::get("cvt" + sign + Twine(toWidth) + sign + Twine(fromWidth)),
+                         bitsType(toWidth), Operand(&value));
+}
+
+void copyStatements(const BasicBlock &from, BasicBlock &to) {
+  for (const Instruction &statement : from)
+    to.append(to.parent().module().clone(statement));
+  to.setFallthrough(from.fallthrough());
+}
+
+} // namespace ptxopt

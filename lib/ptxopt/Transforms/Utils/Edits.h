@@ -1,0 +1,23 @@
+// Small edits that several passes make to a normalized function.
+
+#pragma once
+
+#include "ptxopt/Analysis/Values.h"
+#include "ptxopt/IR/Builder.h"
+
+namespace ptxopt {
+
+/// Drops a guard that is known to hold, or the instruction if it is known not to.
+void resolveGuard(Instruction &instruction, bool holds);
+
+/// An integer or a new register that holds a constant: a number or an address.
+Operand materialize(Builder &builder, const SymbolicValue &constant);
+
+/// The low `fromWidth` bits of an untyped register, cut or extended to `toWidth`.
+Register *resize(Builder &builder, Register &value, unsigned fromWidth, unsigned toWidth,
+                 bool isSigned = false);
+
+/// Appends copies of the statements of `from` to `to`, which gets the same edges.
+void copyStatements(const BasicBlock &from, BasicBlock &to);
+
+} // namespace ptxopt

@@ -1,0 +1,32 @@
+// Turns one indirect call into tests and direct calls. Which calls to promote, and
+// to what, is the business of the passes that use this.
+//
+//   ld f, [vptr+8];            if (vptr == &vtable_for_A[2]) goto a;
+//   call f, (x);         =>    ld f, [vptr+8];
+//                              if (f == &A::run) goto a;
+//                              call f, (x);   // or: trap
+//                           a: call A::run, (x);
+
+#pragma once
+
+#include "ptxopt/Analysis/CalleeSets.h"
+
+namespace ptxopt {
+
+struct Promotion {
+  /// A folded indirect call with no guard, in a normalized function.
+  Instruction *call = nullptr;
+  /// The pointer is compared with these, in order.
+  std::vector<Function *> functions;
+  /// These come first, and spare the load of the slot. Their functions are among the above.
+  std::vector<CalleeSet::VtableCase> vtableCases;
+  std::optional<VirtualCall> virtualCall;
+  /// Whether the slot holds at the call what it held at its load, so that the load can wait.
+  bool canDelaySlotLoad = false;
+  /// Whether a pointer that matches nothing is still called. Otherwise the kernel traps.
+  bool keepsIndirectCall = true;
+};
+
+void promote(const Promotion &promotion);
+
+} // namespace ptxopt
