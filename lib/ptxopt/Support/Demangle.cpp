@@ -46,3 +46,13 @@ std::optional<size_t> ptxopt::parameterCount(StringRef name) {
   }
   return std::nullopt;
 }
+
+std::string ptxopt::withoutInternalScopes(std::string name) {
+  for (size_t start = 0; (start = name.find("_INTERNAL_", start)) != std::string::npos;) {
+    size_t end = name.find("::", start);
+    if (end == std::string::npos)
+      break;
+    name.erase(start, end + 2 - start);
+  }
+  return name;
+}

@@ -13,6 +13,9 @@ std::string demangle(StringRef name);
 /// With -rdc, a file-local symbol is named __nv_static_<length>_<file's id>_<name>.
 StringRef withoutStaticPrefix(StringRef name);
 
+/// nvcc puts a `static` function in a namespace named _INTERNAL_<file's id>.
+std::string withoutInternalScopes(std::string name);
+
 /// How many parameters a function's mangled name declares, not counting `this`.
 std::optional<size_t> parameterCount(StringRef name);
 

@@ -2,19 +2,12 @@
 
 #include "ptxopt/Support/Demangle.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/Regex.h"
 
 #include <cstdlib>
 
 namespace ptxopt {
-
-static std::string withoutInventedScopes(std::string name) {
-  static const llvm::Regex scope("(_INTERNAL_[A-Za-z0-9_]+|\\(anonymous namespace\\))::");
-  while (scope.match(name))
-    name = scope.sub("", name);
-  return name;
-}
 
 static SmallVector<std::string, 5> spellingsOf(StringRef mangledName) {
   std::string name = withoutStaticPrefix(mangledName).str();
@@ -34,7 +27,8 @@ static SmallVector<std::string, 5> spellingsOf(StringRef mangledName) {
                           take(demangler.getFunctionBaseName(nullptr, nullptr))});
   }
   for (std::string &spelling : spellings)
-    spelling = withoutInventedScopes(std::move(spelling));
+    spelling =
+        withoutInternalScopes(llvm::join(llvm::split(spelling, "(anonymous namespace)::"), ""));
   spellings.push_back(mangledName.str());
   return spellings;
 }

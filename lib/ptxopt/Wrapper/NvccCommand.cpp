@@ -188,6 +188,8 @@ bool NvccCommand::compilesHostCode() const {
 }
 
 bool NvccCommand::links() const {
+  if (has("-dlink", "--device-link"))
+    return true;
   return compilesHostCode() && !has("-c", "--compile") && !has("-dc", "--device-c") &&
          !has("-dw", "--device-w") && !has("-lib", "--lib");
 }

@@ -67,7 +67,8 @@ void PtxasCommand::add(ArrayRef<std::string> arguments, unsigned depth) {
   }
 }
 
-Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics) {
+Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics,
+                        bool isLinkedByPtxopt) {
   PtxasCommand command(ptxas.arguments);
   if (command.inputs.size() != 1 || StringRef(command.architecture).starts_with("compute_"))
     return runTool(ptxas);
@@ -85,7 +86,8 @@ Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics) {
                                                  : Architecture::parse(command.architecture);
   if (!architecture)
     return runTool(ptxas);
-  auto assembled = assemble(**module, {Toolkit(), *architecture, command.options}, diagnostics);
+  auto assembled = assemble(**module, {Toolkit(), *architecture, command.options, isLinkedByPtxopt},
+                            diagnostics);
   if (!assembled)
     return assembled.takeError();
   llvm::errs() << assembled->log;

@@ -26,8 +26,9 @@ private:
 };
 
 /// Runs a command of ptxas on PTX that has been through the passes. An address table in it gets
-/// real addresses.
-Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics);
+/// real addresses. See AssembleOptions for `isLinkedByPtxopt`.
+Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics,
+                        bool isLinkedByPtxopt = false);
 
 Error runPtxasWrapper(ArrayRef<std::string> arguments, DiagnosticEngine &diagnostics);
 

@@ -106,7 +106,7 @@ static Error runAssembler(const Session &session, const Command &ptxas,
   if (StringRef cubin = optionValue(ptxas.arguments, "-o"); !cubin.empty())
     if (Error error = session.recordStep(cubin, ptxas))
       return error;
-  return assembleRewritten(ptxas, diagnostics);
+  return assembleRewritten(ptxas, diagnostics, /*isLinkedByPtxopt=*/true);
 }
 
 static Error readInto(StringRef path, std::string &text) {

@@ -16,6 +16,7 @@
 #include "ptxopt/Transforms/Calls/KernelCodeReads.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/AbiSignatures.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 #include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
 
@@ -90,13 +91,13 @@ static void withholdImpossibleAddresses(Module &module, std::vector<AddressEntry
       reason = function->signature.results.size() > 1 ? "it has several results"
                                                       : "it passes a predicate";
     else if (Function *kernel = overflows.lookup(function))
-      reason = "its shared memory would not fit in '" + demangle(kernel->name()) +
+      reason = "its shared memory would not fit in '" + sourceName(kernel->name()) +
                "', which uses function pointers";
     else
       continue;
     entry.symbol = nullptr;
     warn(context, module.locate(function->sourceOffset), "no-address",
-         "'" + demangle(entry.name) + "' is listed with no address, because " + reason);
+         "'" + sourceName(entry.name) + "' is listed with no address, because " + reason);
   }
 }
 
@@ -122,7 +123,7 @@ static void warnIfSpecialized(const Function &function, PassContext &context) {
       function.signature.parameters.size() >= parameterCount(function.name()).value_or(0))
     return;
   warn(context, function.module().locate(function.sourceOffset), "specialized",
-       "the compiler removed parameters of '" + demangle(function.name()) +
+       "the compiler removed parameters of '" + sourceName(function.name()) +
            "', so do not call it through the table; ptxopt-nvcc keeps it whole");
 }
 

@@ -5,14 +5,7 @@
 namespace ptxopt {
 
 std::string sourceName(StringRef mangledName) {
-  std::string name = demangle(withoutStaticPrefix(mangledName));
-  for (size_t start = 0; (start = name.find("_INTERNAL_", start)) != std::string::npos;) {
-    size_t end = name.find("::", start);
-    if (end == std::string::npos)
-      break;
-    name.erase(start, end + 2 - start);
-  }
-  return name;
+  return withoutInternalScopes(demangle(withoutStaticPrefix(mangledName)));
 }
 
 std::string quotedName(const Symbol &symbol) { return "'" + sourceName(symbol.name()) + "'"; }

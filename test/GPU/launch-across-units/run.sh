@@ -1,0 +1,3 @@
+set -eux
+ptxopt-nvcc -arch="$ARCH" -rdc=true -Xptxas -pass=expose-fnaddr main.cu provider.cu -o main
+timeout 10 ./main
