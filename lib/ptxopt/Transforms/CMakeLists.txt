@@ -2,9 +2,11 @@ ptxopt_add_layer(Transforms
   SOURCES
     Calls/AddressTable.cpp
     Calls/ExposeFnAddr.cpp
+    Calls/HoistFromCases.cpp
     Calls/KernelCodeReads.cpp
     Calls/NumberFunctions.cpp
     Calls/Optimize.cpp
+    Calls/PoolVtableAddresses.cpp
     Calls/PromoteCalls.cpp
     Calls/ThreadDispatch.cpp
     Calls/UnswitchDispatch.cpp

@@ -53,7 +53,8 @@ class Optimize final : public Pass {
       }
 
     return context
-        .run("dead-functions,infer-address-spaces<edited-only>,number-functions,"
+        .run("dead-functions,hoist-from-cases<edited-only>,infer-address-spaces<edited-only>,"
+             "number-functions,pool-vtable-addresses,"
              "simplify<edited-only>,dead-functions",
              module)
         .takeError();
