@@ -104,6 +104,7 @@ void CallGraph::findComponents() {
     for (Node *member : *group) {
       member->component = components_.size();
       member->isConvergent = convergent;
+      member->isRecursive = group.hasCycle();
       member->reachesRecursion = recursive;
       functions.push_back(member->function);
     }

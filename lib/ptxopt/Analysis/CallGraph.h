@@ -34,7 +34,9 @@ public:
   bool isInSameComponent(const Function &a, const Function &b) const {
     return node(a).component == node(b).component;
   }
-  /// Whether direct calls lead from the function to one that calls itself, however indirectly.
+  /// Whether direct calls lead from the function back to itself.
+  bool isRecursive(const Function &function) const { return node(function).isRecursive; }
+  /// Whether they lead from it to such a function.
   bool reachesRecursion(const Function &function) const { return node(function).reachesRecursion; }
 
   /// Whether a call of the function may depend on which threads make it together:
@@ -51,6 +53,7 @@ public:
     size_t component = 0;
     bool isAddressTaken = false;
     bool isOutsideVtables = false;
+    bool isRecursive = false;
     bool reachesRecursion = false;
     bool isConvergent = false;
   };

@@ -2,6 +2,8 @@
 
 #include "ptxopt/Pass/AnalysisManager.h"
 
+#include "llvm/ADT/SmallPtrSet.h"
+
 namespace ptxopt {
 
 DefUse::DefUse(Function &function, AnalysisManager &analyses)
@@ -43,6 +45,21 @@ void DefUse::record(Instruction &instruction, const ControlFlow &flow) {
         mentions.writes.push_back(&instruction);
     }
   });
+}
+
+bool isPhi(const Register &reg, const DefUse &defUse, const ControlFlow &flow) {
+  auto isCopy = [](Instruction *copy) {
+    return copy->is(Opcode::Mov) && copy->mnemonic().isPure() && !copy->guard() &&
+           copy->operand(0).plain<Register>() && copy->operand(1).plain<Register>();
+  };
+  if (defUse.reads(reg).size() != 1 || !isCopy(defUse.reads(reg)[0]))
+    return false;
+  BasicBlock &block = *defUse.reads(reg)[0]->parent();
+  llvm::SmallPtrSet<BasicBlock *, 8> sources(flow.predecessors(block).begin(),
+                                             flow.predecessors(block).end());
+  return sources.size() > 1 && llvm::all_of(defUse.writes(reg), [&](Instruction *write) {
+           return isCopy(write) && sources.erase(write->parent());
+         });
 }
 
 } // namespace ptxopt

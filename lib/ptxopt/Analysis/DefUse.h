@@ -49,4 +49,8 @@ private:
   std::vector<Mentions> mentions_;
 };
 
+/// Whether the register is a phi as split-registers makes them: some of a block's
+/// predecessors copy into it, and the block copies out of it.
+bool isPhi(const Register &reg, const DefUse &defUse, const ControlFlow &flow);
+
 } // namespace ptxopt

@@ -45,4 +45,22 @@ bool Loops::contains(const Loop &loop, const BasicBlock &block) const {
   return false;
 }
 
+bool Loops::isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &defUse) const {
+  const auto *reg = dyn_cast<Register>(&symbol);
+  Instruction *definition = reg ? defUse.definition(*reg) : nullptr;
+  return !reg || (definition && !contains(loop, *definition->parent()));
+}
+
+bool Loops::alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow) const {
+  auto endsIteration = [&](BasicBlock *next) {
+    return next == loop.header || !contains(loop, *next);
+  };
+  return llvm::all_of(loop.blocks, [&](BasicBlock *member) {
+    Instruction *last = member->terminator();
+    bool mayStop = last && !last->is(Opcode::Bra) && !last->is(Opcode::Brx);
+    return flow.dominates(block, *member) ||
+           (!mayStop && llvm::none_of(flow.successors(*member), endsIteration));
+  });
+}
+
 } // namespace ptxopt

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ptxopt/Analysis/ControlFlow.h"
+#include "ptxopt/Analysis/DefUse.h"
 
 #include <deque>
 
@@ -25,6 +25,10 @@ public:
   /// Null if the block is in no loop.
   Loop *innermost(const BasicBlock &block) const { return innermost_[block.id()]; }
   bool contains(const Loop &loop, const BasicBlock &block) const;
+  /// Whether the symbol is not a register, or a value that is computed before the loop.
+  bool isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &defUse) const;
+  /// Whether each iteration reaches the block, before the loop can end.
+  bool alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow) const;
 
 private:
   std::deque<Loop> loops_;

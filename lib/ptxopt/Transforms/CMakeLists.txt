@@ -24,8 +24,10 @@ ptxopt_add_layer(Transforms
     Reports/StackReport.cpp
     Scalar/DeadCode.cpp
     Scalar/InferAddressSpaces.cpp
+    Scalar/PromoteInLoops.cpp
     Scalar/PromoteSlots.cpp
     Scalar/Propagate.cpp
+    Scalar/PropagateCases.cpp
     Scalar/ReuseValues.cpp
     Scalar/Simplify.cpp
     Scalar/SimplifyCfg.cpp

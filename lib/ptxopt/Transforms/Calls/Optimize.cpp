@@ -53,7 +53,8 @@ class Optimize final : public Pass {
       }
 
     return context
-        .run("dead-functions,hoist-from-cases<edited-only>,infer-address-spaces<edited-only>,"
+        .run("dead-functions,hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
+             "infer-address-spaces<edited-only>,"
              "number-functions,pool-vtable-addresses,"
              "simplify<edited-only>,dead-functions",
              module)

@@ -107,7 +107,9 @@ private:
     Promotion &promotion = promotions_.emplace_back();
     promotion.call = &instruction;
     promotion.keepsIndirectCall = !isComplete;
-    if (set.vtableCases.size() <= maxVtables_ && !set.vtableCases.empty() &&
+    // A recursive function must stay small, since each register that it saves costs stack.
+    bool mayRecurse = llvm::is_contained(set.functions, &caller);
+    if (set.vtableCases.size() <= maxVtables_ && !set.vtableCases.empty() && !mayRecurse &&
         !splitsConvergentCall(set, context.get<CallGraph>(caller.module()))) {
       const auto &values = context.get<Values>(caller);
       Instruction &load = *set.virtualCall->slotLoad;

@@ -44,35 +44,16 @@ public:
   }
 
 private:
-  bool isInvariant(const Loop &loop, Symbol &symbol) const {
-    auto *reg = dyn_cast<Register>(&symbol);
-    Instruction *definition = reg ? defUse_.definition(*reg) : nullptr;
-    return !reg || (definition && !loops_.contains(loop, *definition->parent()));
-  }
-
-  /// Whether every entry into the loop leads to the block, so that its loads can come first.
-  bool alwaysRuns(const Loop &loop, const BasicBlock &block) const {
-    return llvm::all_of(loop.blocks, [&](BasicBlock *member) {
-      auto endsIteration = [&](BasicBlock *next) {
-        return next == loop.header || !loops_.contains(loop, *next);
-      };
-      Instruction *last = member->terminator();
-      bool mayStop = last && !last->is(Opcode::Bra) && !last->is(Opcode::Brx);
-      return flow_.dominates(block, *member) ||
-             (!mayStop && llvm::none_of(flow_.successors(*member), endsIteration));
-    });
-  }
-
   void consider(const Loop &loop, const Dispatch &dispatch) {
     Region region;
     region.isLoop = true;
     Instruction *load = values_.origin(&dispatch.key());
-    if (isInvariant(loop, dispatch.key())) {
+    if (loops_.isInvariant(loop, dispatch.key(), defUse_)) {
       region.key = &dispatch.key();
     } else {
       region.home = homeOf(dispatch.key(), values_);
-      if (!region.home || !isInvariant(loop, *addressOf(*load).symbol()) ||
-          !alwaysRuns(loop, *load->parent()))
+      if (!region.home || !loops_.isInvariant(loop, *addressOf(*load).symbol(), defUse_) ||
+          !loops_.alwaysRuns(loop, *load->parent(), flow_))
         return;
     }
     if (!tried_.insert({&loop, region.key ? region.key : region.home->base}).second)

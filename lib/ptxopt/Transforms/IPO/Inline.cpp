@@ -11,11 +11,11 @@
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Liveness.h"
-#include "ptxopt/Analysis/Values.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/Inlining.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
@@ -54,10 +54,26 @@ bool passesAsDeclared(ArrayRef<CallValue> values, ArrayRef<Variable *> declared)
   return std::equal(values.begin(), values.end(), declared.begin(), declared.end(), fits);
 }
 
+/// The blocks that run only if an object's first word is no known vtable pointer, which is rare.
+llvm::DenseSet<BasicBlock *> findColdBlocks(Function &function, PassContext &context) {
+  const auto &flow = context.get<ControlFlow>(function);
+  llvm::DenseSet<BasicBlock *> cold;
+  for (const Dispatch &dispatch : findDispatches(flow, context.get<Values>(function))) {
+    BasicBlock *fallback = dispatch.tests.back().successor(false);
+    if (isa<Variable>(dispatch.tests.back().constant.base) &&
+        flow.predecessors(*fallback).size() == 1)
+      cold.insert(fallback);
+  }
+  for (BasicBlock *block : flow.order())
+    if (cold.contains(flow.immediateDominator(*block)))
+      cold.insert(block);
+  return cold;
+}
+
 class Inline final : public Pass {
 public:
   explicit Inline(PassOptions &options)
-      : threshold_(options.takeNumber("threshold", 250)),
+      : threshold_(options.takeNumber("threshold", 400)),
         maxGrowth_(options.takeNumber("growth", 12000)),
         isForDispatch_(options.takeFlag("for-dispatch")) {}
 
@@ -123,13 +139,25 @@ private:
     hasDispatch_.insert(&caller);
     prepare(caller);
 
-    // Decide on all calls first, while the caller's analyses hold.
+    // The copy of a recursive function brings calls that only its recursion kept in place.
     Growth growth;
+    llvm::DenseSet<const Instruction *> decided;
+    if (inlineCalls(caller, inliner, growth, decided, /*takesRecursive=*/true))
+      inlineCalls(caller, inliner, growth, decided, /*takesRecursive=*/false);
+  }
+
+  /// Returns whether it inlined a recursive function.
+  bool inlineCalls(Function &caller, CallInliner &inliner, Growth &growth,
+                   llvm::DenseSet<const Instruction *> &decided, bool takesRecursive) {
+    // Decide on all calls first, while the caller's analyses hold.
+    cold_ = findColdBlocks(caller, *context_);
     SmallVector<std::pair<Instruction *, Function *>> chosen;
     for (const CallSite &call : CallSite::collect(caller)) {
-      if (!isCandidate(caller, call))
+      if (!isCandidate(caller, call) || !decided.insert(&call.instruction()).second)
         continue;
       Function &callee = call.directCallee()->resolveAlias();
+      if (!takesRecursive && graph_->isRecursive(callee))
+        continue;
       std::string reason = decide(caller, call, callee, growth);
       if (reason.empty())
         chosen.emplace_back(&call.instruction(), &callee);
@@ -146,6 +174,7 @@ private:
     context_->analyses().invalidate(caller, changedIf(!chosen.empty()));
     changed_ |= changedIf(!chosen.empty());
     prepare(caller);
+    return llvm::any_of(chosen, [&](auto choice) { return graph_->isRecursive(*choice.second); });
   }
 
   /// Whether inlining may free an object from the stack, or resolve a dispatch in the callee.
@@ -173,15 +202,20 @@ private:
       return summary.obstacle->str();
 
     // Where the depth of the stack is not known, the user has chosen a limit that just fits.
-    if (summary.frame && graph_->reachesRecursion(caller))
+    if ((summary.frame && graph_->reachesRecursion(caller)) ||
+        (summary.size > tinySize && graph_->isRecursive(caller)))
       return "it would enlarge a stack frame on the way to a recursive call";
     if (growth.frame + summary.frame > maxFrameGrowth)
       return "the caller's stack frame would grow too much";
 
     if (summary.size > tinySize) {
       uint64_t allowed = threshold_;
-      if (passesKnownAddress(caller, call))
+      if (passesKnownAddress(caller, call) && !graph_->isRecursive(callee))
         allowed *= 4;
+      else if (cold_.contains(call.instruction().parent()))
+        allowed /= 8;
+      else if (graph_->isRecursive(callee))
+        allowed /= 4;
       else if (graph_->callsTo(callee).size() == 1)
         allowed *= 8;
       if (summary.size > allowed)
@@ -208,6 +242,8 @@ private:
   llvm::DenseMap<Function *, Summary> summaries_;
   /// The functions that promotion edited, and those into which one was inlined.
   llvm::DenseSet<Function *> hasDispatch_;
+  /// Of the caller at hand.
+  llvm::DenseSet<BasicBlock *> cold_;
   Changed changed_ = Changed::Nothing;
 };
 

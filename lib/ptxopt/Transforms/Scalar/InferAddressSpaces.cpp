@@ -1,16 +1,16 @@
 // infer-address-spaces: makes a generic access specific where its space is known.
 //
-//   cvta.shared.u64 %p, tile;          cvta.shared.u64 %p, tile;
-//   ld.f32 %f, [%p+4];           =>    cvta.to.shared.u64 %q, %p;
-//                                      ld.shared.f32 %f, [%q+4];
+//   cvta.shared.u64 %a, tile;          mov.u32 %b, tile;
+//   add.s64 %p, %a, %index;      =>    add.s32 %q, %b, %index32;
+//   ld.f32 %f, [%p+4];                 ld.shared.f32 %f, [%q+4];
 //
 // A function that is called through a pointer knows nothing of its arguments, so
-// all its accesses are generic until it is inlined. ptxas folds the conversions.
+// all its accesses are generic until it is inlined.
 
 #include "ptxopt/Analysis/AddressSpaces.h"
 #include "ptxopt/Analysis/Memory.h"
-#include "ptxopt/IR/Builder.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/FunctionPass.h"
 
 namespace ptxopt {
@@ -28,8 +28,97 @@ static bool existsIn(const Instruction &access, StateSpace space) {
          mnemonic.hasOnly({Weak, Volatile, Add, Inc, Dec, Min, Max, Exch, Cas, And, Or, Xor});
 }
 
+namespace {
+
+/// Computes shared addresses again in 32 bits, beside their generic forms, which then
+/// often die. ptxas would keep both halves of each, and not see that two are equal.
+class SharedAddresses {
+public:
+  SharedAddresses(const DefUse &defUse, const AddressSpaces &spaces)
+      : defUse_(defUse), spaces_(spaces) {}
+
+  /// The low half of an index, or the shared address of a generic pointer.
+  Operand narrow(const Operand &operand, Instruction &user, unsigned depth = 16) {
+    if (operand.is(Operand::Kind::Integer))
+      return Operand::integer(static_cast<int32_t>(operand.bits()));
+    auto *reg = operand.plain<Register>();
+    Instruction *definition = reg ? defUse_.definition(*reg) : nullptr;
+    if (!definition || !depth) {
+      Builder builder(user);
+      return convert(builder, operand);
+    }
+    if (Register *known = narrowed_.lookup(reg))
+      return known;
+    Register *result = recompute(*definition, *reg, depth - 1);
+    return narrowed_[reg] = result;
+  }
+
+private:
+  Register *convert(Builder &builder, Operand value) const {
+    auto *reg = value.plain<Register>();
+    if (!reg)
+      return builder.compute(Opcode::Mov, Type::U32, value);
+    if (spaces_.of(*reg) == StateSpace::Shared)
+      reg =
+          builder.compute(Mnemonic::get(Opcode::Cvta, Modifier::To, StateSpace::Shared, Type::U64),
+                          Type::U64, value);
+    return resize(builder, *reg, 64, 32);
+  }
+
+  Register *recompute(Instruction &definition, Register &reg, unsigned depth) {
+    const Mnemonic &mnemonic = definition.mnemonic();
+    Builder builder(*definition.parent(), std::next(definition.getIterator()), &definition);
+    auto source = [&](unsigned index) {
+      return narrow(definition.operand(index), definition, depth);
+    };
+    auto isSimple = [](const Operand &operand) {
+      auto *variable = dyn_cast_if_present<Variable>(operand.symbol());
+      return operand.is(Operand::Kind::Integer) || operand.plain<Register>() ||
+             (variable && variable->space == StateSpace::Shared);
+    };
+    if (!mnemonic.isPure() || !isInteger(mnemonic.type()) || !mnemonic.hasOnly(Modifier::Wide) ||
+        !llvm::all_of(definition.operands(), isSimple))
+      return convert(builder, &reg);
+
+    // A pointer in the sources is one in the result too, or else the two would be narrowed unlike.
+    bool isPointer = spaces_.of(reg) == StateSpace::Shared;
+    auto isShared = [&](const Operand &operand) {
+      return operand.plain<Register>() &&
+             spaces_.of(*operand.plain<Register>()) == StateSpace::Shared;
+    };
+    if (!isPointer && llvm::any_of(definition.operands(), isShared))
+      return convert(builder, &reg);
+
+    Opcode opcode = definition.opcode();
+    if ((opcode == Opcode::Cvta && isPointer && !isShared(definition.operand(1))) ||
+        opcode == Opcode::Mov)
+      return builder.compute(Opcode::Mov, Type::U32, source(1));
+    if (opcode == Opcode::Cvt && bitWidth(mnemonic.types().back()) == 32 &&
+        definition.operand(1).plain<Register>() &&
+        bitWidth(definition.operand(1).plain<Register>()->type()) == 32)
+      return builder.compute(Opcode::Mov, Type::U32, definition.operand(1));
+    if (opcode == Opcode::Add || opcode == Opcode::Sub)
+      return builder.compute(opcode, Type::S32, {source(1), source(2)});
+    if (opcode == Opcode::Selp)
+      return builder.compute(opcode, Type::B32, {source(1), source(2), definition.operand(3)});
+    if (opcode == Opcode::Shl)
+      return builder.compute(opcode, Type::B32, {source(1), definition.operand(2)});
+    if (opcode == Opcode::Mul && mnemonic.has(Modifier::Wide))
+      return builder.compute(Mnemonic::get(opcode, Modifier::Lo, StateSpace::Generic, Type::S32),
+                             Type::S32, definition.operands().drop_front());
+    return convert(builder, &reg);
+  }
+
+  const DefUse &defUse_;
+  const AddressSpaces &spaces_;
+  llvm::DenseMap<Register *, Register *> narrowed_;
+};
+
+} // namespace
+
 static Changed inferAddressSpaces(Function &function, PassContext &context) {
   const auto &spaces = context.get<AddressSpaces>(function);
+  SharedAddresses shared(context.get<DefUse>(function), spaces);
   bool changed = false;
   function.forEachInstruction([&](Instruction &access) {
     if (!access.mnemonic().isDescribed() || access.mnemonic().space() != StateSpace::Generic)
@@ -41,7 +130,10 @@ static Changed inferAddressSpaces(Function &function, PassContext &context) {
       return;
     StateSpace space = spaces.ofAddress(*address);
     const Mnemonic &conversion = Mnemonic::get(Opcode::Cvta, Modifier::To, space, Type::U64);
-    address->setSymbol(Builder(access).compute(conversion, Type::U64, Operand(address->symbol())));
+    Operand pointer = address->symbol();
+    address->setSymbol(space == StateSpace::Shared
+                           ? shared.narrow(pointer, access).symbol()
+                           : Builder(access).compute(conversion, Type::U64, pointer));
     access.setMnemonic(access.mnemonic().withSpace(space));
     changed = true;
   });

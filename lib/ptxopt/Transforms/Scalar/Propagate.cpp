@@ -15,7 +15,14 @@ static bool propagateCopies(Instruction &instruction, const Values &values) {
   bool changed = false;
   instruction.forEachRegister([&](Operand &operand, Register &reg, Access access) {
     std::optional<SymbolicValue> value = values.of(&reg);
-    Register *source = value && access == Access::Read ? value->plain<Register>() : nullptr;
+    if (!value || access != Access::Read)
+      return;
+    // An address can take over the constant that was added to its base.
+    int64_t offset = 0;
+    if (operand.is(Operand::Kind::Address) && llvm::isInt<24>(value->offset) &&
+        llvm::isInt<24>(operand.offset()))
+      offset = std::exchange(value->offset, 0);
+    auto *source = value->plain<Register>();
     if (!source || source == &reg)
       return;
     // Any instruction takes an untyped register, but a vector's elements must agree.
@@ -25,6 +32,7 @@ static bool propagateCopies(Instruction &instruction, const Values &values) {
     if (source->type() == reg.type() ||
         (source->type() == bitsType(bitWidth(reg.type())) && !isElement)) {
       operand.setSymbol(source);
+      operand.setOffset(static_cast<int32_t>(operand.offset() + offset));
       changed = true;
     }
   });

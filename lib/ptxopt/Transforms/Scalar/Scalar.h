@@ -9,6 +9,7 @@ namespace ptxopt {
 Changed simplifyCfg(Function &function, PassContext &context);
 Changed splitRegisters(Function &function, PassContext &context);
 Changed propagate(Function &function, PassContext &context);
+Changed propagateCases(Function &function, PassContext &context);
 Changed removeDeadCode(Function &function, PassContext &context);
 Changed promoteSlots(Function &function, PassContext &context);
 Changed reuseValues(Function &function, PassContext &context);

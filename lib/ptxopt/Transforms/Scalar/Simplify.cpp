@@ -12,8 +12,8 @@ Changed simplify(Function &function, PassContext &context) {
   Changed total = Changed::Nothing;
   for (unsigned round = 0; round != maxRounds; ++round) {
     Changed changed = Changed::Nothing;
-    for (auto *transform :
-         {simplifyCfg, splitRegisters, propagate, removeDeadCode, promoteSlots, reuseValues})
+    for (auto *transform : {simplifyCfg, splitRegisters, propagate, removeDeadCode, promoteSlots,
+                            reuseValues, propagateCases})
       changed |= runOn(transform, function, context);
     if (changed == Changed::Nothing)
       break;

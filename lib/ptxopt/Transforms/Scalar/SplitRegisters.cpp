@@ -124,23 +124,6 @@ private:
   llvm::SmallDenseMap<BasicBlock *, Register *> merged_;
 };
 
-/// Whether the register is a phi as this pass makes them: some of a block's
-/// predecessors copy into it, and the block copies out of it.
-bool isPhi(const Register &reg, const DefUse &defUse, const ControlFlow &flow) {
-  auto isCopy = [](Instruction *copy) {
-    return copy->is(Opcode::Mov) && copy->mnemonic().isPure() && !copy->guard() &&
-           copy->operand(0).plain<Register>() && copy->operand(1).plain<Register>();
-  };
-  if (defUse.reads(reg).size() != 1 || !isCopy(defUse.reads(reg)[0]))
-    return false;
-  BasicBlock &block = *defUse.reads(reg)[0]->parent();
-  llvm::SmallPtrSet<BasicBlock *, 8> sources(flow.predecessors(block).begin(),
-                                             flow.predecessors(block).end());
-  return sources.size() > 1 && llvm::all_of(defUse.writes(reg), [&](Instruction *write) {
-           return isCopy(write) && sources.erase(write->parent());
-         });
-}
-
 /// Reads the value itself, if every edge brings the phi that value or its own result.
 bool bypassPhi(const Register &phi, const DefUse &defUse, const ControlFlow &flow) {
   Instruction &read = *defUse.reads(phi)[0];

@@ -3,6 +3,8 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace ptxopt {
 
 /// Gives the values the callee's own declarations, whose alignment ptxas insists on.
@@ -28,18 +30,27 @@ void promote(const Promotion &promotion) {
   BasicBlock &unknown = head.split(instruction.getIterator());
   BasicBlock &join = unknown.split(std::next(instruction.getIterator()));
 
-  llvm::SmallDenseMap<Function *, BasicBlock *> direct;
-  for (Function *callee : llvm::reverse(promotion.functions)) {
-    BasicBlock &block = *(direct[callee] = &function.createBlock(&unknown));
-    appendDirectCall(block, call, *callee);
-    block.setFallthrough(&join);
-  }
+  BasicBlock *last = &unknown;
+  auto createCase = [&](Function &callee) -> BasicBlock & {
+    last = &function.createBlock(last);
+    appendDirectCall(*last, call, callee);
+    last->setFallthrough(&join);
+    return *last;
+  };
 
+  // The two kinds of test do not share their cases: ptxas would need a second
+  // convergence barrier to bring the threads together there.
+  llvm::MapVector<Function *, SmallVector<SymbolicValue, 1>> addressPoints;
+  for (const CalleeSet::VtableCase &known : promotion.vtableCases)
+    addressPoints[known.function].push_back(known.addressPoint);
   BasicBlock *test = &head;
   Operand pointer = call.callee;
-  for (const CalleeSet::VtableCase &known : promotion.vtableCases)
-    test = &appendAddressTest(*test, promotion.virtualCall->vtablePointer, known.addressPoint,
-                              *direct[known.function], &instruction);
+  for (auto &[callee, points] : addressPoints) {
+    BasicBlock &block = createCase(*callee);
+    for (const SymbolicValue &point : points)
+      test = &appendAddressTest(*test, promotion.virtualCall->vtablePointer, point, block,
+                                &instruction);
+  }
   if (!promotion.vtableCases.empty() && promotion.canDelaySlotLoad) {
     Instruction &load = function.module().clone(*promotion.virtualCall->slotLoad);
     pointer = load.operand(0) = function.createRegister(bitsType(function.module().pointerWidth()));
@@ -47,7 +58,7 @@ void promote(const Promotion &promotion) {
     CallSite::calleeOf(instruction) = pointer;
   }
   for (Function *callee : promotion.functions)
-    test = &appendAddressTest(*test, pointer, {callee}, *direct[callee], &instruction);
+    test = &appendAddressTest(*test, pointer, {callee}, createCase(*callee), &instruction);
   test->setFallthrough(&unknown);
 
   if (!promotion.keepsIndirectCall) {

@@ -1,11 +1,9 @@
 // Turns one indirect call into tests and direct calls. Which calls to promote, and
 // to what, is the business of the passes that use this.
 //
-//   ld f, [vptr+8];            if (vptr == &vtable_for_A[2]) goto a;
-//   call f, (x);         =>    ld f, [vptr+8];
-//                              if (f == &A::run) goto a;
-//                              call f, (x);   // or: trap
-//                           a: call A::run, (x);
+//   ld f, [vptr+8];            if (vptr == &vtable_for_A[2]) call A::run, (x);
+//   call f, (x);         =>    else if ((f = [vptr+8]) == &A::run) call A::run, (x);
+//                              else call f, (x);   // or: trap
 
 #pragma once
 
@@ -18,7 +16,7 @@ struct Promotion {
   Instruction *call = nullptr;
   /// The pointer is compared with these, in order.
   std::vector<Function *> functions;
-  /// These come first, and spare the load of the slot. Their functions are among the above.
+  /// These come first, and spare the load of the slot.
   std::vector<CalleeSet::VtableCase> vtableCases;
   std::optional<VirtualCall> virtualCall;
   /// Whether the slot holds at the call what it held at its load, so that the load can wait.

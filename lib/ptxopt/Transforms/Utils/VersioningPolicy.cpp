@@ -7,7 +7,7 @@ namespace ptxopt {
 VersioningPlanner::Limits::Limits(PassOptions &options)
     : region(options.takeNumber("max-size", 3000)),
       function(options.takeNumber("max-growth", 12000)),
-      divergent(options.takeNumber("max-divergent", 12)) {}
+      shared(options.takeNumber("max-shared", 12)) {}
 
 VersioningPlanner::VersioningPlanner(Function &function, PassContext &context,
                                      const CallGraph &graph, Limits limits)
@@ -31,8 +31,10 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
   const auto &uniformity = context_.get<Uniformity>(function_);
   if (plan.needsUniformKey() && !(plan.region().key && uniformity.isUniform(*plan.region().key)))
     return 0;
-  // Threads that differ would run the shared code one group after another.
-  if (!uniformity.isLikelyUniform(sample) && plan.sharedSize() > removed * limits_.divergent)
+  // Threads that differ would run the shared code one group after another. And outside
+  // a loop, a few tests saved do not pay for long copies.
+  bool isSharingFree = plan.region().isLoop && uniformity.isLikelyUniform(sample);
+  if (!isSharingFree && plan.sharedSize() > removed * limits_.shared)
     return 0;
 
   spent_ += plan.totalSize();

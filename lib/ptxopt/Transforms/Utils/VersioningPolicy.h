@@ -17,10 +17,10 @@ public:
     unsigned region;
     /// The same for the function.
     unsigned function;
-    /// The shared code that each removed dispatch pays for, where threads differ in the pointer.
-    unsigned divergent;
+    /// The shared code that each removed dispatch pays for.
+    unsigned shared;
 
-    /// Takes the options `max-size`, `max-growth` and `max-divergent`.
+    /// Takes the options `max-size`, `max-growth` and `max-shared`.
     explicit Limits(PassOptions &options);
   };
 
