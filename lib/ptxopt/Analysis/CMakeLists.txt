@@ -7,6 +7,7 @@ ptxopt_add_layer(Analysis
     CodeSize.cpp
     ControlFlow.cpp
     DefUse.cpp
+    HostProgram.cpp
     Liveness.cpp
     Loops.cpp
     Memory.cpp

@@ -13,7 +13,8 @@ bool isVtable(const Variable &variable) {
   // Under -rdc nvcc puts the unit's name before that of a file-local symbol.
   if (name.starts_with("__nv_static_"))
     name = name.substr(name.find("__ZT")).drop_front(name.contains("__ZT"));
-  return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with("_ZTT");
+  return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with("_ZTT") ||
+         name.starts_with(twinVtablePrefix);
 }
 
 std::vector<Operand> vtableWords(const Variable &vtable) {

@@ -9,6 +9,9 @@
 
 namespace ptxopt {
 
+/// How the name of portable-calls' copy of a host vtable begins.
+inline constexpr llvm::StringLiteral twinVtablePrefix = "__ptxopt_vtable_";
+
 /// Whether this is a vtable, a construction vtable or a table of vtable pointers
 /// (VTT), whose content is known.
 bool isVtable(const Variable &variable);

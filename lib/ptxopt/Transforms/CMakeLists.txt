@@ -3,10 +3,14 @@ ptxopt_add_layer(Transforms
     Calls/AddressTable.cpp
     Calls/ExposeFnAddr.cpp
     Calls/HoistFromCases.cpp
+    Calls/HostMemoryChecks.cpp
+    Calls/HostTargets.cpp
     Calls/KernelCodeReads.cpp
     Calls/NumberFunctions.cpp
     Calls/Optimize.cpp
+    Calls/PointerUses.cpp
     Calls/PoolVtableAddresses.cpp
+    Calls/PortableCalls.cpp
     Calls/PromoteCalls.cpp
     Calls/ThreadDispatch.cpp
     Calls/UnswitchDispatch.cpp
@@ -43,6 +47,7 @@ ptxopt_add_layer(Transforms
     Utils/Promotion.cpp
     Utils/RegisterLimits.cpp
     Utils/SharedMemoryBudget.cpp
+    Utils/Stop.cpp
     Utils/Versioning.cpp
     Utils/VersioningPolicy.cpp
   USES Analysis)

@@ -1,17 +1,28 @@
 ptxopt_add_layer(Wrapper
   SOURCES
+    ClosedDeviceLink.cpp
     DeviceLinkStep.cpp
     Exec.cpp
+    FinalLink.cpp
+    FrontEndSteps.cpp
+    FunctionKeys.cpp
+    HostFacts.cpp
     HostSource.cpp
+    HostStep.cpp
+    JointModule.cpp
     KeptFunctions.cpp
     LinkInputs.cpp
+    LinkOptions.cpp
     Nvcc.cpp
     NvccCommand.cpp
     PassFlags.cpp
     Ptxas.cpp
+    Registration.cpp
     Session.cpp
     SourceEdits.cpp
+    StartupCode.cpp
     Steps.cpp
+    UnitJoiner.cpp
     UnitRecord.cpp
     Words.cpp
   USES Driver)

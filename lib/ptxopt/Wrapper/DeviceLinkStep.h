@@ -1,4 +1,5 @@
-// The device link of an -rdc program.
+// The device link of an -rdc program. It closes the world for optimize, and gives the units'
+// address tables one index.
 
 #pragma once
 
@@ -8,5 +9,8 @@ namespace ptxopt {
 
 /// Does the job of a command of nvlink.
 Error runDeviceLink(const Session &session, const Command &nvlink, DiagnosticEngine &diagnostics);
+
+/// Does the job of the command of fatbinary that follows, and has the host's addresses filled in.
+Error packDeviceLink(const Session &session, Command fatbinary);
 
 } // namespace ptxopt

@@ -11,8 +11,8 @@ namespace ptxopt {
 /// The preprocessed source that a command of cicc or cudafe++ reads.
 Expected<std::string &> frontEndInput(Command &frontEnd);
 
-/// Runs cicc on edited source. What it printed is the result, and is not shown. If the source
-/// does not compile that way, the error says why.
+/// Runs cicc or cudafe++ on edited source. What it printed is the result, and is not shown. If the
+/// source does not compile that way, the error says why.
 Expected<std::string> compileEdited(const Session &session, Command cicc, const SourceEdits &edits);
 
 /// The module-level symbols that `roots` refer to, directly or not, and the roots.

@@ -3,6 +3,8 @@
 #include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/FinalLink.h"
+#include "ptxopt/Wrapper/FrontEndSteps.h"
 #include "ptxopt/Wrapper/LinkInputs.h"
 #include "ptxopt/Wrapper/NvccCommand.h"
 #include "ptxopt/Wrapper/Steps.h"
@@ -64,6 +66,22 @@ static Error rewritePtxInputs(NvccCommand &command, const Session::Settings &set
   return Error::success();
 }
 
+/// Makes nvcc look for the host compiler on PATH, and returns the names that it may look for.
+static std::vector<std::string> hookHostCompiler(NvccCommand &command,
+                                                 Session::Settings &settings) {
+  std::vector<std::string> given = command.values("-ccbin", "--compiler-bindir");
+  std::string compiler = given.empty() ? StringRef(std::getenv("NVCC_CCBIN")).str() : given.back();
+  if (compiler.empty())
+    return {"gcc", "g++"};
+  bool isDirectory = fs::is_directory(compiler);
+  settings.hostCompilerDirectory = isDirectory ? compiler : path::parent_path(compiler).str();
+  std::string name = isDirectory ? "g++" : path::filename(compiler).str();
+  command.setValue("-ccbin", "--compiler-bindir", name);
+  if (given.empty())
+    setenv("NVCC_CCBIN", name.c_str(), 1);
+  return {name, "gcc", "g++"};
+}
+
 static Error runWithHooks(NvccCommand &command, const std::string &program,
                           const Pipeline &pipeline, DiagnosticEngine &diagnostics) {
   Expected<TemporaryDirectory> directory = TemporaryDirectory::create();
@@ -73,8 +91,17 @@ static Error runWithHooks(NvccCommand &command, const std::string &program,
                              command.isRelocatable() || isRelocatable(command.ptxasOptions()),
                              command.isWholeProgram() && isWholeProgram(command.ptxasOptions())};
   std::vector<std::string> tools;
+  settings.ptxasOptions = command.ptxasOptions();
+  settings.waitsForHost =
+      command.compilesHostCode() && (pipeline.contains("portable-calls") ||
+                                     pipeline.contains("guard-calls") || pipeline.contains("lint"));
+  if (settings.waitsForHost || linksUnits(command))
+    tools = hookHostCompiler(command, settings);
+  // lint changes nothing, not even by a label.
+  if (settings.waitsForHost && pipeline.mayChangeModule())
+    tools.emplace_back("cudafe++");
   if (command.links())
-    tools.emplace_back("nvlink");
+    tools.insert(tools.end(), {"nvlink", "fatbinary"});
   if (!pipeline.empty() && command.compilesDeviceCode()) {
     if (std::string option = command.optionThatSkipsPtx(); !option.empty())
       return makeUsageError(
@@ -121,7 +148,7 @@ Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,
   return becomeTool(nvcc);
 }
 
-Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &) {
+Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &diagnostics) {
   if (command.empty())
     return makeUsageError("expected a command, as in 'ptxopt-launch nvcc -c a.cu'");
   std::vector<std::string> words = command.vec();
@@ -141,7 +168,10 @@ Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &) {
     return makeError("cannot find '" + words.front() + "'");
   tool.program = *program;
   tool.arguments.assign(words.begin() + 1, words.end());
-  return becomeTool(tool);
+  if (words != command.vec() || path::filename(tool.program).ends_with("nvcc") ||
+      !llvm::is_contained(words, "-o"))
+    return becomeTool(tool);
+  return runHostLink(tool, {}, diagnostics);
 }
 
 } // namespace ptxopt

@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/Ptxas.h"
 
 #include "ptxopt/Driver/BuiltinPasses.h"
+#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Runtime/fnaddr.h"
 #include "ptxopt/Support/InputFile.h"
@@ -117,6 +118,9 @@ Error runPtxasWrapper(ArrayRef<std::string> arguments, DiagnosticEngine &diagnos
     return options.takeError();
   options->world.isClosed |= isWholeProgram(command.options);
   options->world.isRelocatable = isRelocatable(command.options);
+  options->measurer =
+      measureWith({Toolkit(), Architecture::parse(command.architecture).value_or(Architecture()),
+                   command.options});
   ptxas.arguments = command.options;
   if (!command.architecture.empty())
     ptxas.arguments.insert(ptxas.arguments.end(), {"-arch", command.architecture});

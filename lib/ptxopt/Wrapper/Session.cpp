@@ -1,9 +1,11 @@
 #include "ptxopt/Wrapper/Session.h"
 
+#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Toolchain/Toolkit.h"
 #include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/LinkOptions.h"
 #include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -25,6 +27,10 @@ Expected<RewriteOptions> Session::Settings::unitOptions() const {
   if (options) {
     options->world.isClosed |= isWholeProgram;
     options->world.isRelocatable = isRelocatable;
+    AssembleOptions assembling{Toolkit(), {}, codeOptions(ptxasOptions)};
+    if (isRelocatable)
+      assembling.ptxasOptions.emplace_back("-c");
+    options->measurer = measureWith(std::move(assembling));
   }
   return options;
 }
@@ -81,6 +87,7 @@ Error Session::start(const TemporaryDirectory &directory, const Settings &settin
                                      settings.hostCompilerDirectory};
   for (bool flag : {settings.isRelocatable, settings.isWholeProgram, settings.waitsForHost})
     packed.emplace_back(flag ? "yes" : "");
+  packed.push_back(packStrings(settings.ptxasOptions));
 
   Error error = Error::success();
   auto step = [&](Error result) { error = llvm::joinErrors(std::move(error), std::move(result)); };
@@ -107,9 +114,13 @@ Expected<Session> Session::join() {
   if (!file)
     return file.takeError();
   std::vector<std::string> packed = unpackStrings((*file)->getBuffer());
-  packed.resize(5);
-  session.settings_ = {PassFlags(unpackStrings(packed[0])), !packed[2].empty(), !packed[3].empty(),
-                       !packed[4].empty(), packed[1]};
+  packed.resize(6);
+  session.settings_ = {PassFlags(unpackStrings(packed[0])),
+                       !packed[2].empty(),
+                       !packed[3].empty(),
+                       !packed[4].empty(),
+                       packed[1],
+                       unpackStrings(packed[5])};
 
   std::string search =
       llvm::join(llvm::split(StringRef(std::getenv("PATH")), session.directory_ + "/hooks:"), "");

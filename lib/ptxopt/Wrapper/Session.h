@@ -23,6 +23,8 @@ public:
     bool waitsForHost = false;
     /// Where the host compiler is, if not on PATH.
     std::string hostCompilerDirectory = {};
+    /// Those that the user gave, for passes that measure code.
+    std::vector<std::string> ptxasOptions = {};
 
     /// The options for the passes on one unit.
     Expected<RewriteOptions> unitOptions() const;

@@ -1,13 +1,11 @@
 #include "ptxopt/Wrapper/Steps.h"
 
-#include "ptxopt/IR/Printer.h"
-#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/InputFile.h"
-#include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Wrapper/DeviceLinkStep.h"
 #include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/FrontEndSteps.h"
 #include "ptxopt/Wrapper/HostSource.h"
-#include "ptxopt/Wrapper/KeptFunctions.h"
+#include "ptxopt/Wrapper/HostStep.h"
 #include "ptxopt/Wrapper/Ptxas.h"
 #include "ptxopt/Wrapper/Words.h"
 
@@ -21,91 +19,15 @@ namespace fs = llvm::sys::fs;
 
 namespace ptxopt {
 
-static Expected<std::unique_ptr<Module>> readPtxFile(StringRef path, StringRef name) {
-  auto text = readFile(path);
-  if (!text)
-    return text.takeError();
-  return readPtx(llvm::MemoryBuffer::getMemBufferCopy((*text)->getBuffer(), name));
-}
-
-static Error writeModule(StringRef path, const Module &module) {
-  return writeFile(path, [&](raw_ostream &os) { printModule(module, os); });
-}
-
-Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
-                           const RewriteOptions &options, DiagnosticEngine &diagnostics) {
-  auto module = readPtxFile(input, name);
-  if (!module)
-    return module.takeError();
-  Expected<bool> changed = runPipeline(options.pipeline, **module, options, diagnostics);
-  if (changed && *changed)
-    if (Error error = writeModule(output, **module))
-      return error;
-  return changed;
-}
-
-static StringRef sourceOf(const Command &cicc) {
-  return optionValue(cicc.arguments, "--orig_src_file_name");
-}
-
-/// Compiles so that the PTX also has the functions that only the host names.
-static Error compileKeepingFunctions(const Session &session, const Command &cicc,
-                                     DiagnosticEngine &diagnostics) {
-  Location source{sourceOf(cicc).str()};
-  StringRef ptx = optionValue(cicc.arguments, "-o");
-  SourceEdits edits{.keepFunctions = true};
-  Expected<std::string> messages = compileEdited(session, cicc, edits);
-  if (!messages || !messages->empty()) {
-    // The user is shown only messages about the source as it was written.
-    llvm::consumeError(messages.takeError());
-    if (Error error = runTool(cicc))
-      return error;
-    Command quiet = cicc;
-    quiet.arguments.insert(quiet.arguments.begin(), "-w");
-    if (Expected<std::string> retry = compileEdited(session, quiet, edits); !retry) {
-      diagnostics.warn(source, "device functions that only host code names are not kept, since "
-                               "some do not compile for the device: " +
-                                   toString(retry.takeError()));
-      return runToolQuietly(cicc).takeError();
-    }
-  }
-  if (!session.settings().isWholeProgram)
-    return Error::success();
-
-  auto module = readPtxFile(ptx, ptx);
-  if (!module)
-    return module.takeError();
-  std::vector<std::string> dropped = dropUnresolvedFunctions(**module);
-  for (const std::string &name : dropped)
-    diagnostics.warn(source, "'" + demangle(name) +
-                                 "' is not kept, since it needs a function of another unit; "
-                                 "build with -rdc=true");
-  return dropped.empty() ? Error::success() : writeModule(ptx, **module);
-}
-
-static Error runFrontEnd(const Session &session, const Command &cicc,
-                         DiagnosticEngine &diagnostics) {
-  Expected<RewriteOptions> options = session.settings().unitOptions();
-  if (!options)
-    return options.takeError();
-  StringRef ptx = optionValue(cicc.arguments, "-o");
-  if (Error error = options->pipeline.contains("expose-fnaddr")
-                        ? compileKeepingFunctions(session, cicc, diagnostics)
-                        : runTool(cicc))
-    return error;
-  for (StringRef file : {ptx, optionValue(cicc.arguments, "--include_file_name")})
-    if (Error error = session.recordStep(file, cicc))
-      return error;
-  if (std::error_code failure = fs::copy_file(ptx, session.noteFor(ptx, "original")))
-    return llvm::createFileError(ptx, failure);
-  return rewriteFile(ptx, (sourceOf(cicc) + ".ptx").str(), ptx, *options, diagnostics).takeError();
-}
-
 static Error runAssembler(const Session &session, const Command &ptxas,
                           DiagnosticEngine &diagnostics) {
   if (StringRef cubin = optionValue(ptxas.arguments, "-o"); !cubin.empty())
     if (Error error = session.recordStep(cubin, ptxas))
       return error;
+  if (session.settings().waitsForHost && !optionValue(ptxas.arguments, "-o").empty())
+    for (const std::string &input : PtxasCommand(ptxas.arguments).inputs)
+      if (fs::exists(session.noteFor(input, "step")))
+        return Error::success();
   return assembleRewritten(ptxas, diagnostics, /*isLinkedByPtxopt=*/true);
 }
 
@@ -116,7 +38,8 @@ static Error readInto(StringRef path, std::string &text) {
   return file.takeError();
 }
 
-Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbinary) {
+Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbinary,
+                                  std::vector<std::string> *ptxFiles) {
   UnitRecord record;
   record.passFlags = session.settings().passFlags.words();
   for (const std::string &word : splitWords(optionValue(fatbinary.arguments, "--cmdline")))
@@ -150,21 +73,28 @@ Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbina
       return error;
     if (Error error = readInto(session.noteFor(path, "original"), record.ptx.emplace_back()))
       return error;
+    if (session.settings().waitsForHost)
+      if (Error error = readInto(session.noteFor(path, "kept"), record.keptPtx.emplace_back()))
+        return error;
   }
   if (!session.settings().isRelocatable)
     record.id += "_" + llvm::utohexstr(llvm::xxh3_64bits(packStrings(record.ptx)));
+  if (ptxFiles)
+    *ptxFiles = std::move(paths);
   return record;
-}
-
-/// It may also pack a device link, or PTX that the user gave.
-static bool packsCompiledUnit(const Session &session, const Command &fatbinary) {
-  StringRef source = optionValue(fatbinary.arguments, "--embedded-fatbin");
-  return !source.empty() && fs::exists(session.noteFor(llvm::sys::path::filename(source), "step"));
 }
 
 static Error runPacker(const Session &session, const Command &fatbinary) {
   StringRef source = optionValue(fatbinary.arguments, "--embedded-fatbin");
-  if (!session.settings().isRelocatable || !packsCompiledUnit(session, fatbinary))
+  if (!source.empty() && llvm::is_contained(fatbinary.arguments, "-link"))
+    return packDeviceLink(session, fatbinary);
+  // PTX that the user gave has no host side.
+  StringRef name = llvm::sys::path::filename(source);
+  if (source.empty() || !fs::exists(session.noteFor(name, "step")))
+    return becomeTool(fatbinary);
+  if (session.settings().waitsForHost)
+    return session.recordStep(name, fatbinary);
+  if (!session.settings().isRelocatable)
     return becomeTool(fatbinary);
   if (Error error = runTool(fatbinary))
     return error;
@@ -183,12 +113,16 @@ Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine 
   if (Error error = session->findTool(tool).moveInto(command.program))
     return error;
   if (tool == "cicc")
-    return runFrontEnd(*session, command, diagnostics);
+    return runCicc(*session, command, diagnostics);
+  if (tool == "cudafe++")
+    return runCudafe(*session, command);
   if (tool == "ptxas")
     return runAssembler(*session, command, diagnostics);
   if (tool == "fatbinary")
     return runPacker(*session, command);
-  return runDeviceLink(*session, command, diagnostics);
+  if (tool == "nvlink")
+    return runDeviceLink(*session, command, diagnostics);
+  return runHostCompiler(*session, command, diagnostics);
 }
 
 } // namespace ptxopt

@@ -1,9 +1,10 @@
 // What ptxopt does when nvcc calls it in place of one of nvcc's tools.
 //
-//   cicc        compiles, and rewrites the PTX file in place, so that every later step reads that
-//   ptxas       gives an address table real addresses
-//   fatbinary   adds the unit's record for the link
-//   nvlink      links the units' PTX if it can, and gives their address tables an index
+//   cicc, cudafe++   see FrontEndSteps.h
+//   ptxas            gives an address table real addresses
+//   fatbinary        adds the unit's record for the link
+//   nvlink           see DeviceLinkStep.h
+//   host compiler    see HostStep.h and FinalLink.h
 
 #pragma once
 
@@ -14,11 +15,8 @@ namespace ptxopt {
 
 Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine &diagnostics);
 
-/// Runs the passes on a file of PTX, and writes `output` if they change it. `name` is for messages.
-Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
-                           const RewriteOptions &options, DiagnosticEngine &diagnostics);
-
-/// The record of the unit whose fat binary this command makes.
-Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbinary);
+/// The record of the unit whose fat binary this command makes, and the files that its PTX is in.
+Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbinary,
+                                  std::vector<std::string> *ptxFiles = nullptr);
 
 } // namespace ptxopt

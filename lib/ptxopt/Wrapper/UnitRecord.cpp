@@ -1,7 +1,7 @@
 #include "ptxopt/Wrapper/UnitRecord.h"
 
 #include "ptxopt/Binary/Compression.h"
-#include "ptxopt/ISA/Target.h"
+#include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Wrapper/HostSource.h"
@@ -24,6 +24,8 @@ struct RecordHeader {
 };
 
 } // namespace
+
+bool UnitRecord::isRelocatable() const { return ptxopt::isRelocatable(ptxasOptions); }
 
 std::optional<size_t> UnitRecord::sourceFor(StringRef architecture) const {
   std::optional<Architecture> wanted = Architecture::parse(architecture), best;
@@ -50,7 +52,7 @@ Expected<std::string> UnitRecord::embeddingSource() const {
         {image.isPtx ? "ptx" : "cubin", image.architecture, std::to_string(image.source)}));
   std::string text =
       packStrings({id, name, packStrings(passFlags), packStrings(ptxasOptions), packStrings(ptx),
-                   packStrings(packedImages), packStrings(keptPtx), hostFacts});
+                   packStrings(packedImages), packStrings(keptPtx), hostFacts, placeholders});
   Expected<std::string> packed = compress(Compression::Zstd, text);
   if (!packed)
     return packed.takeError();
@@ -70,7 +72,8 @@ static std::optional<UnitRecord> unpackRecord(StringRef text) {
                     unpackStrings(fields[4]),
                     {},
                     unpackStrings(fields[6]),
-                    fields[7]};
+                    fields[7],
+                    fields.size() > 8 ? fields[8] : ""};
   for (const std::string &packed : unpackStrings(fields[5])) {
     std::vector<std::string> image = unpackStrings(packed);
     size_t source = 0;

@@ -36,6 +36,10 @@ struct UnitRecord {
   std::vector<std::string> keptPtx;
   /// With passes that see the host: packed HostFacts.
   std::string hostFacts;
+  /// With those too: the packed placeholders in the unit's own code.
+  std::string placeholders = {};
+
+  bool isRelocatable() const;
 
   /// The PTX to build code for `architecture` from: that of its cubin, or else the newest that
   /// suits it.

@@ -7,7 +7,7 @@ build kernel-address.cu -G -o debug &
 build kernel-address.cu -rdc=true -o rdc &
 build device-launch.cu -rdc=true -o launch &
 build fault.cu -lineinfo -o fault-lines &
-build fault.cu -G -o fault-debug &
+build fault.cu -g -G -o fault-debug &
 wait
 for program in plain debug rdc launch; do timeout 10 ./$program; done
 
@@ -15,7 +15,8 @@ if command -v compute-sanitizer; then
   timeout 30 compute-sanitizer ./fault-lines | grep 'fault.cu:3'
 fi
 if command -v cuda-gdb; then
-  timeout 30 cuda-gdb -batch -ex 'break fault.cu:3' -ex run -ex backtrace ./fault-debug |
+  timeout 30 cuda-gdb -batch -ex 'set breakpoint pending on' -ex 'break fault.cu:3' -ex run \
+    -ex backtrace ./fault-debug |
     grep '#0 .*fault.cu:3'
 fi
 if python3 -c 'import torch, triton'; then

@@ -67,6 +67,9 @@ public:
     for (Function *caller : callers)
       context.analyses().invalidate(*caller, changedIf(normalize(*caller)));
 
+    // portable-calls leaves no call indirect, and a slot of a host vtable is slow to load.
+    if (context.isInPipeline("portable-calls"))
+      maxGuards_ = maxVtables_ = ~0U;
     mayNumber_ = !whyNotNumber(module, context);
     for (Function *caller : callers)
       for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))

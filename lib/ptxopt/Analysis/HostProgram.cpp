@@ -1,0 +1,18 @@
+#include "ptxopt/Analysis/HostProgram.h"
+
+#include "llvm/Support/xxhash.h"
+
+namespace ptxopt {
+
+uint64_t HostProgram::placeholderFor(const HostValue &value) {
+  // A hash occurs nowhere else in the code. With these top bits it is positive and has 19 digits,
+  // so the text of any value fits in its place.
+  std::string text = (Twine(int(value.kind)) + " " + Twine(value.number) + " " + value.symbol.unit +
+                      " " + value.symbol.name)
+                         .str();
+  uint64_t placeholder = llvm::xxh3_64bits(text) >> 2 | uint64_t(1) << 62;
+  placeholders_.emplace(placeholder, value);
+  return placeholder;
+}
+
+} // namespace ptxopt

@@ -1,0 +1,114 @@
+// The host side of the program, as the nvcc wrapper found it in the host's object code.
+//
+// It covers one unit while that is compiled, and the whole program or library at the link.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ptxopt {
+
+class Function;
+
+struct HostSymbol {
+  /// Mangled, as the host spells it.
+  std::string name;
+  /// The id of the unit, if the symbol is local to one.
+  std::string unit = {};
+
+  auto operator<=>(const HostSymbol &) const = default;
+};
+
+struct HostFunction {
+  HostSymbol symbol;
+  /// The same for the host's and the device's version of a function, whose mangled names may
+  /// differ. Empty if nothing could match it.
+  std::string key = {};
+  /// Whether host code or data, other than a vtable, holds its address.
+  bool isAddressTaken = false;
+  /// Whether it is the stub that stands for a `__device__` function, and exits if it is called.
+  bool isStub = false;
+  /// Its device version, or null if it is host-only. While a unit is compiled this lies in a
+  /// module of its own, since the unit's module lacks the functions that only the host names.
+  /// Where both have it, the names are the same.
+  Function *device = nullptr;
+};
+
+struct HostVtable {
+  struct Word {
+    /// An offset. Zero for a slot, and for the type information.
+    int64_t number = 0;
+    /// Of a slot: an index in HostProgram::functions.
+    std::optional<size_t> function = {};
+  };
+
+  HostSymbol symbol;
+  std::vector<Word> words = {};
+  /// Whether host code stores it in an object.
+  bool isUsed = false;
+  /// Whether a slot is pure, so that no complete object has this vtable.
+  bool isAbstract = false;
+  bool hasVirtualBases = false;
+};
+
+/// A 64-bit number that only the running program knows.
+struct HostValue {
+  enum class Kind : uint8_t {
+    /// The address of `symbol`, plus `number`.
+    Address,
+    /// The address of byte `number` of an array that serves no other purpose. No function, and no
+    /// such value of another module, has it.
+    Unique,
+    /// Where range `number` of host memory begins, and its size.
+    RangeBegin,
+    RangeSize,
+  };
+  /// The ranges, as they are when the module is registered.
+  enum Range : uint8_t {
+    /// All of the program or shared library that holds this module.
+    OwnFile,
+    /// From address 0 to the end of the main program's read-only data.
+    LowMemory,
+    /// A range that covers the read-only data of all shared libraries, and more.
+    Libraries,
+    /// The code and read-only data, vtables included, of each loaded file. Unused ones are empty.
+    FirstFile,
+    RangeCount = 128,
+  };
+
+  Kind kind;
+  int64_t number = 0;
+  HostSymbol symbol = {};
+
+  auto operator<=>(const HostValue &) const = default;
+};
+
+class HostProgram {
+public:
+  /// Those whose address is taken or that fill a slot. In a linked program also those that it
+  /// exports, whose address another module may take.
+  std::vector<HostFunction> functions;
+  std::vector<HostVtable> vtables;
+  /// Whether this is all of a program or shared library, and not one unit.
+  bool isLinked = false;
+  /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.
+  std::map<uint32_t, std::string> callSites;
+
+  /// An integer to put in the initializer of a `.u64` or `.b64` variable, and nowhere else. Before
+  /// the module is registered, start-up code replaces it with the value, in cubins and in PTX.
+  uint64_t placeholderFor(const HostValue &value);
+  uint64_t addressOf(const HostSymbol &symbol, int64_t offset = 0) {
+    return placeholderFor({HostValue::Kind::Address, offset, symbol});
+  }
+  const std::map<uint64_t, HostValue> &placeholders() const { return placeholders_; }
+
+private:
+  std::map<uint64_t, HostValue> placeholders_;
+};
+
+} // namespace ptxopt

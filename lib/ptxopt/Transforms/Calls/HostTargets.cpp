@@ -1,0 +1,58 @@
+#include "ptxopt/Transforms/Calls/HostTargets.h"
+
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Transforms/Utils/Stop.h"
+
+namespace ptxopt {
+
+static std::string twinName(size_t index) { return (twinVtablePrefix + Twine(index)).str(); }
+
+Variable *findTwin(const Module &module, size_t index) {
+  return llvm::cast_if_present<Variable>(module.lookUp(twinName(index)));
+}
+
+/// A slot with no device function keeps the host's address, for the message.
+static Variable &addTwin(Module &module, HostProgram &host, size_t index) {
+  SmallVector<Operand> words;
+  for (const HostVtable::Word &word : host.vtables[index].words) {
+    const HostFunction *function = word.function ? &host.functions[*word.function] : nullptr;
+    words.push_back(!function          ? Operand::integer(word.number)
+                    : function->device ? Operand(function->device)
+                                       : Operand::integer(host.addressOf(function->symbol)));
+  }
+  return addTable(module, twinName(index), StateSpace::Global, words);
+}
+
+void addHostTargets(Module &module, HostProgram &host) {
+  SmallVector<Operand> targets;
+  for (const HostFunction &function : host.functions)
+    if (function.isAddressTaken && function.device)
+      targets.emplace_back(function.device);
+
+  for (auto [index, vtable] : llvm::enumerate(host.vtables)) {
+    auto hasDeviceCode = [&](const HostVtable::Word &word) {
+      return word.function && host.functions[*word.function].device;
+    };
+    if (vtable.isAbstract ||
+        (!vtable.hasVirtualBases && llvm::none_of(vtable.words, hasDeviceCode)))
+      continue;
+    Variable &twin = addTwin(module, host, index);
+    // An address point follows the offset to the top of the object and the type information.
+    for (size_t word = 2; word <= vtable.words.size(); ++word)
+      if (!vtable.words[word - 1].function && !vtable.words[word - 2].function &&
+          (word == vtable.words.size() || vtable.words[word].function))
+        targets.push_back(Operand(&twin, word * 8).withFlags(Operand::Generic));
+  }
+  if (!targets.empty())
+    addTable(module, hostTargetsName, StateSpace::Global, targets).linkage = Linkage::Visible;
+}
+
+void noteCallSites(Module &module, HostProgram &host) {
+  for (Function *function : module.definedFunctions())
+    function->forEachInstruction([&](Instruction &instruction) {
+      if (instruction.is(Opcode::Call) && !CallSite::calleeOf(instruction).plain<Function>())
+        host.callSites.emplace(instruction.sourceOffset(), describeCall(instruction));
+    });
+}
+
+} // namespace ptxopt

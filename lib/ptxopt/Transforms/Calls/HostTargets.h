@@ -1,0 +1,24 @@
+// What portable-calls adds to a program's module before any other pass sees it, so that they all
+// take the host's functions and classes for the module's own.
+
+#pragma once
+
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/IR/Module.h"
+
+namespace ptxopt {
+
+/// Takes the address of each function and twin vtable, until portable-calls removes it.
+inline constexpr llvm::StringLiteral hostTargetsName = "__ptxopt_host_targets";
+
+/// Gives each host vtable that device code can use a twin, with the device's functions in its
+/// slots. Each HostFunction::device must be in `module`, or null.
+void addHostTargets(Module &module, HostProgram &host);
+
+/// Notes where the indirect calls are, before passes move and replace them.
+void noteCallSites(Module &module, HostProgram &host);
+
+/// The twin of `host.vtables[index]`, or null.
+Variable *findTwin(const Module &module, size_t index);
+
+} // namespace ptxopt

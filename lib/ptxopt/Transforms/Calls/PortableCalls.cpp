@@ -1,0 +1,269 @@
+// portable-calls: makes a function's address the same on the host and in every unit.
+//
+// It runs last, on the module that the wrapper joins at the final link (see HostTargets.h).
+//
+//   mov f, triple;                   ld.const f, [the host's &triple];
+//   ld vptr, [object];               ld vptr, [object];
+//   ld g, [vptr+8];          =>      if (vptr == the host's &vtable_for_A[2]) call A::run;
+//   call g;                          ld g, [vptr+8, or its twin if that is in a host vtable];
+//                                    if (g == the value for B::run) call B::run;
+//                                    stop with a message;
+//
+// A function whose address the host never takes gets a host address that nothing else has, so a
+// pointer from another module never passes for one of this module's.
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Transforms/Calls/AddressTable.h"
+#include "ptxopt/Transforms/Calls/HostMemoryChecks.h"
+#include "ptxopt/Transforms/Calls/HostTargets.h"
+#include "ptxopt/Transforms/Calls/PointerUses.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/Dispatch.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Stop.h"
+
+namespace ptxopt {
+namespace {
+
+class Translator {
+public:
+  Translator(Module &module, PassContext &context)
+      : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
+        checks_(module, host_, constants_), exposed_(exposedFunctions(module)) {
+    for (const HostFunction &function : host_.functions)
+      if (function.isAddressTaken && function.device)
+        values_.try_emplace(function.device,
+                            HostValue{HostValue::Kind::Address, 0, function.symbol});
+    for (auto [index, vtable] : llvm::enumerate(host_.vtables))
+      if (Variable *twin = findTwin(module, index))
+        twins_[twin] = &vtable;
+  }
+
+  Error run() {
+    std::vector<Function *> functions = module_.definedFunctions();
+    // Promotion leaves some of these behind with no use, and they would still be executed.
+    for (Function *function : functions)
+      findSlotLoads(*function, context_.analyses(), slotLoads_[function]);
+    if (Error error = context_.run("promote-calls", module_).takeError())
+      return error;
+    module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
+
+    for (Function *function : functions)
+      if (Error error = translate(*function))
+        return error;
+    for (Variable *variable : module_.variables())
+      if (!isAddressTableName(variable->name()))
+        if (Error error = translateInitializer(*variable))
+          return error;
+    return Error::success();
+  }
+
+private:
+  HostValue valueOf(Function &function, int64_t offset) {
+    // An odd pointer to a member function would mean a vtable slot.
+    HostValue unique{HostValue::Kind::Unique, 2 * int64_t(values_.size())};
+    HostValue value = values_.try_emplace(&function.resolveAlias(), unique).first->second;
+    value.number += offset;
+    return value;
+  }
+
+  Error translate(Function &function) {
+    for (const CallSite &call : CallSite::collect(function))
+      if (call.isIndirect())
+        return makeError(module_.locate(call.instruction()),
+                         "portable-calls cannot translate this call, which passes its values in "
+                         "an unusual way");
+    for (Variable *local : function.locals)
+      if (Error error = translateInitializer(*local))
+        return error;
+
+    llvm::SetVector<Instruction *> &slotLoads = slotLoads_[&function];
+    findSlotLoads(function, context_.analyses(), slotLoads);
+    std::vector<Instruction *> offsetLoads;
+    if (llvm::any_of(twins_, [](auto &twin) { return twin.second->hasVirtualBases; }))
+      offsetLoads = findOffsetLoads(function, context_.analyses());
+    bool isConcerned = !slotLoads.empty() || !offsetLoads.empty();
+    function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
+    forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
+    if (!isConcerned)
+      return Error::success();
+    context_.analyses().invalidate(function, changedIf(normalize(function)));
+
+    const auto &defUse = context_.get<DefUse>(function);
+    slotLoads.remove_if([&](Instruction *load) {
+      auto *result = load->operand(0).plain<Register>();
+      bool isUnused = result && defUse.reads(*result).empty() && !defUse.isInSignature(*result);
+      if (isUnused)
+        load->erase();
+      // The compiler knows a pointer to be global only if it leads to no host object's vtable.
+      return isUnused || (twins_.empty() && load->mnemonic().space() == StateSpace::Global);
+    });
+    context_.analyses().invalidate(function, Changed::Instructions);
+
+    std::vector<FailedCall> failures = findFailedCalls(function);
+    translateComparisons(function);
+    translateOperands(function);
+    for (Instruction *load : slotLoads)
+      checks_.redirect(*load, siteOf(*load));
+    for (Instruction *load : offsetLoads)
+      if (!slotLoads.contains(load) && load->parent())
+        checks_.redirect(*load, {});
+    for (const auto &[trap, pointer] : failures) {
+      Builder builder(*trap->parent(), trap);
+      trap->erase();
+      checks_.emitBadCall(builder, host_.callSites[trap->sourceOffset()], pointer);
+    }
+    context_.analyses().invalidate(function, Changed::Everything);
+    return Error::success();
+  }
+
+  /// The trap for a pointer that matches no function comes from the same place as the call.
+  bool isFailedCall(const Instruction &instruction) const {
+    return instruction.is(Opcode::Trap) && !instruction.guard() &&
+           host_.callSites.contains(instruction.sourceOffset());
+  }
+
+  /// A slot is loaded just before its call.
+  std::string siteOf(const Instruction &load) const {
+    auto site = host_.callSites.lower_bound(load.sourceOffset());
+    return site == host_.callSites.end() ? describeCall(load) : site->second;
+  }
+
+  /// The trap that `block` leads to with no effect on the way, or null.
+  Instruction *failureAt(BasicBlock *block) const {
+    for (llvm::SmallDenseSet<BasicBlock *> seen; block && seen.insert(block).second;
+         block = block->fallthrough())
+      for (Instruction &instruction : *block)
+        if (!instruction.mnemonic().isPure())
+          return isFailedCall(instruction) ? &instruction : nullptr;
+    return nullptr;
+  }
+
+  using FailedCall = std::pair<Instruction *, std::optional<Operand>>;
+
+  /// Gives each failed test a trap of its own, at which the pointer is known.
+  std::vector<FailedCall> findFailedCalls(Function &function) {
+    std::vector<FailedCall> failures;
+    function.forEachInstruction([&](Instruction &instruction) {
+      if (isFailedCall(instruction))
+        failures.emplace_back(&instruction, std::nullopt);
+    });
+    for (const Dispatch &dispatch :
+         findDispatches(context_.get<ControlFlow>(function), context_.get<Values>(function))) {
+      const AddressTest &last = dispatch.tests.back();
+      BasicBlock *failed = last.successor(false);
+      Instruction *trap = failureAt(failed);
+      if (!trap || !last.constant.plain<Function>())
+        continue;
+      BasicBlock &own = function.createBlock();
+      own.append(module_.clone(*trap));
+      last.block->redirectEdges([&](BasicBlock *to) { return to == failed ? &own : to; });
+      failures.emplace_back(own.terminator(), last.key);
+    }
+    return failures;
+  }
+
+  /// Only comparisons name a twin, and they mean the host's vtable.
+  void translateComparisons(Function &function) {
+    const auto &values = context_.get<Values>(function);
+    std::vector<std::tuple<Instruction *, unsigned, SymbolicValue>> comparisons;
+    function.forEachInstruction([&](Instruction &instruction) {
+      if (instruction.is(Opcode::Setp))
+        for (unsigned side : {1, 2})
+          if (auto value = values.of(instruction.operand(side)); value && value->base)
+            comparisons.emplace_back(&instruction, side, *value);
+    });
+    for (auto &[comparison, side, value] : comparisons) {
+      Builder builder(*comparison);
+      if (const HostVtable *vtable = twins_.lookup(value.base))
+        comparison->operand(side) =
+            constants_.load(builder, {HostValue::Kind::Address, value.offset, vtable->symbol});
+      else if (auto *target = value.plain<Function>(); target && !target->isKernel)
+        translateComparison(*comparison, side, *target);
+    }
+  }
+
+  /// The address that expose-fnaddr gives the host is as good as the portable one.
+  void translateComparison(Instruction &comparison, unsigned side, Function &target) {
+    Builder builder(comparison);
+    Register *portable = constants_.load(builder, valueOf(target, 0));
+    comparison.operand(side) = portable;
+    if (!exposed_.contains(&target))
+      return;
+    Register *real = builder.function().createRegister(Type::B64);
+    realAddresses_.insert(&builder.move(*real, &target));
+    Operand &other = comparison.operand(3 - side);
+    other =
+        builder.compute(Opcode::Selp, Type::U64,
+                        {portable, other, builder.compare(Modifier::Eq, Type::U64, other, real)});
+  }
+
+  void translateOperands(Function &function) {
+    function.forEachInstruction([&](Instruction &instruction) {
+      if (realAddresses_.contains(&instruction))
+        return;
+      const Operand *callee =
+          instruction.is(Opcode::Call) ? &CallSite::calleeOf(instruction) : nullptr;
+      for (Operand &operand : instruction.operands())
+        operand.forEachLeaf([&](Operand &leaf) {
+          auto *target = dyn_cast_if_present<Function>(leaf.symbol());
+          if (!target || target->isKernel || &leaf == callee || !leaf.is(Operand::Kind::Symbol))
+            return;
+          Builder builder(instruction);
+          leaf = constants_.load(builder, valueOf(*target, leaf.offset()));
+        });
+    });
+  }
+
+  Error translateInitializer(Variable &variable) {
+    bool fits = true;
+    forEachFunctionAddress(variable, [&](Operand &operand, Function &function) {
+      fits &= byteSize(variable.type) == 8;
+      operand = Operand::integer(host_.placeholderFor(valueOf(function, operand.offset())));
+    });
+    if (fits)
+      return Error::success();
+    return makeError(
+        module_.locate(variable.sourceOffset),
+        "portable-calls cannot translate the function pointers in the initializer of " +
+            quotedName(variable) + ", since they are not aligned to 8 bytes");
+  }
+
+  Module &module_;
+  PassContext &context_;
+  HostProgram &host_;
+  HostConstants constants_;
+  HostMemoryChecks checks_;
+  llvm::DenseSet<Function *> exposed_;
+  llvm::DenseMap<Function *, HostValue> values_;
+  llvm::DenseMap<Symbol *, const HostVtable *> twins_;
+  std::map<Function *, llvm::SetVector<Instruction *>> slotLoads_;
+  llvm::DenseSet<Instruction *> realAddresses_;
+};
+
+class PortableCalls final : public Pass {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    const HostProgram *host = context.world().host;
+    if (host && host->isLinked) {
+      if (Error error = Translator(module, context).run())
+        return error;
+      return Changed::Everything;
+    }
+    if (!host && findPointerUses(module).consumes())
+      return makeError(
+          {module.name().str()},
+          "portable-calls needs the host side of the program, and the functions and "
+          "vtables that only host code names, which the compiler has dropped from this "
+          "module; compile and link it with 'ptxopt-nvcc -Xptxas -pass=portable-calls'");
+    return Changed::Nothing;
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createPortableCallsPass(PassOptions &) {
+  return std::make_unique<PortableCalls>();
+}
+
+} // namespace ptxopt

@@ -1,0 +1,274 @@
+#include "ptxopt/Wrapper/ClosedDeviceLink.h"
+
+#include "ptxopt/Binary/Cubin.h"
+#include "ptxopt/Binary/Fatbin.h"
+#include "ptxopt/Driver/Measure.h"
+#include "ptxopt/Support/Bytes.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Transforms/Calls/PointerUses.h"
+#include "ptxopt/Transforms/IPO/Link.h"
+#include "ptxopt/Wrapper/HostFacts.h"
+#include "ptxopt/Wrapper/LinkInputs.h"
+#include "ptxopt/Wrapper/LinkOptions.h"
+#include "ptxopt/Wrapper/Words.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace ptxopt {
+
+static bool isInputFile(ArrayRef<std::string> arguments, size_t index) {
+  return !StringRef(arguments[index]).starts_with("-") &&
+         (index == 0 || !llvm::is_contained({"-o", "--host-ccbin", "--register-link-binaries"},
+                                            StringRef(arguments[index - 1]))) &&
+         llvm::sys::fs::is_regular_file(arguments[index]);
+}
+
+/// nvlink lists the module ids of the units that it took.
+static Expected<llvm::StringSet<>> readModuleIds(const Command &nvlink) {
+  auto list = readFile(optionValue(nvlink.arguments, "--register-link-binaries"));
+  if (!list)
+    return list.takeError();
+  llvm::StringSet<> ids;
+  for (StringRef rest :
+       llvm::drop_begin(llvm::split((*list)->getBuffer(), "DEFINE_REGISTER_FUNC(")))
+    ids.insert(rest.split(')').first);
+  return ids;
+}
+
+/// Adds those units of an object that are still `wanted`, which they then no longer are.
+static Error addUnits(const ElfFile &object, StringRef name, llvm::StringSet<> &wanted,
+                      DeviceLinkInputs &inputs) {
+  const ElfSection *code = object.findSection("__nv_relfatbin");
+  if (!code)
+    return Error::success();
+  auto records = UnitRecord::readAll(object, name);
+  if (!records)
+    return records.takeError();
+  for (UnitRecord &record : *records)
+    if (wanted.erase(record.id))
+      inputs.units.push_back(std::move(record));
+
+  auto symbols = readSymbols(object);
+  if (!symbols)
+    return symbols.takeError();
+  std::vector<StringRef> ids;
+  for (const ElfSymbol &symbol : *symbols)
+    if (StringRef id = symbol.name; id.consume_front("__fatbinwrap") && !symbol.isUndefined())
+      ids.push_back(id);
+  if (ids.size() == 1 && wanted.erase(ids.front()))
+    inputs.plain.push_back({name.str(), code->contents.str()});
+  return Error::success();
+}
+
+Expected<DeviceLinkInputs> DeviceLinkInputs::read(const Command &nvlink) {
+  DeviceLinkInputs inputs;
+  std::vector<std::string> files, libraries, directories;
+  for (auto [index, argument] : llvm::enumerate(nvlink.arguments)) {
+    StringRef word = argument;
+    if (word.starts_with("-l") || word.starts_with("-L"))
+      (word[1] == 'l' ? libraries : directories).push_back(word.drop_front(2).str());
+    else if (isInputFile(nvlink.arguments, index))
+      files.push_back(argument);
+    if (isInputFile(nvlink.arguments, index) &&
+        (word.ends_with(".cubin") || word.ends_with(".fatbin") || word.ends_with(".ptx")))
+      inputs.opaque = word;
+  }
+  auto wanted = readModuleIds(nvlink);
+  if (!wanted)
+    return wanted.takeError();
+  for (const std::string &file : resolveLinkInputs(files, libraries, directories))
+    if (!wanted->empty())
+      // A unit in a file that cannot be read stays wanted.
+      llvm::consumeError(forEachObject(file, [&](const ElfFile &object, StringRef name) {
+        return addUnits(object, name, *wanted, inputs);
+      }));
+  if (!wanted->empty())
+    inputs.opaque = "the unit " + wanted->begin()->first().str();
+  return inputs;
+}
+
+/// A cubin's call graph has four lists of pairs, each after a pair {0, -N}. The first has the
+/// direct calls, and the others the addresses that are taken and the indirect calls.
+static bool usesPointers(const Cubin &cubin) {
+  const ElfSection *graph = cubin.elf().findSection(".nv.callgraph");
+  bool isDirect = true;
+  for (size_t offset = 0; graph && offset + 8 <= graph->contents.size(); offset += 8) {
+    auto [first, second] = recordAt<std::array<int32_t, 2>>(graph->contents, offset);
+    if (first == 0 && second < 0)
+      isDirect = second == -1;
+    else if (!isDirect)
+      return true;
+  }
+  return !graph;
+}
+
+namespace {
+
+class Closer {
+public:
+  explicit Closer(Architecture architecture) : architecture_(architecture) {}
+
+  /// Why the world stays open. Empty if it closes.
+  std::string obstacle;
+  std::vector<LinkInput> modules;
+  std::optional<std::vector<std::string>> ptxasOptions;
+  /// The units that stay as they are.
+  std::vector<const DeviceLinkInputs::Plain *> machineCode;
+  /// The functions that those need.
+  llvm::StringSet<> imports;
+  bool usesDeviceRuntime = false;
+
+  Error add(const UnitRecord &unit) {
+    std::optional<size_t> source = unit.sourceFor(architecture_.name());
+    if (!source) {
+      obstacle = unit.name + " has no PTX for " + architecture_.name();
+      return Error::success();
+    }
+    return add(unit.name, readUnitPtx(unit, unit.ptx[*source]), unit.ptxasOptions);
+  }
+
+  Error add(const DeviceLinkInputs::Plain &unit) {
+    if (StringRef(unit.name).contains("libcudadevrt.a(")) {
+      usesDeviceRuntime = true;
+      return Error::success();
+    }
+    Expected<Fatbin> fatbin = Fatbin::parse(unit.fatbin);
+    if (!fatbin)
+      return fatbin.takeError();
+    const FatbinEntry *entry = bestEntry(*fatbin, EntryKind::Ptx);
+    bool isPtx = entry;
+    if (!isPtx && !(entry = bestEntry(*fatbin, EntryKind::Cubin))) {
+      obstacle = unit.name + " has no PTX for " + architecture_.name();
+      return Error::success();
+    }
+    auto contents = entry->contents(unit.name);
+    if (!contents)
+      return contents.takeError();
+    if (isPtx)
+      return add(unit.name, readPtx(std::move(*contents)), splitWords(entry->options()));
+
+    Expected<Cubin> cubin = Cubin::parse((*contents)->getBuffer());
+    if (!cubin)
+      return cubin.takeError();
+    if (usesPointers(*cubin))
+      obstacle = unit.name + " uses function pointers, and has no PTX";
+    for (const ElfSymbol &symbol : cubin->symbols())
+      if (symbol.isUndefined())
+        imports.insert(symbol.name);
+    machineCode.push_back(&unit);
+    return Error::success();
+  }
+
+private:
+  Error add(StringRef name, Expected<std::unique_ptr<Module>> module,
+            ArrayRef<std::string> options) {
+    if (!module)
+      return module.takeError();
+    if (ptxasOptions && *ptxasOptions != codeOptions(options))
+      obstacle = (name + " has other ptxas options than the units before it").str();
+    ptxasOptions = codeOptions(options);
+    modules.push_back({std::move(*module)});
+    return Error::success();
+  }
+
+  const FatbinEntry *bestEntry(const Fatbin &fatbin, EntryKind kind) const {
+    const FatbinEntry *best = nullptr;
+    Architecture newest;
+    for (const FatbinEntry &entry : fatbin.entries()) {
+      std::optional<Architecture> offered = Architecture::parse(entry.architecture());
+      if (entry.kind() == kind && offered && newest < *offered &&
+          (offered == architecture_ ||
+           (!offered->suffix && offered->number <= architecture_.number))) {
+        best = &entry;
+        newest = *offered;
+      }
+    }
+    return best;
+  }
+
+  Architecture architecture_;
+};
+
+} // namespace
+
+/// `nvlink` with other inputs. Its first run's list of modules is the one that the host defines.
+static Expected<Command> relink(const Session &session, const Command &nvlink, StringRef cubin,
+                                const Closer &closer) {
+  StringRef output = optionValue(nvlink.arguments, "-o");
+  Command linker{nvlink.program};
+  for (auto [index, word] : llvm::enumerate(nvlink.arguments))
+    if (!isInputFile(nvlink.arguments, index) && !StringRef(word).starts_with("-l"))
+      linker.arguments.push_back(word);
+  setOptionValue(linker.arguments, "--register-link-binaries", session.noteFor(output, "closed.c"));
+  if (Error error =
+          writeFile(linker.arguments.emplace_back(session.noteFor(output, "all.cubin")), cubin))
+    return error;
+  for (auto [index, unit] : llvm::enumerate(closer.machineCode))
+    if (Error error = writeFile(linker.arguments.emplace_back(
+                                    session.noteFor(output, std::to_string(index) + ".fatbin")),
+                                unit->fatbin))
+      return error;
+  if (closer.usesDeviceRuntime)
+    linker.arguments.emplace_back("-lcudadevrt");
+  return linker;
+}
+
+Expected<std::optional<Command>> closeWorld(const Session &session, const Command &nvlink,
+                                            const DeviceLinkInputs &inputs,
+                                            Architecture architecture,
+                                            DiagnosticEngine &diagnostics) {
+  Expected<RewriteOptions> options = readLinkOptions(inputs.units, session.settings().passFlags);
+  if (!options)
+    return options.takeError();
+  // These two have done their work in each unit, or will do it at the host link.
+  if (!options->pipeline.contains("optimize") || options->pipeline.contains("portable-calls") ||
+      options->pipeline.contains("guard-calls"))
+    return std::nullopt;
+
+  Closer closer(architecture);
+  if (!inputs.opaque.empty())
+    closer.obstacle = "it cannot see into " + inputs.opaque;
+  for (const UnitRecord &unit : inputs.units)
+    if (Error error = closer.add(unit))
+      return error;
+  for (const DeviceLinkInputs::Plain &unit : inputs.plain)
+    if (Error error = closer.add(unit))
+      return error;
+  if (llvm::any_of(closer.modules, [](LinkInput &input) { return input.module->isDebug(); }) ||
+      llvm::none_of(closer.modules, [](LinkInput &input) {
+        return findPointerUses(*input.module).callsIndirectly;
+      }))
+    return std::nullopt;
+
+  for (const LinkInput &input : closer.modules)
+    for (Function *function : input.module->definedFunctions())
+      if (closer.imports.contains(function->name()))
+        closer.obstacle = "a unit with no PTX calls '" + demangle(function->name()) + "'";
+  if (!closer.obstacle.empty()) {
+    diagnostics.warn({}, "optimize does not see the whole program at this device link: " +
+                             closer.obstacle);
+    return std::nullopt;
+  }
+
+  auto linked = linkModules(std::move(closer.modules), diagnostics);
+  if (!linked)
+    return linked.takeError();
+  AssembleOptions assembling{Toolkit(), architecture, *closer.ptxasOptions, true};
+  assembling.ptxasOptions.emplace_back("-c");
+  options->world.isRelocatable = true;
+  options->measurer = measureWith(assembling);
+  if (Error error =
+          runPipeline(options->pipeline, *linked->module, *options, diagnostics).takeError())
+    return error;
+  Expected<Assembled> assembled = assemble(*linked->module, assembling, diagnostics);
+  if (!assembled)
+    return assembled.takeError();
+  *options->log << assembled->log;
+  return relink(session, nvlink, assembled->cubin, closer);
+}
+
+} // namespace ptxopt

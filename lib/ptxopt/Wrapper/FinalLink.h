@@ -1,0 +1,18 @@
+// The host link of a program or shared library, where portable-calls sees all of it.
+//
+// Only the linker knows which members of which archives it takes. So the link is first done to a
+// temporary file, which then holds the records of exactly the units that count. Their PTX is built
+// into one module, and the real link gets one more object, which registers that.
+
+#pragma once
+
+#include "ptxopt/Toolchain/Process.h"
+#include "ptxopt/Wrapper/PassFlags.h"
+
+namespace ptxopt {
+
+/// Does the job of a command of a compiler driver such as g++. One that is no link, or has no
+/// such unit among its inputs, just runs. `flags` count besides those of the units.
+Error runHostLink(const Command &linker, const PassFlags &flags, DiagnosticEngine &diagnostics);
+
+} // namespace ptxopt

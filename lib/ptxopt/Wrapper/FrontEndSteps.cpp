@@ -1,0 +1,163 @@
+#include "ptxopt/Wrapper/FrontEndSteps.h"
+
+#include "ptxopt/IR/Printer.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/KeptFunctions.h"
+#include "ptxopt/Wrapper/Words.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace ptxopt {
+
+static Expected<std::unique_ptr<Module>> readPtxFile(StringRef path, StringRef name) {
+  auto text = readFile(path);
+  if (!text)
+    return text.takeError();
+  return readPtx(llvm::MemoryBuffer::getMemBufferCopy((*text)->getBuffer(), name));
+}
+
+static Error writeModule(StringRef path, const Module &module) {
+  return writeFile(path, [&](raw_ostream &os) { printModule(module, os); });
+}
+
+Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
+                           const RewriteOptions &options, DiagnosticEngine &diagnostics) {
+  auto module = readPtxFile(input, name);
+  if (!module)
+    return module.takeError();
+  Expected<bool> changed = runPipeline(options.pipeline, **module, options, diagnostics);
+  if (changed && *changed)
+    if (Error error = writeModule(output, **module))
+      return error;
+  return changed;
+}
+
+StringRef fatbinSourceOf(const Command &cicc) {
+  return optionValue(cicc.arguments, "--include_file_name");
+}
+
+StringRef sourceOf(const Command &cicc) {
+  return optionValue(cicc.arguments, "--orig_src_file_name");
+}
+
+/// Compiles so that the PTX also has the functions that only the host names.
+static Error compileKeepingFunctions(const Session &session, const Command &cicc,
+                                     DiagnosticEngine &diagnostics) {
+  Location source{sourceOf(cicc).str()};
+  StringRef ptx = optionValue(cicc.arguments, "-o");
+  SourceEdits edits{.keepFunctions = true};
+  Expected<std::string> messages = compileEdited(session, cicc, edits);
+  if (!messages || !messages->empty()) {
+    // The user is shown only messages about the source as it was written.
+    llvm::consumeError(messages.takeError());
+    if (Error error = runTool(cicc))
+      return error;
+    Command quiet = cicc;
+    quiet.arguments.insert(quiet.arguments.begin(), "-w");
+    if (Expected<std::string> retry = compileEdited(session, quiet, edits); !retry) {
+      diagnostics.warn(source, "device functions that only host code names are not kept, since "
+                               "some do not compile for the device: " +
+                                   toString(retry.takeError()));
+      return runToolQuietly(cicc).takeError();
+    }
+  }
+  if (!session.settings().isWholeProgram)
+    return Error::success();
+
+  auto module = readPtxFile(ptx, ptx);
+  if (!module)
+    return module.takeError();
+  std::vector<std::string> dropped = dropUnresolvedFunctions(**module);
+  for (const std::string &name : dropped)
+    diagnostics.warn(source, "'" + demangle(name) +
+                                 "' is not kept, since it needs a function of another unit; "
+                                 "build with -rdc=true");
+  return dropped.empty() ? Error::success() : writeModule(ptx, **module);
+}
+
+static Error copyFile(StringRef from, StringRef to) {
+  std::error_code failure = llvm::sys::fs::copy_file(from, to);
+  return failure ? llvm::createFileError(from, failure) : Error::success();
+}
+
+/// Compiles once more, to PTX that no step of nvcc reads, with all that host code could name.
+static Error compileKeptCopy(const Session &session, const Command &cicc, bool warns,
+                             DiagnosticEngine &diagnostics) {
+  StringRef ptx = optionValue(cicc.arguments, "-o");
+  Command copy = cicc;
+  setOptionValue(copy.arguments, "-o", session.noteFor(ptx, "kept"));
+  for (StringRef output : {"--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"})
+    setOptionValue(copy.arguments, output, session.noteFor(ptx, output.drop_front(2)));
+  llvm::erase(copy.arguments, "--gen_module_id_file");
+  copy.arguments.insert(copy.arguments.begin(), {"-w", "--keep-device-functions"});
+
+  // Each attempt asks for less than the one before.
+  std::string problem;
+  for (SourceEdits edits : {SourceEdits{true, true, true}, SourceEdits{true, false, false},
+                            SourceEdits{false, true, true}, SourceEdits{}}) {
+    Expected<std::string> result = compileEdited(session, copy, edits);
+    if (result)
+      break;
+    std::string message = toString(result.takeError());
+    if (problem.empty())
+      problem = message;
+    if (Error error = copyFile(ptx, session.noteFor(ptx, "kept")))
+      return error;
+  }
+  if (warns && !problem.empty())
+    diagnostics.warn({sourceOf(cicc).str()},
+                     "some device functions that only host code names cannot be kept, and a call "
+                     "of one will stop its kernel: " +
+                         problem);
+  return Error::success();
+}
+
+Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics) {
+  Expected<RewriteOptions> options = session.settings().unitOptions();
+  if (!options)
+    return options.takeError();
+  StringRef ptx = optionValue(cicc.arguments, "-o");
+  if (Error error = options->pipeline.contains("expose-fnaddr")
+                        ? compileKeepingFunctions(session, cicc, diagnostics)
+                        : runTool(cicc))
+    return error;
+  for (StringRef file :
+       {ptx, fatbinSourceOf(cicc), optionValue(cicc.arguments, "--stub_file_name")})
+    if (Error error = session.recordStep(file, cicc))
+      return error;
+  if (Error error = copyFile(ptx, session.noteFor(ptx, "original")))
+    return error;
+  if (session.settings().waitsForHost)
+    return compileKeptCopy(session, cicc, options->pipeline.contains("portable-calls"),
+                           diagnostics);
+  return rewriteFile(ptx, (sourceOf(cicc) + ".ptx").str(), ptx, *options, diagnostics).takeError();
+}
+
+Error runCudafe(const Session &session, const Command &cudafe) {
+  // The user is shown only messages about the source as it was written.
+  if (Error error = runTool(cudafe))
+    return error;
+  Command quiet = cudafe;
+  Expected<std::string &> input = frontEndInput(quiet);
+  if (!input)
+    return input.takeError();
+  auto source = readFile(*input);
+  if (!source)
+    return source.takeError();
+  SourceEdits edits{.labelLambdas = true};
+  if (editSource((*source)->getBuffer(), edits) == (*source)->getBuffer())
+    return Error::success();
+  // The device side may be reading the module's id by now.
+  llvm::erase(quiet.arguments, "--gen_module_id_file");
+  quiet.arguments.insert(quiet.arguments.begin(), "-w");
+  // With no labels no lambda is matched, and a call of one stops with a message.
+  if (llvm::errorToBool(compileEdited(session, quiet, edits).takeError()))
+    return runToolQuietly(quiet).takeError();
+  return Error::success();
+}
+
+} // namespace ptxopt

@@ -1,0 +1,25 @@
+// The steps in which nvcc's front ends read the preprocessed source.
+
+#pragma once
+
+#include "ptxopt/Wrapper/Session.h"
+
+namespace ptxopt {
+
+/// Compiles the device side. Unless the passes wait for the host side, it then rewrites the PTX in
+/// place, so that every later step reads that.
+Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics);
+
+/// Extracts the host side, with labels in its lambdas.
+Error runCudafe(const Session &session, const Command &cudafe);
+
+/// Runs the passes on a file of PTX, and writes `output` if they change it. `name` is for messages.
+Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
+                           const RewriteOptions &options, DiagnosticEngine &diagnostics);
+
+/// The user's file that a command of cicc compiles.
+StringRef sourceOf(const Command &cicc);
+/// The name, with no directory, of the C file that will hold that unit's fat binary.
+StringRef fatbinSourceOf(const Command &cicc);
+
+} // namespace ptxopt

@@ -1,0 +1,28 @@
+// Finds out from x86-64 or AArch64 object code whose addresses the host takes, and its vtables.
+
+#pragma once
+
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Binary/ElfFile.h"
+
+namespace ptxopt {
+
+/// `object` was compiled with a section for each function, so that every address that it takes
+/// has a relocation. Its local symbols belong to `unit`.
+Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit);
+
+/// `file` was linked with `--emit-relocs`. This finds what plain C++ files do with the functions
+/// and classes of CUDA files, and so leaves out file-local symbols where it can tell them.
+Expected<HostProgram> readLinkedFacts(const ElfFile &file, bool isSharedLibrary);
+
+/// The symbols of a file, which may have none.
+Expected<std::vector<ElfSymbol>> readSymbols(const ElfFile &file);
+
+/// The symbols that are local to the unit, in a fixed order.
+std::vector<HostSymbol> localSymbols(const HostProgram &unit);
+
+std::string packFacts(const HostProgram &facts);
+/// Nothing if they are damaged.
+std::optional<HostProgram> unpackFacts(StringRef packed);
+
+} // namespace ptxopt

@@ -1,0 +1,30 @@
+// The one module into which portable-calls joins the units that exchange pointers.
+
+#pragma once
+
+#include "ptxopt/Wrapper/Registration.h"
+#include "ptxopt/Wrapper/UnitRecord.h"
+
+namespace ptxopt {
+
+/// What the trial link shows.
+struct LinkedProgram {
+  /// Those that were compiled with portable-calls.
+  ArrayRef<UnitRecord> units;
+  HostProgram facts = {};
+  std::vector<ElfSymbol> symbols = {};
+};
+
+struct JointModule {
+  /// The units whose kernels and variables it holds. If there are none, there is no module.
+  std::vector<JointUnit> units;
+  std::string fatbin;
+  std::map<uint64_t, HostValue> placeholders;
+  std::map<std::string, std::vector<HostSymbol>> locals;
+};
+
+/// `flags` count besides those of the units.
+Expected<JointModule> buildJointModule(const LinkedProgram &program, const PassFlags &flags,
+                                       DiagnosticEngine &diagnostics);
+
+} // namespace ptxopt

@@ -1,0 +1,173 @@
+#include "ptxopt/Wrapper/Registration.h"
+
+#include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Wrapper/HostSource.h"
+#include "ptxopt/Wrapper/StartupCode.h"
+#include "ptxopt/Wrapper/Words.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+// The names of the functions below are stored in users' objects, and so must stay as they are.
+
+namespace ptxopt {
+
+/// Its name is the message that the linker shows.
+static constexpr llvm::StringLiteral linkMarker =
+    "__ptxopt_portable_calls_needs_ptxopt_nvcc_or_ptxopt_launch_to_do_this_link";
+
+/// Keeps the user's warning options from applying to the rest of an included file.
+static constexpr llvm::StringLiteral quiet = "#pragma GCC system_header\n";
+
+std::string unitRegistrationSource(StringRef unit, bool isRelocatable, bool needsLink) {
+  return llvm::formatv(
+      R"({0}
+extern "C" __attribute__((weak, visibility("hidden"))) int __ptxopt_join(const char *);
+extern "C" __attribute__((weak, visibility("hidden")))
+const char *__ptxopt_joint_name(const char *, const char *);
+extern "C" __attribute__((visibility("hidden"))) void {3}();
+static void __nv_cudaEntityRegisterCallback(void **);
+static bool __ptxopt_is_joint;
+extern "C" __attribute__((visibility("hidden"))) void __ptxopt_register_{1}(void **);
+void __ptxopt_register_{1}(void **module) {{
+  __ptxopt_is_joint = true;
+  __nv_cudaEntityRegisterCallback(module);
+}
+static void __ptxopt_start() {{
+  {4}
+  if (!__ptxopt_join || !__ptxopt_join("{1}")) {{ {2}(__nv_cudaEntityRegisterCallback); }
+}
+static __attribute__((unused)) char *__ptxopt_name(const char *name) {{
+  return (char *)(__ptxopt_is_joint ? __ptxopt_joint_name("{1}", name) : name);
+}
+#undef {2}
+#define {2}(callback) __ptxopt_start()
+#define __cudaRegisterFunction(module, host, a, b, ...) \
+  __cudaRegisterFunction(module, host, __ptxopt_name(a), __ptxopt_name(b), __VA_ARGS__)
+#define __cudaRegisterVar(module, host, a, b, ...) \
+  __cudaRegisterVar(module, host, __ptxopt_name(a), __ptxopt_name(b), __VA_ARGS__)
+#define __cudaRegisterManagedVar(module, host, a, b, ...) \
+  __cudaRegisterManagedVar(module, host, __ptxopt_name(a), __ptxopt_name(b), __VA_ARGS__)
+)",
+      quiet, unit, isRelocatable ? "____cudaRegisterLinkedBinary" : "__cudaRegisterBinary",
+      linkMarker, needsLink ? (linkMarker + "();").str() : "");
+}
+
+std::string emptyLinkSource() {
+  return ("#pragma GCC visibility push(hidden)\nextern \"C\" void " + linkMarker +
+          "() {}\n#pragma GCC visibility pop\n")
+      .str();
+}
+
+/// The first unit to start registers all, since its constructors may launch any kernel.
+static constexpr llvm::StringLiteral joiner = R"(
+extern "C" {
+void **__cudaRegisterFatBinary(void *);
+void __cudaRegisterFatBinaryEnd(void **);
+void __cudaUnregisterFatBinary(void **);
+int atexit(void (*)()) throw();
+}
+static void **joint;
+static void unregister() { __cudaUnregisterFatBinary(joint); }
+
+static const Unit *findUnit(const char *id) {
+  for (const Unit *unit = units; unit->id; ++unit)
+    if (!__builtin_strcmp(unit->id, id)) return unit;
+  return 0;
+}
+
+extern "C" __attribute__((visibility("hidden"))) int __ptxopt_join(const char *id) {
+  if (!findUnit(id)) return 0;
+  if (joint) return 1;
+  joint = __cudaRegisterFatBinary(__ptxopt_patch(__ptxopt_fatbin, 0));
+  for (const Unit *unit = units; unit->id; ++unit) unit->registerWith(joint);
+  __cudaRegisterFatBinaryEnd(joint);
+  atexit(unregister);
+  return 1;
+}
+
+extern "C" __attribute__((visibility("hidden")))
+const char *__ptxopt_joint_name(const char *id, const char *name) {
+  const Unit *unit = findUnit(id);
+  for (unsigned low = 0, high = unit->renameCount; low < high;) {
+    unsigned middle = (low + high) / 2;
+    int order = __builtin_strcmp(name, unit->renames[2 * middle]);
+    if (order == 0) return unit->renames[2 * middle + 1];
+    if (order < 0) high = middle; else low = middle + 1;
+  }
+  return name;
+}
+)";
+
+std::string jointRegistrationSource(StringRef fatbin, StringRef patching,
+                                    ArrayRef<JointUnit> units) {
+  std::string source = emptyLinkSource(), table;
+  llvm::raw_string_ostream os(source);
+  // Tools such as cuobjdump find the code by its section.
+  os << assemblyStatement(".pushsection .nv_fatbin, \"a\"\n.balign 8\n__ptxopt_fatbin:\n" +
+                          assemblyBytes(fatbin) + ".popsection\n")
+     << "extern \"C\" __attribute__((visibility(\"hidden\"))) const char __ptxopt_fatbin[];\n"
+     << patching;
+  for (auto [index, unit] : llvm::enumerate(units)) {
+    os << "extern \"C\" void __ptxopt_register_" << unit.id << "(void **);\n"
+       << "static const char *const renames" << index << "[] = {";
+    for (const auto &[from, to] : unit.renames)
+      os << stringLiteral(from) << ", " << stringLiteral(to) << ",\n";
+    os << "0};\n";
+    table += llvm::formatv("{{\"{0}\", __ptxopt_register_{0}, renames{1}, {2}},\n", unit.id, index,
+                           unit.renames.size());
+  }
+  os << "struct Unit { const char *id; void (*registerWith)(void **); const char *const *renames;"
+        " unsigned renameCount; };\n"
+     << "static const Unit units[] = {" << table << "{0, 0, 0, 0}};\n"
+     << joiner;
+  return source;
+}
+
+void keepPatchable(const Session &session, Command &fatbinary) {
+  llvm::erase_if(fatbinary.arguments,
+                 [](StringRef word) { return word.ltrim('-').starts_with("compress"); });
+  fatbinary.arguments.emplace_back("-compress=false");
+  StringRef source = optionValue(fatbinary.arguments, "--embedded-fatbin");
+  if (optionValue(fatbinary.arguments, "--create").empty())
+    fatbinary.arguments.push_back("--create=" + session.noteFor(source, "fatbin"));
+}
+
+Error addPatching(const Command &fatbinary, const std::map<uint64_t, HostValue> &values,
+                  const std::map<std::string, std::vector<HostSymbol>> &locals) {
+  auto fatbin = readFile(optionValue(fatbinary.arguments, "--create"));
+  if (!fatbin)
+    return fatbin.takeError();
+  Expected<std::string> patching = patchingSource((*fatbin)->getBuffer(), values, locals);
+  if (!patching)
+    return patching.takeError();
+  return appendToFile(
+      optionValue(fatbinary.arguments, "--embedded-fatbin"),
+      quiet.str() + *patching +
+          "#define __cudaRegisterFatBinary(wrapper) __cudaRegisterFatBinary("
+          "__ptxopt_patch(__fatDeviceText.data, __fatDeviceText.filename_or_fatbins))\n");
+}
+
+std::string packPlaceholders(const std::map<uint64_t, HostValue> &values) {
+  std::vector<std::string> packed;
+  packed.reserve(values.size());
+  for (const auto &[placeholder, value] : values)
+    packed.push_back(
+        packStrings({std::to_string(placeholder), std::to_string(int(value.kind)),
+                     std::to_string(value.number), value.symbol.name, value.symbol.unit}));
+  return packStrings(packed);
+}
+
+void unpackPlaceholders(StringRef packed, std::map<uint64_t, HostValue> &values) {
+  for (const std::string &entry : unpackStrings(packed)) {
+    std::vector<std::string> fields = unpackStrings(entry);
+    uint64_t placeholder = 0;
+    uint8_t kind = 0;
+    int64_t number = 0;
+    if (fields.size() >= 5 && llvm::to_integer(fields[0], placeholder) &&
+        llvm::to_integer(fields[1], kind) && llvm::to_integer(fields[2], number))
+      values[placeholder] = {HostValue::Kind(kind), number, {fields[3], fields[4]}};
+  }
+}
+
+} // namespace ptxopt

@@ -1,0 +1,67 @@
+// Links the PTX of a program's units for one architecture, with the functions that the host names.
+
+#pragma once
+
+#include "ptxopt/Wrapper/FunctionKeys.h"
+#include "ptxopt/Wrapper/JointModule.h"
+
+namespace ptxopt {
+
+/// The host side of the whole program. A symbol that several units name appears once.
+struct ProgramFacts {
+  HostProgram host;
+  /// For each function, the units whose host code hands it out, in order.
+  std::vector<std::vector<size_t>> users;
+  std::map<std::string, std::vector<HostSymbol>> locals;
+
+  static Expected<ProgramFacts> merge(const LinkedProgram &program);
+};
+
+class UnitJoiner {
+public:
+  /// `sources` chooses the PTX of each unit. One that has none takes no part.
+  static Expected<UnitJoiner> create(ArrayRef<UnitRecord> units,
+                                     ArrayRef<std::optional<size_t>> sources,
+                                     const ProgramFacts &facts);
+
+  /// Whether the unit's kernels and variables have to move to the joint module. A unit that
+  /// only lends functions that use none of its variables keeps its own.
+  bool mustJoin(size_t unit) const { return parts_[unit].mustJoin; }
+
+  struct Result {
+    std::unique_ptr<Module> module;
+    HostProgram host;
+    std::vector<JointUnit> units;
+  };
+  /// `joins` says which units move. It must hold for those that have to.
+  Expected<Result> join(const std::vector<bool> &joins, DiagnosticEngine &diagnostics);
+
+private:
+  struct Part {
+    /// The PTX as nvcc makes it, and with the functions that it drops.
+    std::unique_ptr<Module> stock, kept;
+    std::optional<DeviceFunctions> functions;
+    /// Those of `kept` that the host names.
+    std::vector<Symbol *> lent;
+    bool mustJoin = false;
+  };
+  struct Choice {
+    size_t unit;
+    std::string name;
+  };
+
+  UnitJoiner(ArrayRef<UnitRecord> units, const ProgramFacts &facts)
+      : units_(units), facts_(&facts) {}
+
+  void chooseDeviceFunctions();
+  std::unique_ptr<Module> takeModule(Part &part, bool joins) const;
+  void warnOfAmbiguousFunctions(DiagnosticEngine &diagnostics) const;
+
+  ArrayRef<UnitRecord> units_;
+  const ProgramFacts *facts_;
+  std::vector<Part> parts_;
+  /// For each host function.
+  std::vector<std::optional<Choice>> choices_;
+};
+
+} // namespace ptxopt

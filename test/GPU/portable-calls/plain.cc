@@ -1,0 +1,4 @@
+#include "units.h"
+
+Op takeInPlainCxx() { return lent; }
+Inline buildInPlainCxx() { return {}; }
