@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Pass
+  SOURCES
+    AnalysisManagerTest.cpp
+  USES Parse Pass)
