@@ -52,7 +52,8 @@ std::optional<bool> areEqual(const SymbolicValue &a, const SymbolicValue &b) {
 }
 
 Values::Values(Function &function, AnalysisManager &analyses)
-    : defUse_(analyses.get<DefUse>(function)), values_(function.registers().size()) {
+    : defUse_(analyses.get<DefUse>(function)), values_(function.registers().size()),
+      sources_(values_.size()) {
   for (BasicBlock *block : analyses.get<ControlFlow>(function).order())
     for (Instruction &instruction : *block)
       instruction.forEachRegister([&](Operand &operand, Register &reg, Access access) {
@@ -68,6 +69,9 @@ Values::Values(Function &function, AnalysisManager &analyses)
         if (value)
           value->offset =
               width == 1 ? value->offset != 0 : llvm::SignExtend64(value->offset, width);
+        if (value && instruction.is(Opcode::Mov))
+          if (auto *source = instruction.operand(1).plain<Register>())
+            sources_[reg.id()] = &copiedFrom(*source);
         values_[reg.id()] = value.value_or(SymbolicValue{&reg});
       });
 }

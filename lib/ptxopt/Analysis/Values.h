@@ -43,6 +43,10 @@ public:
   std::optional<SymbolicValue> of(const Operand &operand) const;
   /// The definition of the value that `operand` is a plain copy of, or null.
   Instruction *origin(const Operand &operand) const;
+  /// The first in the chain of moves that leads to a value, which may be itself.
+  Register &copiedFrom(Register &reg) const {
+    return reg.id() < sources_.size() && sources_[reg.id()] ? *sources_[reg.id()] : reg;
+  }
 
 private:
   /// What the instruction's single result is, if more is known than that it is itself.
@@ -53,6 +57,7 @@ private:
 
   const DefUse &defUse_;
   std::vector<std::optional<SymbolicValue>> values_;
+  std::vector<Register *> sources_;
 };
 
 } // namespace ptxopt

@@ -5,10 +5,7 @@
 
 namespace ptxopt {
 
-bool PassRegistry::add(PassInfo info) {
-  std::string name = info.name;
-  return passes_.try_emplace(std::move(name), std::move(info)).second;
-}
+bool PassRegistry::add(const PassInfo &info) { return passes_.try_emplace(info.name, info).second; }
 
 Expected<const PassInfo &> PassRegistry::find(StringRef name) const {
   if (auto found = passes_.find(name); found != passes_.end())

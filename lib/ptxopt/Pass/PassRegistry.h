@@ -20,7 +20,7 @@ struct PassInfo {
 class PassRegistry {
 public:
   /// Returns false if the name is taken.
-  bool add(PassInfo info);
+  bool add(const PassInfo &info);
   /// A UsageError, with a suggestion, if there is no such pass.
   Expected<const PassInfo &> find(StringRef name) const;
   /// Lists the names and descriptions in alphabetical order.

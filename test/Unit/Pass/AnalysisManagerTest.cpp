@@ -32,8 +32,8 @@ protected:
   /// Which of the analyses survive `change`, as the letters m(odule), e(dges), f and g.
   std::string survivors(function_ref<void()> change) {
     auto numbers = [&] {
-      return std::array{manager.get<Numbered<Module>>(*module).number, manager.get<OfEdges>(f).number,
-                        manager.get<Numbered<Function>>(f).number,
+      return std::array{manager.get<Numbered<Module>>(*module).number,
+                        manager.get<OfEdges>(f).number, manager.get<Numbered<Function>>(f).number,
                         manager.get<Numbered<Function>>(g).number};
     };
     auto before = numbers();

@@ -77,11 +77,12 @@ public:
           plan(call, context);
     mayNumber_ &= largeSetTargets_ <= maxLargeSetTargets;
 
-    for (const Promotion &promotion : promotions_) {
-      if (promotion.functions.size() > maxGuards_ && !mayNumber_) {
-        context.remark(*promotion.call, "call left indirect: it has " +
-                                            Twine(promotion.functions.size()) +
-                                            " possible targets, which would be tested one by one");
+    for (auto &[promotion, obstacle] : plans_) {
+      if (promotion.functions.size() > maxGuards_ && !mayNumber_)
+        obstacle = "it has " + std::to_string(promotion.functions.size()) +
+                   " possible targets, which would be tested one by one";
+      if (!obstacle.empty()) {
+        context.remark(*promotion.call, "call left indirect: " + obstacle);
         continue;
       }
       explain(promotion, context);
@@ -94,21 +95,21 @@ private:
   void plan(const CallSite &call, PassContext &context) {
     Instruction &instruction = call.instruction();
     Function &caller = instruction.parent()->parent();
+    auto &[promotion, obstacle] = plans_.emplace_back();
+    promotion.call = &instruction;
     if (!CallSite(instruction).isKnown() || instruction.guard() || !call.signature() ||
         call.signature()->hasEllipsis || !call.callee.plain<Register>()) {
-      context.remark(instruction, "call left indirect: it passes its values in an unusual way");
+      obstacle = "it passes its values in an unusual way";
       mayNumber_ = false;
       return;
     }
     CalleeSet set = context.get<CalleeSets>(caller.module()).of(call, context.world().isClosed);
     bool isComplete = context.world().isClosed || set.basis == CalleeSet::Basis::Values;
     if (set.functions.empty() && !isComplete) {
-      context.remark(instruction, "call left indirect: no function of this module fits it");
+      obstacle = "no function of this module fits it";
       return;
     }
 
-    Promotion &promotion = promotions_.emplace_back();
-    promotion.call = &instruction;
     promotion.keepsIndirectCall = !isComplete;
     // A recursive function must stay small, since each register that it saves costs stack.
     bool mayRecurse = llvm::is_contained(set.functions, &caller);
@@ -141,7 +142,8 @@ private:
 
   unsigned maxGuards_;
   unsigned maxVtables_;
-  std::vector<Promotion> promotions_;
+  /// For each indirect call, with the reason to leave it if there is one.
+  std::vector<std::pair<Promotion, std::string>> plans_;
   bool mayNumber_ = false;
   size_t largeSetTargets_ = 0;
 };

@@ -23,7 +23,11 @@ static bool propagateCopies(Instruction &instruction, const Values &values) {
         llvm::isInt<24>(operand.offset()))
       offset = std::exchange(value->offset, 0);
     auto *source = value->plain<Register>();
-    if (!source || source == &reg)
+    if (!source) {
+      source = &values.copiedFrom(reg);
+      offset = 0;
+    }
+    if (source == &reg)
       return;
     // Any instruction takes an untyped register, but a vector's elements must agree.
     ArrayRef<Operand> direct = instruction.operands();
