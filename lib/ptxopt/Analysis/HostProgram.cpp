@@ -4,6 +4,12 @@
 
 namespace ptxopt {
 
+bool HostProgram::hasDeviceSlot(const HostVtable &vtable) const {
+  return llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
+    return word.function && functions[*word.function].device;
+  });
+}
+
 uint64_t HostProgram::placeholderFor(const HostValue &value) {
   // A hash occurs nowhere else in the code. With these top bits it is positive and has 19 digits,
   // so the text of any value fits in its place.

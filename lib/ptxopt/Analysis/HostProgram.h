@@ -54,6 +54,9 @@ struct HostVtable {
   /// Whether a slot is pure, so that no complete object has this vtable.
   bool isAbstract = false;
   bool hasVirtualBases = false;
+  /// Whether a class derives from this one, whose constructor then uses the vtable for a moment.
+  /// Known only while the unit is compiled, and from its type information.
+  bool isBase = false;
 };
 
 /// A 64-bit number that only the running program knows.
@@ -98,6 +101,9 @@ public:
   bool isLinked = false;
   /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.
   std::map<uint32_t, std::string> callSites;
+
+  /// Whether device code could call a virtual function of the class.
+  bool hasDeviceSlot(const HostVtable &vtable) const;
 
   /// An integer to put in the initializer of a `.u64` or `.b64` variable, and nowhere else. Before
   /// the module is registered, start-up code replaces it with the value, in cubins and in PTX.

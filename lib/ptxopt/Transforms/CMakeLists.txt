@@ -14,6 +14,11 @@ ptxopt_add_layer(Transforms
     Calls/PromoteCalls.cpp
     Calls/ThreadDispatch.cpp
     Calls/UnswitchDispatch.cpp
+    Guards/GuardCalls.cpp
+    Guards/GuardCode.cpp
+    Guards/GuardPointers.cpp
+    Guards/GuardStack.cpp
+    Guards/PointerCheck.cpp
     IPO/DeadFunctions.cpp
     IPO/Inline.cpp
     IPO/Link.cpp
@@ -22,7 +27,9 @@ ptxopt_add_layer(Transforms
     IPO/LinkSymbols.cpp
     Lint/DeviceChecks.cpp
     Lint/Findings.cpp
+    Lint/HostChecks.cpp
     Lint/Lint.cpp
+    Lint/OtherUnits.cpp
     Reports/Dot.cpp
     Reports/PrintAddressSpaces.cpp
     Reports/StackReport.cpp

@@ -12,6 +12,7 @@ ptxopt_add_layer(Wrapper
     JointModule.cpp
     KeptFunctions.cpp
     LinkInputs.cpp
+    LintUnits.cpp
     LinkOptions.cpp
     Nvcc.cpp
     NvccCommand.cpp

@@ -6,6 +6,7 @@
 #include "ptxopt/Wrapper/HostFacts.h"
 #include "ptxopt/Wrapper/JointModule.h"
 #include "ptxopt/Wrapper/LinkInputs.h"
+#include "ptxopt/Wrapper/LintUnits.h"
 #include "ptxopt/Wrapper/StartupCode.h"
 #include "ptxopt/Wrapper/Words.h"
 
@@ -98,6 +99,8 @@ public:
     auto units = UnitRecord::readAll(*trial, optionValue(arguments_, "-o"));
     if (!units)
       return units.takeError();
+    if (Error error = lintUnits(*units, diagnostics_))
+      return error;
     llvm::erase_if(*units, [](const UnitRecord &unit) { return unit.keptPtx.empty(); });
     if (units->empty())
       return runTool(linker_);

@@ -70,6 +70,8 @@ public:
       auto calls = onlyCallsExit_.find(byPlace_[{symbol->section, symbol->record.st_value}]);
       facts_.functions[index].isStub = calls != onlyCallsExit_.end() && calls->second;
     }
+    for (HostVtable &vtable : facts_.vtables)
+      vtable.isBase = bases_.contains(StringRef(vtable.symbol.name).drop_front(4));
     return std::move(facts_);
   }
 
@@ -156,6 +158,8 @@ private:
     if (!relocations)
       return relocations.takeError();
     for (const ElfRelocation &relocation : *relocations) {
+      if (section->name.contains("._ZTI"))
+        noteBase(relocation);
       const ElfSymbol *user = symbolAround(section->index, relocation.offset);
       const ElfSymbol *target = targetOf(relocation, *section);
       if (auto vtable = vtables_.find(user); vtable != vtables_.end()) {
@@ -173,6 +177,18 @@ private:
       }
     }
     return Error::success();
+  }
+
+  /// A class's type information, which has a section of its own, refers to that of its bases.
+  void noteBase(const ElfRelocation &relocation) {
+    if (relocation.symbol >= symbols_.size())
+      return;
+    const ElfSymbol &symbol = symbols_[relocation.symbol];
+    StringRef name = symbol.name;
+    if (symbol.record.getType() == elf::STT_SECTION && symbol.section < file_.sections().size())
+      name = file_.sections()[symbol.section].name.rsplit('.').second;
+    if (name.consume_front("_ZTI"))
+      bases_.insert(name);
   }
 
   bool mayBeFunction(const ElfSymbol &symbol) const {
@@ -202,7 +218,7 @@ private:
   FunctionKeys keys_;
   /// By section and value.
   std::map<std::pair<uint32_t, uint64_t>, const ElfSymbol *> byPlace_;
-  llvm::StringSet<> hasTableOfVtables_;
+  llvm::StringSet<> hasTableOfVtables_, bases_;
   llvm::DenseMap<const ElfSymbol *, size_t> functions_, vtables_;
   llvm::DenseMap<const ElfSymbol *, bool> onlyCallsExit_;
   HostProgram facts_;

@@ -13,6 +13,7 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Calls/Numbering.h"
+#include "ptxopt/Transforms/Guards/Guards.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 
@@ -34,6 +35,9 @@ public:
       context.remark({module.name().str()}, "functions keep their addresses: " + *obstacle);
       return Changed::Nothing;
     }
+
+    if (context.isInPipeline("guard-calls"))
+      base_ = guardedNumberBase(module);
 
     // The targets of one dispatch get neighbouring numbers, which keeps its table short.
     std::vector<Dispatch> dispatches = findLongDispatches(module, context);
@@ -70,7 +74,8 @@ private:
   }
 
   uint32_t numberOf(Function &function) {
-    return numbers_.try_emplace(&function.resolveAlias(), 2 * (numbers_.size() + 1)).first->second;
+    return numbers_.try_emplace(&function.resolveAlias(), base_ + 2 * (numbers_.size() + 1))
+        .first->second;
   }
 
   void replaceAddresses(Symbol &user) {
@@ -96,6 +101,7 @@ private:
   }
 
   unsigned minTable_;
+  uint32_t base_ = 0;
   llvm::DenseMap<Function *, uint32_t> numbers_;
 };
 

@@ -4,6 +4,7 @@
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Transforms/Guards/Guards.h"
 #include "ptxopt/Transforms/Passes.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -13,6 +14,17 @@ namespace {
 
 class Optimize final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
+    Expected<Changed> changed = optimize(module, context);
+    if (!changed || !optimizeAddsGuards(context))
+      return changed;
+    if (*changed == Changed::Nothing)
+      return guardCalls(module, context);
+    if (Error error = context.run("guard-stack", module).takeError())
+      return error;
+    return changed;
+  }
+
+  static Expected<Changed> optimize(Module &module, PassContext &context) {
     Location place{module.name().str()};
     if (!context.get<CallGraph>(module).hasIndirectCalls()) {
       context.remark(place, "the module makes no indirect call, and is left as it is");
@@ -33,6 +45,9 @@ class Optimize final : public Pass {
   }
 
   static Error transform(Module &module, PassContext &context) {
+    if (optimizeAddsGuards(context))
+      if (Error error = context.run("guard-pointers", module).takeError())
+        return error;
     if (auto changed =
             context.run("promote-calls,inline<for-dispatch>,simplify<edited-only>", module);
         !changed)

@@ -21,6 +21,8 @@ struct Subject {
 void checkTargets(const Subject &subject, Findings &findings);
 void checkKernelAddresses(const Subject &subject, Findings &findings);
 void checkRecursion(const Subject &subject, Findings &findings);
+void checkHostAddresses(const Subject &subject, const HostProgram &host, Findings &findings);
+void checkHostObjects(const Subject &subject, const HostProgram &host, Findings &findings);
 Error checkRegisters(const Subject &subject, Findings &findings);
 
 } // namespace ptxopt::lint

@@ -27,9 +27,8 @@ static std::string describe(const Signature &signature) {
 
 static void reportWrongSignature(const CallSite &call, ArrayRef<Function *> candidates,
                                  const Twine &remedy, Findings &findings) {
-  constexpr size_t mostNotes = 3;
   std::vector<Diagnostic> notes;
-  for (const Function *function : candidates.take_front(mostNotes))
+  for (const Function *function : candidates.take_front(Findings::mostNotes))
     notes.push_back(note(locateFunction(*function),
                          quotedName(*function) + " " + describe(function->signature)));
   const Function &caller = call.instruction().parent()->parent();

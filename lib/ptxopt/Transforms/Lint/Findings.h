@@ -23,6 +23,9 @@ enum class Check : uint8_t {
 
 class Findings {
 public:
+  /// How many functions a finding points to.
+  static constexpr size_t mostNotes = 3;
+
   /// Takes `no=NAME`, `error=NAME` and `json`.
   explicit Findings(PassOptions &options);
 

@@ -37,6 +37,11 @@ public:
         if (call.isIndirect())
           subject.indirectCalls.push_back(&call);
 
+    if (const HostProgram *host = context.world().host;
+        host && !context.isInPipeline("portable-calls")) {
+      checkHostAddresses(subject, *host, findings_);
+      checkHostObjects(subject, *host, findings_);
+    }
     checkTargets(subject, findings_);
     checkKernelAddresses(subject, findings_);
     checkRecursion(subject, findings_);

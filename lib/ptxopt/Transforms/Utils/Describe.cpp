@@ -10,6 +10,14 @@ std::string sourceName(StringRef mangledName) {
 
 std::string quotedName(const Symbol &symbol) { return "'" + sourceName(symbol.name()) + "'"; }
 
+std::string className(StringRef vtableName) {
+  std::string name = sourceName(vtableName);
+  StringRef rest = name;
+  if (!rest.consume_front("vtable for "))
+    rest.consume_front("construction vtable for ");
+  return rest.str();
+}
+
 Location locateFunction(const Function &function) {
   for (const BasicBlock &block : function)
     for (const Instruction &instruction : block)

@@ -11,6 +11,8 @@ namespace ptxopt {
 std::string sourceName(StringRef mangledName);
 /// The same for a symbol, in single quotes.
 std::string quotedName(const Symbol &symbol);
+/// The class that a vtable's mangled name is for.
+std::string className(StringRef vtableName);
 
 /// Where a function starts in the program's source, or else in the PTX.
 Location locateFunction(const Function &function);

@@ -32,8 +32,7 @@ static Register *genericAddress(Builder &builder, Variable &variable) {
                          Operand(&variable));
 }
 
-Register *emitString(Builder &builder, const Twine &text) {
-  Module &module = builder.module();
+Variable &addString(Module &module, const Twine &text) {
   std::string bytes = text.str() + '\0';
   std::string name = "__ptxopt_text_" + llvm::utohexstr(llvm::xxh3_64bits(bytes));
   auto *string = dyn_cast_if_present<Variable>(module.lookUp(name));
@@ -41,7 +40,11 @@ Register *emitString(Builder &builder, const Twine &text) {
     auto values = llvm::map_to_vector(bytes, [](unsigned char c) { return Operand::integer(c); });
     string = &addArray(module, name, StateSpace::Global, Type::B8, values);
   }
-  return genericAddress(builder, *string);
+  return *string;
+}
+
+Register *emitString(Builder &builder, const Twine &text) {
+  return genericAddress(builder, addString(builder.module(), text));
 }
 
 std::string describeCall(const Instruction &call) {
@@ -117,7 +120,7 @@ static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> 
       CallValue::scalar(module, Type::B32, builder.function().createRegister(Type::B32)));
 }
 
-/// The first thread prints. The others wait for its trap, since theirs would lose the message.
+/// The first thread prints. The others wait for that, since their traps would lose the message.
 /// They give up in the end, because on old GPUs they may keep that thread from running.
 static Function &stopFunction(Module &module, unsigned argumentCount) {
   std::string name = "__ptxopt_stop_" + std::to_string(argumentCount);
@@ -126,7 +129,8 @@ static Function &stopFunction(Module &module, unsigned argumentCount) {
   constexpr llvm::StringLiteral flagName = "__ptxopt_stopping";
   Symbol *flag = module.lookUp(flagName);
   if (!flag)
-    flag = &addTable(module, flagName, StateSpace::Global, Operand::integer(0));
+    flag =
+        &addTable(module, flagName, StateSpace::Global, {Operand::integer(0), Operand::integer(0)});
 
   Helper helper = addHelper(module, name, argumentCount + 1);
   Function &function = helper.function;
@@ -147,12 +151,20 @@ static Function &stopFunction(Module &module, unsigned argumentCount) {
   Builder printing(print);
   emitPrintf(printing, helper.parameters.front(), ArrayRef(helper.parameters).drop_front());
   printing.create(Mnemonic::get("membar.sys"), {});
+  // Its own trap may be put off until the rest of its warp gets there too.
+  Operand isPrinted = Operand::address(flag, 8);
+  printing.create(Mnemonic::get("st.volatile.global.u64"), {isPrinted, Operand::integer(1)});
   print.setFallthrough(&end);
 
   Builder waiting(wait);
   Register *waited = waiting.compute(Opcode::Sub, Type::S64, {now(waiting), start});
-  waiting.branchIf(waiting.compare(Modifier::Lt, Type::S64, waited, Operand::integer(patience)),
-                   wait, end);
+  Register *printed =
+      waiting.compute(Mnemonic::get("ld.volatile.global.u64"), Type::U64, isPrinted);
+  Register *goesOn = waiting.compute(
+      Opcode::And, Type::Pred,
+      {waiting.compare(Modifier::Eq, Type::U64, printed, Operand::integer(0)),
+       waiting.compare(Modifier::Lt, Type::S64, waited, Operand::integer(patience))});
+  waiting.branchIf(goesOn, wait, end);
 
   Builder(end).create(Mnemonic::get(Opcode::Trap), {});
   return function;

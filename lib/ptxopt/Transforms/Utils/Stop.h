@@ -13,6 +13,8 @@ namespace ptxopt {
 /// normalized function. The block loses its fallthrough.
 void emitStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments = {});
 
+/// A `.global` copy of `text`, with a NUL at its end.
+Variable &addString(Module &module, const Twine &text);
 /// A register that holds the generic address of a copy of `text`, for `%s`.
 Register *emitString(Builder &builder, const Twine &text);
 

@@ -1,0 +1,44 @@
+// guard-calls: a bad indirect call, or a stack that overflows, stops the kernel with a message.
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Guards/Guards.h"
+#include "ptxopt/Transforms/Passes.h"
+
+#include "llvm/Support/xxhash.h"
+
+namespace ptxopt {
+namespace {
+
+class GuardCalls final : public Pass {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    if (optimizeAddsGuards(context))
+      return Changed::Nothing;
+    return guardCalls(module, context);
+  }
+};
+
+} // namespace
+
+bool optimizeAddsGuards(const PassContext &context) {
+  return context.isInPipeline("optimize") && context.isInPipeline("guard-calls") &&
+         !context.isInPipeline("portable-calls");
+}
+
+Expected<Changed> guardCalls(Module &module, PassContext &context) {
+  // portable-calls makes the host's pointers valid, and itself stops at any other target.
+  bool guardsPointers =
+      context.get<CallGraph>(module).hasIndirectCalls() && !context.isInPipeline("portable-calls");
+  return context.run(guardsPointers ? "guard-pointers,number-functions,guard-stack" : "guard-stack",
+                     module);
+}
+
+uint32_t guardedNumberBase(const Module &module) {
+  // Half of the range is left for the numbers themselves, which are even.
+  constexpr uint32_t choices = (guardedNumbersEnd - guardedNumbersBegin) / 4;
+  return guardedNumbersBegin + 2 * (llvm::xxh3_64bits(module.source()) % choices);
+}
+
+std::unique_ptr<Pass> createGuardCallsPass(PassOptions &) { return std::make_unique<GuardCalls>(); }
+
+} // namespace ptxopt

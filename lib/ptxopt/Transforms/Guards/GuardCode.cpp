@@ -1,0 +1,33 @@
+#include "ptxopt/Transforms/Guards/GuardCode.h"
+
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Stop.h"
+
+namespace ptxopt {
+
+Register *readSpecialRegister(Builder &builder, StringRef name) {
+  Module &module = builder.module();
+  auto &special = module.create<SpecialRegister>(module.save(name),
+                                                 *lookUpSpecialRegister(name.split('.').first));
+  return builder.compute(Opcode::Mov, Type::U32, Operand(&special));
+}
+
+void emitThreadStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments) {
+  SmallVector<Operand> values;
+  for (StringRef name : {"%ctaid.x", "%ctaid.y", "%ctaid.z", "%tid.x", "%tid.y", "%tid.z"})
+    values.push_back(resize(builder, *readSpecialRegister(builder, name), 32, 64));
+  llvm::append_range(values, arguments);
+  emitStop(builder, "block (%llu,%llu,%llu), thread (%llu,%llu,%llu): " + format + ".", values);
+}
+
+BasicBlock &insertColdBlock(Instruction &position, Operand predicate) {
+  BasicBlock &before = *position.parent();
+  BasicBlock &after = before.split(position.getIterator());
+  BasicBlock &cold = before.parent().createBlock();
+  Builder(before, &position).branchIf(predicate, cold, after);
+  cold.setFallthrough(&after);
+  return cold;
+}
+
+} // namespace ptxopt

@@ -1,0 +1,187 @@
+// guard-pointers: checks the target of each indirect call, and the pointers that it is read
+// through.
+//
+//   ld vptr, [object];         if (object is null) stop;      ld vptr, [object];
+//   ld f, [vptr+8];      =>    if (vptr is null, or a host vtable) stop;  ld f, [vptr+8];
+//   call f;                    if (f == &A::run) call A::run; else if ... else stop;
+//
+// Direct calls cost less than the indirect one that they replace, which pays for the checks. Where
+// they cannot cover every target, the indirect call stays, behind a search of all known addresses.
+
+#include "ptxopt/Analysis/AddressSpaces.h"
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Calls/Numbering.h"
+#include "ptxopt/Transforms/Guards/GuardCode.h"
+#include "ptxopt/Transforms/Guards/PointerCheck.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+#include "ptxopt/Transforms/Utils/Stop.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ptxopt {
+namespace {
+
+/// With no jump table to come, a call gets at most this many tests.
+constexpr size_t longestChain = 16;
+/// Past this many direct calls in a module, ptxas would take too long.
+constexpr size_t mostDirectCalls = 100000;
+/// No object lies below this address.
+constexpr int64_t nullPageSize = 4096;
+/// All the vtables of a host program or library lie within this distance of each other.
+constexpr int64_t vtableSpread = int64_t(1) << 28;
+
+/// The generic loads from which `pointer` may come, other than those of a known variable.
+SmallVector<Instruction *> findLoads(Register &pointer, Function &function, PassContext &context) {
+  SmallVector<Instruction *> loads;
+  llvm::SmallSetVector<Register *, 8> copies;
+  copies.insert(&pointer);
+  for (size_t index = 0; index != copies.size(); ++index)
+    for (Instruction *write : context.get<DefUse>(function).writes(*copies[index])) {
+      if (write->is(Opcode::Mov) || write->is(Opcode::Selp))
+        for (const Operand &source : write->operands().drop_front().take_front(2))
+          if (auto *reg = source.plain<Register>())
+            copies.insert(reg);
+      if (!write->is(Opcode::Ld) || !isPlainAccess(*write) || write->guard() ||
+          write->mnemonic().space() != StateSpace::Generic)
+        continue;
+      auto *base = dyn_cast_if_present<Register>(addressOf(*write).symbol());
+      if (base && bitWidth(base->type()) == 64 &&
+          context.get<AddressSpaces>(function).of(*base) == StateSpace::Generic)
+        loads.push_back(write);
+    }
+  return loads;
+}
+
+Register &baseOf(const Instruction &load) { return cast<Register>(*addressOf(load).symbol()); }
+
+class GuardPointers final : public Pass {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    std::vector<Function *> callers = module.definedFunctions();
+    llvm::erase_if(callers, [&](Function *function) {
+      return llvm::none_of(context.get<CallGraph>(module).callsIn(*function),
+                           std::mem_fn(&CallSite::isIndirect));
+    });
+    if (callers.empty())
+      return Changed::Nothing;
+    if (module.pointerWidth() != 64)
+      return makeError({module.name().str()}, "guard-calls needs 64-bit addresses");
+    for (Function *caller : callers)
+      context.analyses().invalidate(*caller, changedIf(normalize(*caller)));
+
+    for (Function *caller : callers)
+      for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))
+        if (call.isIndirect())
+          plan(call, context);
+
+    const World &world = context.world();
+    bool mayNumber = !whyNotNumber(module, context) && directCalls_ <= mostDirectCalls;
+    PointerCheck check(module, world, context.get<CallGraph>(module).addressTaken());
+
+    for (const auto &[load, read] : reads_)
+      guardRead(*load, read, check);
+    for (Promotion &promotion : calls_)
+      guardCall(promotion, mayNumber, check);
+    if (world.isClosed && directCalls_ > mostDirectCalls)
+      context.diagnostics().warn({module.name().str()},
+                                 "guard-calls: the module has too many calls and targets to number "
+                                 "its functions, so a pointer from another module may pass");
+    return Changed::Everything;
+  }
+
+  struct Read {
+    Instruction *call;
+    /// Whether it loads the target itself, rather than the pointer to the table that holds it.
+    bool isOfSlot;
+  };
+
+  void plan(const CallSite &call, PassContext &context) {
+    Instruction &instruction = call.instruction();
+    Function &caller = instruction.parent()->parent();
+    auto *pointer = call.callee.plain<Register>();
+    if (!CallSite(instruction).isKnown() || instruction.guard() || !call.signature() ||
+        call.signature()->hasEllipsis || !pointer || bitWidth(pointer->type()) != 64) {
+      context.diagnostics().warn(caller.module().locate(instruction),
+                                 "guard-calls cannot check this call: it passes its target or its "
+                                 "values in an unusual way");
+      return;
+    }
+    bool isClosed = context.world().isClosed;
+    CalleeSet set = context.get<CalleeSets>(caller.module()).of(call, isClosed);
+    Promotion &promotion = calls_.emplace_back();
+    promotion.call = &instruction;
+    promotion.functions = std::move(set.functions);
+    promotion.keepsIndirectCall = !isClosed && set.basis != CalleeSet::Basis::Values;
+    directCalls_ += promotion.functions.size();
+    context.remark(instruction, "call guarded; " + Twine(promotion.functions.size()) +
+                                    " functions of this module fit it");
+
+    for (Instruction *slotLoad : findLoads(*pointer, caller, context)) {
+      reads_[slotLoad] = {&instruction, true};
+      for (Instruction *tableLoad : findLoads(baseOf(*slotLoad), caller, context))
+        reads_.insert({tableLoad, {&instruction, false}});
+    }
+  }
+
+  static void guardRead(Instruction &load, const Read &read, const PointerCheck &check) {
+    Register *base = &baseOf(load);
+    std::string call = describeCall(*read.call);
+    // A huge offset may be all of the address.
+    if (addressOf(load).offset() < nullPageSize) {
+      Register *isNull =
+          Builder(load).compare(Modifier::Lt, Type::U64, base, Operand::integer(nullPageSize));
+      Builder cold(insertColdBlock(load, isNull), &load);
+      check.emitFailure(cold, Operand::integer(0),
+                        call + (read.isOfSlot
+                                    ? " reads its target through the vtable or table pointer"
+                                    : " finds its target through the object pointer"));
+    }
+    Variable *sample = check.hostVtableSample();
+    if (!sample || !read.isOfSlot)
+      return;
+    Builder hot(load);
+    Register *distance =
+        hot.compute(Opcode::Sub, Type::U64,
+                    {base, hot.load(StateSpace::Const, Type::U64, Operand::address(sample))});
+    Register *shifted =
+        hot.compute(Opcode::Add, Type::U64, {distance, Operand::integer(vtableSpread)});
+    Register *isNear =
+        hot.compare(Modifier::Lt, Type::U64, shifted, Operand::integer(2 * vtableSpread));
+    Builder cold(insertColdBlock(load, isNear), &load);
+    check.emitForRead(cold, base, call + " reads its target through the vtable pointer");
+  }
+
+  static void guardCall(Promotion &promotion, bool mayNumber, PointerCheck &check) {
+    Instruction &call = *promotion.call;
+    bool isComplete = !std::exchange(promotion.keepsIndirectCall, true);
+    if (!mayNumber && promotion.functions.size() > longestChain) {
+      promotion.functions.resize(longestChain);
+      isComplete = false;
+    }
+    // This leaves the indirect call alone in the block for a pointer that matched nothing.
+    promote(promotion);
+
+    std::string what = describeCall(call) + " has the target";
+    Builder builder(call);
+    CallSite site(call);
+    if (!isComplete)
+      return check.emitForCall(builder, site.callee, *site.signature(), what);
+    check.emitFailure(builder, site.callee, what);
+    call.erase();
+  }
+
+  std::vector<Promotion> calls_;
+  llvm::MapVector<Instruction *, Read> reads_;
+  size_t directCalls_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createGuardPointersPass(PassOptions &) {
+  return std::make_unique<GuardPointers>();
+}
+
+} // namespace ptxopt

@@ -1,0 +1,82 @@
+#include "ptxopt/Transforms/Lint/OtherUnits.h"
+
+#include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Transforms/Lint/Findings.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace ptxopt::lint {
+
+/// The "area(int) const" of "ns::Shape<a::b>::area(int) const", which its overrides share.
+static std::string methodName(const Function &function) {
+  std::string name = sourceName(function.name());
+  size_t position = name.rfind(')');
+  for (int depth = 0; position != std::string::npos; --position)
+    if (!(depth += (name[position] == ')') - (name[position] == '(')))
+      break;
+  size_t scope = name.rfind("::", position);
+  return scope == std::string::npos ? name : name.substr(scope + 2);
+}
+
+/// PTX has no class hierarchy. An override is a function in the same slot of a vtable that the
+/// caller's unit lacks, with the same signature and, if that unit has any target, the same name.
+static llvm::SetVector<Function *> findOverrides(const CallSite &call, const CalleeSet &set,
+                                                 ArrayRef<Variable *> foreignVtables) {
+  llvm::StringSet<> methods;
+  for (const CalleeSet::VtableCase &known : set.vtableCases)
+    methods.insert(methodName(*known.function));
+
+  llvm::SetVector<Function *> overrides;
+  for (Variable *vtable : foreignVtables)
+    for (int64_t point : possibleAddressPoints(*vtable)) {
+      auto slot =
+          loadFromVtable(*vtable, point + set.virtualCall->slotOffset, vtable->elementSize());
+      auto *function = slot ? slot->plain<Function>() : nullptr;
+      if (function && fitsSignature(*function, *call.signature()) &&
+          (set.functions.empty() || methods.contains(methodName(*function))))
+        overrides.insert(function);
+    }
+  return overrides;
+}
+
+Error checkOtherUnits(Module &unit, ArrayRef<Module *> program, const Pipeline::Step &step,
+                      DiagnosticEngine &diagnostics, raw_ostream &output) {
+  PassOptions options(step.info->name, step.options);
+  Findings findings(options);
+  AnalysisManager analyses;
+  const auto &graph = analyses.get<CallGraph>(unit);
+  if (!graph.hasIndirectCalls())
+    return Error::success();
+
+  std::vector<Variable *> foreignVtables;
+  for (Module *other : program)
+    llvm::copy_if(other->variables(), std::back_inserter(foreignVtables), [&](Variable *vtable) {
+      return isVtable(*vtable) && !unit.lookUp(vtable->name());
+    });
+
+  for (Function *function : unit.definedFunctions())
+    for (const CallSite &call : graph.callsIn(*function)) {
+      if (!call.isIndirect())
+        continue;
+      CalleeSet set = analyses.get<CalleeSets>(unit).of(call, /*isClosedWorld=*/true);
+      if (!set.virtualCall)
+        continue;
+      llvm::SetVector<Function *> overrides = findOverrides(call, set, foreignVtables);
+      if (overrides.empty())
+        continue;
+      std::vector<Diagnostic> notes;
+      for (const Function *override : overrides.getArrayRef().take_front(Findings::mostNotes))
+        notes.push_back(note(locateFunction(*override), quotedName(*override) + " is here"));
+      findings.add(Check::OtherUnit, unit.locate(call.instruction()),
+                   "this virtual call in " + quotedName(*function) + " cannot reach the override " +
+                       quotedName(*overrides.front()) + ", which is in another unit",
+                   "build both units with -rdc=true, or with -Xptxas -pass=portable-calls",
+                   std::move(notes));
+    }
+  return findings.report(unit.name(), diagnostics, output);
+}
+
+} // namespace ptxopt::lint

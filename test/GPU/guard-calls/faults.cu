@@ -1,0 +1,89 @@
+// "faults NAME" makes one bad call in thousands of threads. The other names make correct calls.
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+using Unary = int (*)(int);
+
+__device__ int twice(int x) { return 2 * x; }
+__device__ void wide(double *, double) {}
+
+struct Shape {
+  __device__ virtual int sides() const = 0;
+};
+struct Square : Shape {
+  __device__ int sides() const override { return 4; }
+};
+
+struct Operations {
+  Unary apply;
+};
+struct Object {
+  const Operations *operations;
+};
+
+struct State {
+  Unary function;
+  Shape *shape;
+  Object *object;
+  Object storage;
+  Operations operations;
+  alignas(8) char square[sizeof(Square)];
+  void *other;
+  int result;
+};
+
+__global__ void prepare(State *state) {
+  state->function = state->operations.apply = twice;
+  state->shape = new (state->square) Square;
+  state->storage.operations = &state->operations;
+  state->object = &state->storage;
+  state->other = reinterpret_cast<void *>(wide);
+}
+
+__global__ void use(State *state) {
+  state->result = state->function(1) + state->shape->sides() + state->object->operations->apply(3);
+}
+
+__device__ __noinline__ int descend(int depth) {
+  volatile int scratch[32];
+  scratch[depth & 31] = 1;
+  return depth ? descend(depth - 1) + scratch[depth & 31] : 0;
+}
+
+__global__ void recurse(State *state, int depth) { state->result = descend(depth); }
+
+int main(int, char **argv) {
+  std::string name = argv[1];
+  State *state;
+  cudaMallocManaged(&state, sizeof *state);
+  prepare<<<1, 1>>>(state);
+  cudaDeviceSynchronize();
+
+  if (name == "null")
+    state->function = nullptr;
+  if (name == "garbage")
+    state->function = reinterpret_cast<Unary>(0x123456789abcdef1);
+  if (name == "signature")
+    state->function = reinterpret_cast<Unary>(state->other);
+  if (name == "small")
+    state->function = reinterpret_cast<Unary>(8);
+  if (name == "null-object")
+    state->shape = nullptr;
+  if (name == "null-vtable")
+    std::memset(state->square, 0, sizeof state->square);
+  if (name == "deep")
+    cudaDeviceSetLimit(cudaLimitStackSize, 16384);
+
+  int expected = name == "shallow" ? 2 : name == "deep" || name == "overflow" ? 50 : 0;
+  if (expected)
+    recurse<<<64, 128>>>(state, expected);
+  else
+    use<<<64, 128>>>(state);
+  cudaError_t error = cudaDeviceSynchronize();
+  bool isRight = error == cudaSuccess && state->result == (expected ? expected : 12);
+  std::puts(isRight ? "PASS" : cudaGetErrorName(error));
+  return !isRight;
+}

@@ -1,0 +1,52 @@
+# Each bad call ends in one message that names its cause, and correct programs are not disturbed.
+set -u
+failures=0
+
+# expect PATTERN COMMAND...: the output has exactly one line of ptxopt's or PASS, and it matches.
+expect() {
+  local pattern=$1 output
+  shift
+  output=$(timeout 10 "$@" 2>&1)
+  local status=$?
+  echo "$* ($SECONDS s, status $status): $output"
+  ((status <= 1)) &&
+  [[ $(grep -cE 'ptxopt: |^PASS' <<<"$output") == 1 ]] && grep -qE "$pattern" <<<"$output" && return
+  echo "    FAILED: expected $pattern"
+  failures=$((failures + 1))
+}
+
+build() { ptxopt-nvcc -arch="$ARCH" -lineinfo faults.cu -o "$@"; }
+build whole -Xptxas -pass=guard-calls &
+build optimized -Xptxas -pass=guard-calls,optimize &
+build exposed -Xptxas -pass=expose-fnaddr,guard-calls &
+build debug -G -Xptxas -pass=guard-calls &
+build rdc -rdc=true -Xptxas -pass=guard-calls &
+ptxopt-nvcc -arch=compute_75 -lineinfo faults.cu -o jit -Xptxas -pass=guard-calls &
+nvcc -arch="$ARCH" -lineinfo faults.cu -o stock && ptxopt -pass=guard-calls stock -o rewritten &
+for case in ../cases/*/; do
+  NVCC=ptxopt-nvcc sh ../cases/build.sh "$(basename "$case")" -lineinfo -Xptxas -pass=guard-calls &
+done
+wait
+
+check_program() {
+  for correct in fine shallow deep; do expect PASS "./$1" $correct; done
+  expect "thread \(.*faults.cu:[0-9]+ in 'use\(State\*\)' has the target 0x0, which is null" "./$1" null
+  expect 'the target 0x123456789abcdef1, which is unknown' "./$1" garbage
+  expect "the function 'wide\(double\*, double\)', of another signature" "./$1" signature
+  expect 'a function of another module' "./$1" small
+  expect 'object pointer 0x0, which is null' "./$1" null-object
+  expect 'vtable or table pointer 0x0, which is null' "./$1" null-vtable
+  expect "in 'descend\(int\)' would overflow the stack of 1024 bytes.*cudaLimitStackSize" "./$1" overflow
+}
+for program in whole optimized exposed debug rdc jit rewritten; do check_program $program; done
+
+cd ../cases
+expect "the host's address of function 'reflect" host-callback/prog
+expect "the host's address of function 'triple" hd-fnptr-arg/prog
+expect "the host's address of function 'Heat::warm" member-fnptr/prog
+expect "the host's vtable of class '(Elastic|Plastic)'" virtual-host-copy/prog
+expect 'a function of another module' cross-unit-virtual/prog
+expect 'a function of another module' cross-dso-callback/prog
+expect 'would overflow the stack' recursion-stack/prog
+
+((failures == 0))
