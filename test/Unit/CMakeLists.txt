@@ -1,5 +1,6 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_subdirectory(IR)
 add_subdirectory(ISA)
 add_subdirectory(Pass)
 add_subdirectory(Support)

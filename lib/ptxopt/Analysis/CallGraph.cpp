@@ -1,19 +1,14 @@
 #include "ptxopt/Analysis/CallGraph.h"
 
+#include "ptxopt/Analysis/CalleeTraits.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 
 #include "llvm/ADT/SCCIterator.h"
 
-// NOLINTBEGIN(readability-identifier-naming)
-template <> struct llvm::GraphTraits<ptxopt::CallGraph::Node *> {
-  using NodeRef = ptxopt::CallGraph::Node *;
-  using ChildIteratorType = std::vector<NodeRef>::iterator;
-  static NodeRef getEntryNode(NodeRef node) { return node; }
-  static ChildIteratorType child_begin(NodeRef node) { return node->callees.begin(); }
-  static ChildIteratorType child_end(NodeRef node) { return node->callees.end(); }
-};
-// NOLINTEND(readability-identifier-naming)
+template <>
+struct llvm::GraphTraits<ptxopt::CallGraph::Node *>
+    : ptxopt::CalleeTraits<ptxopt::CallGraph::Node> {};
 
 namespace ptxopt {
 

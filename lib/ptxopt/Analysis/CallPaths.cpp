@@ -1,20 +1,15 @@
 #include "ptxopt/Analysis/CallPaths.h"
 
+#include "ptxopt/Analysis/CalleeTraits.h"
 #include "ptxopt/Analysis/PointerSources.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
 #include "llvm/ADT/SCCIterator.h"
 
-// NOLINTBEGIN(readability-identifier-naming)
-template <> struct llvm::GraphTraits<ptxopt::CallPaths::Node *> {
-  using NodeRef = ptxopt::CallPaths::Node *;
-  using ChildIteratorType = std::vector<NodeRef>::iterator;
-  static NodeRef getEntryNode(NodeRef node) { return node; }
-  static ChildIteratorType child_begin(NodeRef node) { return node->callees.begin(); }
-  static ChildIteratorType child_end(NodeRef node) { return node->callees.end(); }
-};
-// NOLINTEND(readability-identifier-naming)
+template <>
+struct llvm::GraphTraits<ptxopt::CallPaths::Node *>
+    : ptxopt::CalleeTraits<ptxopt::CallPaths::Node> {};
 
 namespace ptxopt {
 

@@ -14,9 +14,11 @@ namespace ptxopt::lint {
 static std::string methodName(const Function &function) {
   std::string name = sourceName(function.name());
   size_t position = name.rfind(')');
-  for (int depth = 0; position != std::string::npos; --position)
-    if (!(depth += (name[position] == ')') - (name[position] == '(')))
+  for (int depth = 0; position != std::string::npos; --position) {
+    depth += (name[position] == ')') - (name[position] == '(');
+    if (!depth)
       break;
+  }
   size_t scope = name.rfind("::", position);
   return scope == std::string::npos ? name : name.substr(scope + 2);
 }

@@ -1,0 +1,4 @@
+ptxopt_add_unittest(IR
+  SOURCES
+    VerifierTest.cpp
+  USES Parse)
