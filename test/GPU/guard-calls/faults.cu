@@ -55,6 +55,8 @@ __device__ __noinline__ int descend(int depth) {
 
 __global__ void recurse(State *state, int depth) { state->result = descend(depth); }
 
+alignas(128) static char onHost[128];
+
 int main(int, char **argv) {
   std::string name = argv[1];
   State *state;
@@ -68,6 +70,8 @@ int main(int, char **argv) {
     state->function = reinterpret_cast<Unary>(0x123456789abcdef1);
   if (name == "signature")
     state->function = reinterpret_cast<Unary>(state->other);
+  if (name == "host")
+    state->function = reinterpret_cast<Unary>(onHost);
   if (name == "small")
     state->function = reinterpret_cast<Unary>(8);
   if (name == "null-object")

@@ -34,6 +34,7 @@ check_program() {
   expect 'the target 0x123456789abcdef1, which is unknown' "./$1" garbage
   expect "the function 'wide\(double\*, double\)', of another signature" "./$1" signature
   expect 'a function of another module' "./$1" small
+  [[ $1 == rewritten ]] || expect 'an address in the host program' "./$1" host
   expect 'object pointer 0x0, which is null' "./$1" null-object
   expect 'vtable or table pointer 0x0, which is null' "./$1" null-vtable
   expect "in 'descend\(int\)' would overflow the stack of 1024 bytes.*cudaLimitStackSize" "./$1" overflow

@@ -12,6 +12,10 @@ namespace {
 /// The words of an entry in the table.
 enum Field : uint8_t { Start, Size, SignatureNumber, Text, FieldCount };
 
+/// Stand-ins for a signature's number: one that matches no entry, and one for memory that may be
+/// read.
+constexpr uint64_t noSignature = ~uint64_t(0), mayBeRead = noSignature - 1;
+
 constexpr llvm::StringLiteral portableCalls = "build with ptxopt-nvcc -Xptxas -pass=portable-calls";
 
 } // namespace
@@ -66,6 +70,10 @@ void PointerCheck::addHostEntries(HostProgram &host) {
       hostVtableSample_ = &addTable(module_, module_.uniqueName("__ptxopt_guard_host_vtable"),
                                     StateSpace::Const, address);
   }
+  // Last, as it covers all the above. The device may be able to read there, but never to call.
+  addEntry(Operand::integer(host.placeholderFor({HostValue::Kind::RangeBegin, HostValue::OwnFile})),
+           host.placeholderFor({HostValue::Kind::RangeSize, HostValue::OwnFile}), mayBeRead,
+           "an address in the host program. Take the address in device code, or " + portableCalls);
 }
 
 /// check(value, what, signature, unlisted)
@@ -139,9 +147,6 @@ void PointerCheck::emit(Builder &builder, Operand value, const Twine &what, uint
               Operand::integer(static_cast<int64_t>(unlisted))});
 }
 
-/// That of no entry.
-static constexpr uint64_t noSignature = ~uint64_t(0);
-
 void PointerCheck::emitFailure(Builder &builder, Operand value, const Twine &what) const {
   emit(builder, value, what, noSignature, Unlisted::Stop);
   builder.create(Mnemonic::get(Opcode::Trap), {});
@@ -155,7 +160,7 @@ void PointerCheck::emitForCall(Builder &builder, Operand pointer, const Signatur
 }
 
 void PointerCheck::emitForRead(Builder &builder, Operand address, const Twine &what) const {
-  emit(builder, address, what, noSignature, Unlisted::Pass);
+  emit(builder, address, what, mayBeRead, Unlisted::Pass);
 }
 
 } // namespace ptxopt

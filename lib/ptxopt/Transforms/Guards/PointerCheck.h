@@ -18,7 +18,7 @@ public:
   /// Lets through a function of that signature, and in an open world what may be another module's.
   void emitForCall(Builder &builder, Operand pointer, const Signature &signature,
                    const Twine &what);
-  /// Lets through all but the addresses in the table.
+  /// Lets through all but null and the addresses that have a name.
   void emitForRead(Builder &builder, Operand address, const Twine &what) const;
 
   /// A `.const` variable that holds the address of one host vtable. Null if none is known.
