@@ -8,8 +8,8 @@
   X(3, a ^ b)                                                                                      \
   X(4, a | (b & 5))                                                                                \
   X(5, a + (b >> 3))                                                                               \
-  X(6, max(a, b) + 1) X(7, min(a, b) * 3 + a) X(8, __brev(a) + b) X(9, __popc(b) + a)              \
-      X(10, a * 5 + b) X(11, ~a + 2 * b)
+  X(6, max(a, b) + 1)                                                                              \
+  X(7, min(a, b) * 3 + a) X(8, __brev(a) + b) X(9, __popc(b) + a) X(10, a * 5 + b) X(11, ~a + 2 * b)
 #define DEFINE(n, e)                                                                               \
   __device__ uint32_t op##n(uint32_t a, uint32_t b) { return e; }
 #define NAME(n, e) op##n,
