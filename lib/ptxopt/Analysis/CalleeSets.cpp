@@ -69,6 +69,41 @@ std::optional<VirtualCall> CalleeSets::matchVirtualCall(const CallSite &call) co
   return VirtualCall{slotLoad, pointer, slot->offset};
 }
 
+const CalleeSet &CalleeSets::candidates(const Signature &signature,
+                                        std::optional<int64_t> slotOffset) const {
+  std::deque<Candidates> &known = candidates_[slotOffset];
+  for (const Candidates &earlier : known)
+    if (passSameValues(*earlier.signature, signature))
+      return earlier.set;
+
+  CalleeSet &set = known.emplace_back(Candidates{&signature, {}}).set;
+  llvm::SetVector<Function *> functions;
+  for (const AddressPoint &point : slotOffset ? ArrayRef(addressPoints_) : std::nullopt) {
+    ArrayRef<Operand> words = words_.find(point.vtable)->second;
+    uint64_t offset = point.offset + *slotOffset, size = point.vtable->elementSize();
+    auto *function = offset % size == 0 && offset / size < words.size()
+                         ? words[offset / size].plain<Function>()
+                         : nullptr;
+    if (!function || !fitsSignature(function->resolveAlias(), signature))
+      continue;
+    functions.insert(&function->resolveAlias());
+    set.basis = CalleeSet::Basis::VtableSlot;
+    if (point.isLikely)
+      set.vtableCases.push_back(
+          {{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric, point.vtable->space},
+           &function->resolveAlias()});
+  }
+
+  // C++ has no way to copy a slot elsewhere, so a virtual call reaches no other slot's function.
+  for (bool onlyVirtual : {false, true})
+    for (Function *function : graph_.addressTaken())
+      if (graph_.isOnlyVirtual(*function) == onlyVirtual && !(onlyVirtual && slotOffset) &&
+          fitsSignature(*function, signature))
+        functions.insert(function);
+  set.functions = std::vector(functions.begin(), functions.end());
+  return set;
+}
+
 CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
   CalleeSet set;
   const Signature *signature = call.signature();
@@ -97,33 +132,16 @@ CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
   PointerSources sources = findPointerSources(caller, call.callee, isClosedWorld, analyses_);
   for (Function *function : sources.functions)
     sources.isComplete &= add(*function);
-  if (sources.isComplete)
+  if (sources.isComplete) {
     set.basis = CalleeSet::Basis::Values;
-  else
-    set.virtualCall = matchVirtualCall(call);
-
-  for (const AddressPoint &point : set.virtualCall ? ArrayRef(addressPoints_) : std::nullopt) {
-    ArrayRef<Operand> words = words_.find(point.vtable)->second;
-    uint64_t offset = point.offset + set.virtualCall->slotOffset,
-             size = point.vtable->elementSize();
-    auto *function = offset % size == 0 && offset / size < words.size()
-                         ? words[offset / size].plain<Function>()
-                         : nullptr;
-    if (!function || !add(*function))
-      continue;
-    set.basis = CalleeSet::Basis::VtableSlot;
-    if (point.isLikely)
-      set.vtableCases.push_back(
-          {{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric, point.vtable->space},
-           &function->resolveAlias()});
-  }
-
-  if (!sources.isComplete) {
-    // C++ has no way to copy a slot elsewhere, so a virtual call reaches no other slot's function.
-    for (bool onlyVirtual : {false, true})
-      for (Function *function : graph_.addressTaken())
-        if (graph_.isOnlyVirtual(*function) == onlyVirtual && !(onlyVirtual && set.virtualCall))
-          add(*function);
+  } else {
+    std::optional<VirtualCall> virtualCall = matchVirtualCall(call);
+    set =
+        candidates(*signature, virtualCall ? std::optional(virtualCall->slotOffset) : std::nullopt);
+    set.virtualCall = virtualCall;
+    if (functions.empty())
+      return set;
+    functions.insert(set.functions.begin(), set.functions.end());
   }
   set.functions = std::vector(functions.begin(), functions.end());
   return set;

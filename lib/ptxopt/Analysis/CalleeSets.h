@@ -5,6 +5,9 @@
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/Values.h"
 
+#include <deque>
+#include <map>
+
 namespace ptxopt {
 
 /// `ld vptr, [object]; ld f, [vptr+slot]; call f`. A call through a C struct of
@@ -56,11 +59,19 @@ private:
   };
 
   std::optional<VirtualCall> matchVirtualCall(const CallSite &call) const;
+  /// What any call of that signature can reach, if it is a virtual call of that slot or not one.
+  const CalleeSet &candidates(const Signature &signature, std::optional<int64_t> slotOffset) const;
 
   AnalysisManager &analyses_;
   const CallGraph &graph_;
   std::vector<AddressPoint> addressPoints_;
   llvm::DenseMap<Variable *, std::vector<Operand>> words_;
+  struct Candidates {
+    const Signature *signature;
+    CalleeSet set;
+  };
+  /// Calls are many and their signatures few.
+  mutable std::map<std::optional<int64_t>, std::deque<Candidates>> candidates_;
 };
 
 /// Whether a call with that signature can reach the function.

@@ -33,6 +33,8 @@ public:
 
   /// Null for the entry.
   BasicBlock *immediateDominator(const BasicBlock &block) const { return node(block).dominator; }
+  /// In this order, the blocks that one dominates come right after it.
+  unsigned treePosition(const BasicBlock &block) const { return node(block).treeIn; }
   /// A block dominates itself.
   bool dominates(const BasicBlock &a, const BasicBlock &b) const {
     return isReachable(a) && isReachable(b) && node(a).treeIn <= node(b).treeIn &&

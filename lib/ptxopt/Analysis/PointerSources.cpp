@@ -7,27 +7,62 @@
 namespace ptxopt {
 namespace {
 
+/// How a function uses its parameters and results.
+class ParameterAccesses {
+public:
+  ParameterAccesses(Function &function, AnalysisManager &) {
+    function.forEachInstruction([&](Instruction &instruction) {
+      instruction.forEachSymbol([&](Operand &operand) {
+        auto *variable = dyn_cast<Variable>(operand.symbol());
+        if (!variable || variable->space != StateSpace::Param)
+          return;
+        Accesses &accesses = accesses_[variable];
+        if (!isPlainAccess(instruction) || &operand != &addressOf(instruction))
+          accesses.hasOtherUse = true;
+        else if (instruction.is(Opcode::St))
+          accesses.stores.push_back(&instruction);
+      });
+    });
+  }
+
+  struct Accesses {
+    SmallVector<Instruction *, 1> stores;
+    /// Whether anything but a plain load or store names the variable.
+    bool hasOtherUse = false;
+  };
+  Accesses of(const Variable &variable) const { return accesses_.lookup(&variable); }
+
+private:
+  llvm::DenseMap<const Variable *, Accesses> accesses_;
+};
+
 class Tracer {
 public:
   Tracer(const CallGraph &graph, bool isClosedWorld, AnalysisManager &analyses)
       : graph_(graph), isClosedWorld_(isClosedWorld), analyses_(analyses) {}
 
   PointerSources run(Function &function, const Operand &pointer) {
-    // A bound on the work for each call keeps the cost of a module linear.
-    constexpr size_t maxRegisters = 512;
     follow(function, pointer);
-    while (!pending_.empty() && seen_.size() <= maxRegisters) {
+    while (!pending_.empty()) {
       auto [owner, reg] = pending_.pop_back_val();
       const auto &defUse = analyses_.get<DefUse>(*owner);
       sources_.isComplete &= !defUse.isInSignature(*reg) && !defUse.writes(*reg).empty();
-      for (Instruction *write : defUse.writes(*reg))
+      for (Instruction *write : afford(defUse.writes(*reg)))
         sources_.isComplete &= followWrite(*owner, *write, *reg);
     }
-    sources_.isComplete &= pending_.empty();
+    sources_.isComplete &= !isCutShort_;
     return std::move(sources_);
   }
 
 private:
+  /// As many of the steps as the budget has room for.
+  template <class T> ArrayRef<T> afford(ArrayRef<T> steps) {
+    isCutShort_ |= steps.size() > budget_;
+    steps = steps.take_front(budget_);
+    budget_ -= steps.size();
+    return steps;
+  }
+
   void follow(Function &owner, const Operand &operand) {
     std::optional<SymbolicValue> value = analyses_.get<Values>(owner).of(operand);
     Register *reg = value ? value->plain<Register>() : operand.plain<Register>();
@@ -71,13 +106,14 @@ private:
   }
 
   bool followArgument(Function &callee, size_t index, int64_t offset, unsigned size) {
-    if (callee.isKernel ||
-        !isOnlyAccessedBy(Opcode::Ld, callee, *callee.signature.parameters[index]))
+    auto accesses =
+        analyses_.get<ParameterAccesses>(callee).of(*callee.signature.parameters[index]);
+    if (callee.isKernel || accesses.hasOtherUse || !accesses.stores.empty())
       return false;
     bool isComplete = !graph_.isAddressTaken(callee) &&
                       (isClosedWorld_ || callee.linkage == Linkage::Internal) &&
                       !graph_.callsTo(callee).empty();
-    for (const CallSite *call : graph_.callsTo(callee)) {
+    for (const CallSite *call : afford(graph_.callsTo(callee))) {
       const CallValue::Piece *piece =
           index < call->arguments.size() ? call->arguments[index].pieceAt(offset, size) : nullptr;
       isComplete &= piece && (isClosedWorld_ || !call->directCallee()->aliasee);
@@ -96,29 +132,16 @@ private:
       return false;
     Variable &result = *callee->signature.results[0];
     const CallValue::Piece *piece = call.results[0].pieceAt(0, byteSize(reg.type()));
+    auto accesses = analyses_.get<ParameterAccesses>(*callee).of(result);
     if (!piece || piece->value != Operand(&reg) || result.size() != byteSize(reg.type()) ||
-        result.reg || !isOnlyAccessedBy(Opcode::St, *callee, result))
+        result.reg || accesses.hasOtherUse)
       return false;
     bool isComplete = true;
-    callee->forEachInstruction([&](Instruction &store) {
-      if (!isPlainAccess(store) || addressOf(store).symbol() != &result)
-        return;
-      isComplete &= byteSize(store.mnemonic().type()) == result.size();
-      follow(*callee, dataOf(store)[0]);
-    });
+    for (Instruction *store : afford(ArrayRef(accesses.stores))) {
+      isComplete &= byteSize(store->mnemonic().type()) == result.size();
+      follow(*callee, dataOf(*store)[0]);
+    }
     return isComplete;
-  }
-
-  static bool isOnlyAccessedBy(Opcode opcode, Function &function, const Variable &variable) {
-    bool only = true;
-    function.forEachInstruction([&](Instruction &instruction) {
-      instruction.forEachSymbol([&](Operand &operand) {
-        if (operand.symbol() == &variable)
-          only &= instruction.is(opcode) && isPlainAccess(instruction) &&
-                  &operand == &addressOf(instruction);
-      });
-    });
-    return only;
   }
 
   /// Adds the functions in the initializer of a variable that `address` is computed from.
@@ -140,6 +163,9 @@ private:
   bool isClosedWorld_;
   AnalysisManager &analyses_;
   PointerSources sources_;
+  /// A bound on the work for each call keeps the cost of a module linear.
+  size_t budget_ = 1024;
+  bool isCutShort_ = false;
   SmallVector<std::pair<Function *, Register *>> pending_;
   llvm::DenseSet<Register *> seen_;
 };

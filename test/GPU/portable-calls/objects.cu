@@ -91,9 +91,7 @@ __global__ void destroy(int *out, Base *object) {
   object->~Base();
   *out = destroyed;
 }
-__global__ void build(Base **out, int which) {
-  *out = which ? (Base *)new Instance<2> : new Plain;
-}
+__global__ void build(Base **out, int which) { *out = which ? (Base *)new Instance<2> : new Plain; }
 __global__ void buildDiamond(Up **out) { *out = new Diamond; }
 
 // These look like loads from a vtable.
@@ -108,7 +106,8 @@ __global__ void useDriver(int *out, const Driver *driver) { *out = driver->opera
 __global__ void readBefore(long *out, long *const *rows) { *out = rows[0][-3]; }
 
 template <class To, class T> To *uploadAs(const T &object) {
-  return (To *)((char *)upload(object) + ((const char *)(const To *)&object - (const char *)&object));
+  return (To *)((char *)upload(object) +
+                ((const char *)(const To *)&object - (const char *)&object));
 }
 
 int main() {

@@ -34,9 +34,8 @@ struct Callback {
 __constant__ Op filledByHost[2];
 __constant__ Op constantTable[] = {external, takenOnDevice};
 __device__ Callback initialized = {'a', inlined};
-static const Op hostTable[] = {external,         deviceOnly, inlined, instance<4>,
-                               instance<5>,      fileLocal,  localInstance<7>,
-                               unnamed,          plainC,     Holder::member};
+static const Op hostTable[] = {external,  deviceOnly,       inlined, instance<4>, instance<5>,
+                               fileLocal, localInstance<7>, unnamed, plainC,      Holder::member};
 
 __global__ void call(int *out, Op op) { *out = op ? op(100) : -1; }
 __global__ void callFloat(float *out, float (*op)(float)) { *out = op(100); }

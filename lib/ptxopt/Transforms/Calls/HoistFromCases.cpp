@@ -20,6 +20,8 @@ namespace {
 /// How far into a case to look. What lies further would hold a register for long.
 constexpr unsigned maxDistance = 48;
 constexpr unsigned maxHoisted = 24;
+/// How many cases the others are compared with, which keeps the cost linear.
+constexpr size_t maxModels = 8;
 
 class Hoister {
 public:
@@ -35,8 +37,8 @@ public:
 
   bool run() {
     // What over half of the cases have, one of the first half has.
-    for (BasicBlock *block :
-         cases_.getArrayRef().take_front(cases_.size() > 1 ? (cases_.size() + 1) / 2 : 0))
+    size_t models = cases_.size() > 1 ? std::min((cases_.size() + 1) / 2, maxModels) : 0;
+    for (BasicBlock *block : cases_.getArrayRef().take_front(models))
       for (Instruction *instruction : start(*block))
         if (hoisted_.size() < maxHoisted && isMovable(*instruction))
           consider(*instruction);

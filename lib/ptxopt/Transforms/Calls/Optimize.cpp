@@ -48,8 +48,8 @@ class Optimize final : public Pass {
     if (optimizeAddsGuards(context))
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
-    if (auto changed =
-            context.run("promote-calls,inline<for-dispatch>,simplify<edited-only>", module);
+    if (auto changed = context.run(
+            "promote-calls,inline<for-dispatch>,dead-functions,simplify<edited-only>", module);
         !changed)
       return changed.takeError();
 

@@ -33,12 +33,13 @@ bool hasIndirectCall(Function &function) {
   return found;
 }
 
-/// Threads that reach one function by different tests would enter it apart.
-bool splitsConvergentCall(const CalleeSet &set, const CallGraph &graph) {
+/// Threads that reach one function by different tests would enter it apart. In an open
+/// world, a class of another module may inherit any function.
+bool splitsConvergentCall(const CalleeSet &set, const CallGraph &graph, bool isClosedWorld) {
   llvm::SmallDenseSet<Function *> seen;
   return llvm::any_of(set.vtableCases, [&](const CalleeSet::VtableCase &known) {
     bool isShared = !seen.insert(known.function).second || !graph.isOnlyVirtual(*known.function);
-    return isShared && graph.isConvergent(*known.function);
+    return (isShared || !isClosedWorld) && graph.isConvergent(*known.function);
   });
 }
 
@@ -75,23 +76,30 @@ public:
       for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))
         if (call.isIndirect())
           plan(call, context);
-    mayNumber_ &= largeSetTargets_ <= maxLargeSetTargets;
 
     for (auto &[promotion, obstacle] : plans_) {
-      if (promotion.functions.size() > maxGuards_ && !mayNumber_)
-        obstacle = "it has " + std::to_string(promotion.functions.size()) +
-                   " possible targets, which would be tested one by one";
-      if (!obstacle.empty()) {
+      if (obstacle.empty())
+        obstacle = whyTooMany(promotion.functions.size());
+      if (obstacle.empty())
+        explain(promotion, context);
+      else
         context.remark(*promotion.call, "call left indirect: " + obstacle);
-        continue;
-      }
-      explain(promotion, context);
-      promote(promotion);
     }
+    // From the last, so that splitting a block moves each instruction only once.
+    for (auto &[promotion, obstacle] : llvm::reverse(plans_))
+      if (obstacle.empty())
+        promote(promotion);
     return Changed::Everything;
   }
 
 private:
+  std::string whyTooMany(size_t targets) const {
+    if (targets <= maxGuards_ || mayNumber_)
+      return {};
+    return "it has " + std::to_string(targets) +
+           " possible targets, which would be tested one by one";
+  }
+
   void plan(const CallSite &call, PassContext &context) {
     Instruction &instruction = call.instruction();
     Function &caller = instruction.parent()->parent();
@@ -110,11 +118,19 @@ private:
       return;
     }
 
+    if (set.functions.size() > maxGuards_)
+      largeSetTargets_ += set.functions.size();
+    mayNumber_ &= largeSetTargets_ <= maxLargeSetTargets;
+    obstacle = whyTooMany(set.functions.size());
+    if (!obstacle.empty())
+      return;
+
     promotion.keepsIndirectCall = !isComplete;
     // A recursive function must stay small, since each register that it saves costs stack.
     bool mayRecurse = llvm::is_contained(set.functions, &caller);
     if (set.vtableCases.size() <= maxVtables_ && !set.vtableCases.empty() && !mayRecurse &&
-        !splitsConvergentCall(set, context.get<CallGraph>(caller.module()))) {
+        !splitsConvergentCall(set, context.get<CallGraph>(caller.module()),
+                              context.world().isClosed)) {
       const auto &values = context.get<Values>(caller);
       Instruction &load = *set.virtualCall->slotLoad;
       promotion.virtualCall = set.virtualCall;
@@ -123,8 +139,6 @@ private:
           !mayClobberBetween(load, instruction, locationOf(load, values), values);
     }
     promotion.functions = std::move(set.functions);
-    if (promotion.functions.size() > maxGuards_)
-      largeSetTargets_ += promotion.functions.size();
   }
 
   static void explain(const Promotion &promotion, PassContext &context) {

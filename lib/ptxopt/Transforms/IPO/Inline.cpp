@@ -27,6 +27,8 @@ namespace {
 constexpr unsigned tinySize = 12;
 /// How much a caller's stack frame may grow. Each copy of a callee has its own variables.
 constexpr uint64_t maxFrameGrowth = 1024;
+/// In a chain of calls the innermost body is copied once for each level.
+constexpr unsigned maxNesting = 32;
 
 uint64_t frameSize(const Function &function) {
   uint64_t bytes = 0;
@@ -169,8 +171,10 @@ private:
     }
 
     // From the last, so that splitting a block moves each instruction only once.
-    for (auto [call, callee] : llvm::reverse(chosen))
+    for (auto [call, callee] : llvm::reverse(chosen)) {
       inliner.inlineCall(*call, *callee);
+      nesting_[&caller] = std::max(nesting_.lookup(&caller), nesting_.lookup(callee) + 1);
+    }
     context_->analyses().invalidate(caller, changedIf(!chosen.empty()));
     changed_ |= changedIf(!chosen.empty());
     prepare(caller);
@@ -197,6 +201,8 @@ private:
         !passesAsDeclared(call.arguments, callee.signature.parameters) ||
         !passesAsDeclared(call.results, callee.signature.results))
       return "the call passes its values in an unusual way";
+    if (nesting_.lookup(&callee) >= maxNesting)
+      return "it already holds " + std::to_string(maxNesting) + " levels of inlined calls";
     Summary summary = summaryOf(callee);
     if (summary.obstacle)
       return summary.obstacle->str();
@@ -240,6 +246,7 @@ private:
   PassContext *context_ = nullptr;
   std::optional<CallGraph> graph_;
   llvm::DenseMap<Function *, Summary> summaries_;
+  llvm::DenseMap<Function *, unsigned> nesting_;
   /// The functions that promotion edited, and those into which one was inlined.
   llvm::DenseSet<Function *> hasDispatch_;
   /// Of the caller at hand.

@@ -20,6 +20,34 @@ namespace {
 /// How many selects in a row are looked through.
 constexpr unsigned maxDepth = 8;
 
+/// Finds the readers of a register that a block dominates, without trying all the others.
+class Readers {
+public:
+  Readers(const ControlFlow &flow, const DefUse &defUse) : flow_(flow), defUse_(defUse) {}
+
+  ArrayRef<Instruction *> under(const BasicBlock &block, const Register &reg) {
+    auto position = [&](const Instruction *reader) {
+      return flow_.treePosition(*reader->parent());
+    };
+    auto [entry, isNew] = sorted_.try_emplace(&reg);
+    if (isNew) {
+      llvm::append_range(entry->second, defUse_.reads(reg));
+      llvm::erase_if(entry->second,
+                     [&](Instruction *reader) { return !flow_.isReachable(*reader->parent()); });
+      std::ranges::stable_sort(entry->second, {}, position);
+    }
+    auto *first = std::ranges::lower_bound(entry->second, flow_.treePosition(block), {}, position);
+    return ArrayRef(first, entry->second.end()).take_while([&](const Instruction *reader) {
+      return flow_.dominates(block, *reader->parent());
+    });
+  }
+
+private:
+  const ControlFlow &flow_;
+  const DefUse &defUse_;
+  llvm::DenseMap<const Register *, SmallVector<Instruction *>> sorted_;
+};
+
 /// What is known in the blocks that one successful test dominates.
 class Case {
 public:
@@ -32,10 +60,10 @@ public:
     SymbolicValue constant;
   };
 
-  void findSubstitutions(std::vector<Substitution> &found) {
+  void findSubstitutions(Readers &readers, std::vector<Substitution> &found) {
     auto add = [&](Register &reg, const SymbolicValue &constant, auto isWanted) {
-      for (Instruction *reader : defUse_.reads(reg))
-        if (flow_.dominates(*test_.successor(true), *reader->parent()) && isWanted(*reader))
+      for (Instruction *reader : readers.under(*test_.successor(true), reg))
+        if (isWanted(*reader))
           found.push_back({reader, &reg, constant});
     };
     // Elsewhere the register is cheaper than the constant.
@@ -136,11 +164,12 @@ Changed propagateCases(Function &function, PassContext &context) {
   const auto &defUse = context.get<DefUse>(function);
   const auto &values = context.get<Values>(function);
   std::vector<Case::Substitution> substitutions;
+  Readers readers(flow, defUse);
   for (BasicBlock *block : flow.order())
     if (auto test = matchAddressTest(*block, values);
         test && flow.predecessors(*test->successor(true)).size() == 1 &&
         test->successor(true) != test->successor(false))
-      Case(*test, flow, defUse, values).findSubstitutions(substitutions);
+      Case(*test, flow, defUse, values).findSubstitutions(readers, substitutions);
 
   bool changed = false;
   for (const auto &[reader, reg, constant] : substitutions) {
