@@ -4,8 +4,8 @@
 usage: optimize_cost.py PTXOPT [MODULE.ptx...]
 
 Each module is optimized in an open and in a closed world, and both results must assemble with
-`ptxas -c`. The passes' time is ptxopt's less that of a run with no pass. With no module, generated ones of two
-sizes show the growth: a ratio near 1 is linear, and one near 8 is quadratic.
+`ptxas -c`. The passes' time is ptxopt's less that of a run with no pass. With no module,
+generated ones of two sizes show the growth: a ratio near 1 is linear, and one near 8 is quadratic.
 """
 
 import os

@@ -57,8 +57,14 @@ bool isPhi(const Register &reg, const DefUse &defUse, const ControlFlow &flow) {
   BasicBlock &block = *defUse.reads(reg)[0]->parent();
   llvm::SmallPtrSet<BasicBlock *, 8> sources(flow.predecessors(block).begin(),
                                              flow.predecessors(block).end());
+  // Where the block is its own predecessor, the copy for that edge must follow the read.
+  auto precedesRead = [&](Instruction *write) {
+    return write->parent() == &block &&
+           std::any_of(block.begin(), defUse.reads(reg)[0]->getIterator(),
+                       [&](const Instruction &earlier) { return &earlier == write; });
+  };
   return sources.size() > 1 && llvm::all_of(defUse.writes(reg), [&](Instruction *write) {
-           return isCopy(write) && sources.erase(write->parent());
+           return isCopy(write) && !precedesRead(write) && sources.erase(write->parent());
          });
 }
 

@@ -19,9 +19,12 @@ CallValue CallValue::scalar(Module &module, Type type, Operand value) {
 const CallValue::Piece *CallValue::pieceAt(int64_t offset, unsigned size) const {
   if (!isKnown)
     return nullptr;
-  for (const Piece &piece : pieces)
-    if (piece.offset == offset && (!shape || byteSize(piece.type) == size))
-      return &piece;
+  // A later store replaces an earlier one.
+  for (const Piece &piece : llvm::reverse(pieces)) {
+    unsigned pieceSize = shape ? byteSize(piece.type) : size;
+    if (piece.offset < offset + size && offset < piece.offset + int64_t(pieceSize))
+      return piece.offset == offset && pieceSize == size ? &piece : nullptr;
+  }
   return nullptr;
 }
 

@@ -93,8 +93,8 @@ private:
     if ((opcode == Opcode::Cvta && isPointer && !isShared(definition.operand(1))) ||
         opcode == Opcode::Mov)
       return builder.compute(Opcode::Mov, Type::U32, source(1));
-    if (opcode == Opcode::Cvt && bitWidth(mnemonic.types().back()) == 32 &&
-        definition.operand(1).plain<Register>() &&
+    if (opcode == Opcode::Cvt && bitWidth(mnemonic.type()) == 64 &&
+        bitWidth(mnemonic.types().back()) == 32 && definition.operand(1).plain<Register>() &&
         bitWidth(definition.operand(1).plain<Register>()->type()) == 32)
       return builder.compute(Opcode::Mov, Type::U32, definition.operand(1));
     if (opcode == Opcode::Add || opcode == Opcode::Sub)
