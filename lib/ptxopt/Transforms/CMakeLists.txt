@@ -13,6 +13,7 @@ ptxopt_add_layer(Transforms
     Calls/PortableCalls.cpp
     Calls/PromoteCalls.cpp
     Calls/ThreadDispatch.cpp
+    Calls/Thunks.cpp
     Calls/UnswitchDispatch.cpp
     Guards/GuardCalls.cpp
     Guards/GuardCode.cpp

@@ -26,6 +26,11 @@ static bool isVtable(const ElfSymbol &symbol) {
   return symbol.name.starts_with("_ZTV") && !symbol.isUndefined();
 }
 
+/// The tables that constructors and destructors of classes with virtual bases use for a moment.
+static bool isForConstruction(const ElfSymbol &symbol) {
+  return symbol.name.starts_with("_ZTC") || symbol.name.starts_with("_ZTT");
+}
+
 /// Unwinding tables and lists of constructors name functions, but not for the program to see.
 static bool holdsProgramAddresses(const ElfSection &section) {
   return section.header.sh_flags & elf::SHF_ALLOC && !section.name.starts_with(".eh_frame") &&
@@ -43,7 +48,7 @@ public:
     for (const ElfSymbol &symbol : symbols_) {
       if (symbol.name.starts_with("_ZTT"))
         hasTableOfVtables_.insert(symbol.name.drop_front(4));
-      if (symbol.isUndefined() || (!isFunction(symbol) && !isVtable(symbol)))
+      if (symbol.isUndefined() || (!isFunction(symbol) && !isVtable(symbol) && !isForConstruction(symbol)))
         continue;
       // Two variants of a destructor may be one function. Vtables hold the first.
       const ElfSymbol *&known = byPlace_[{symbol.section, symbol.record.st_value}];
@@ -165,7 +170,7 @@ private:
       if (auto vtable = vtables_.find(user); vtable != vtables_.end()) {
         fillWord(facts_.vtables[vtable->second], (relocation.offset - user->record.st_value) / 8,
                  target);
-      } else if (!target) {
+      } else if (!target || (user && isForConstruction(*user))) {
         continue;
       } else if (isCall(relocation, *section)) {
         if (!target->name.starts_with("__"))

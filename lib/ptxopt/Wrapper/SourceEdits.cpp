@@ -178,7 +178,7 @@ private:
       // The directory is left out, since units may reach one header by different paths.
       uint64_t label = llvm::xxh3_64bits((file + StringRef(place).substr(token.file.size())).str());
       insertAfter(body, (" struct " + lambdaLabelPrefix + llvm::utohexstr(label) +
-                         " { __attribute__((used)) static void here() {} };")
+                         " { __attribute__((host, device, used)) static void here() {} };")
                             .str());
     }
     if (edits_.keepLambdas && isHost && isDevice) {

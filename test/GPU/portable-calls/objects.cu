@@ -80,6 +80,25 @@ struct First {
 struct HiddenWithoutDestructor : First, Second {
   __device__ int other() const override { return y + 1; }
 };
+struct Triple {
+  char c;
+  short s;
+  long l;
+};
+struct Passes {
+  int p = 4;
+  __device__ virtual Triple pass(Triple in, float) const { return in; }
+};
+struct HiddenVirtual : First, virtual Passes {
+  int q = 5;
+  __device__ Triple pass(Triple in, float x) const override {
+    return {char(in.c + p), short(in.s + q), in.l + long(x)};
+  }
+};
+__global__ void usePasses(long *out, const Passes *object) {
+  Triple result = object->pass({1, 20, 300}, 4000);
+  *out = result.c + result.s + result.l;
+}
 } // namespace
 
 __global__ void use(int *out, const Base *object) { *out = object->value() + object->inherited(); }
@@ -123,6 +142,7 @@ int main() {
   EXPECT(run(useSecond, uploadAs<Second>(Several())), 33);
   EXPECT(run(useSecond, uploadAs<Second>(Hidden())), 200);
   EXPECT(run(useSecond, uploadAs<Second>(HiddenWithoutDestructor())), 21);
+  EXPECT(run(usePasses, uploadAs<Passes>(HiddenVirtual())), 4330);
 
   EXPECT(run(readBase, upload(Up())), 50);
   EXPECT(run(readBase, upload(Diamond())), 50);

@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Calls/HostTargets.h"
 
 #include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Transforms/Calls/Thunks.h"
 #include "ptxopt/Transforms/Utils/Stop.h"
 
 namespace ptxopt {
@@ -23,7 +24,18 @@ static Variable &addTwin(Module &module, HostProgram &host, size_t index) {
   return addTable(module, twinName(index), StateSpace::Global, words);
 }
 
+static void addMissingThunks(HostProgram &host) {
+  std::map<HostSymbol, Function *> known;
+  for (const HostFunction &function : host.functions)
+    known[function.symbol] = function.device;
+  for (HostFunction &function : host.functions)
+    if (std::optional<Thunk> thunk = function.device ? std::nullopt : Thunk::parse(function.symbol.name))
+      if (Function *target = known[{thunk->target, function.symbol.unit}])
+        function.device = addThunk(*thunk, *target);
+}
+
 void addHostTargets(Module &module, HostProgram &host) {
+  addMissingThunks(host);
   SmallVector<Operand> targets;
   for (const HostFunction &function : host.functions)
     if (function.isAddressTaken && function.device)

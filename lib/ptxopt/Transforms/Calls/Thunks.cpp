@@ -1,0 +1,86 @@
+#include "ptxopt/Transforms/Calls/Thunks.h"
+
+#include "ptxopt/IR/Builder.h"
+#include "ptxopt/Support/Demangle.h"
+
+namespace ptxopt {
+
+/// A number with `n` for its sign, and an underscore.
+static bool consumeOffset(StringRef &text, int64_t &offset) {
+  bool isNegative = text.consume_front("n");
+  if (text.consumeInteger(10, offset) || !text.consume_front("_"))
+    return false;
+  offset = isNegative ? -offset : offset;
+  return true;
+}
+
+std::optional<Thunk> Thunk::parse(StringRef name) {
+  Thunk thunk;
+  bool isVirtual = name.consume_front("_ZTv");
+  if ((!isVirtual && !name.consume_front("_ZTh")) || !consumeOffset(name, thunk.adjustment) ||
+      (isVirtual && !consumeOffset(name, thunk.vtableOffset.emplace())))
+    return std::nullopt;
+  thunk.target = ("_Z" + name).str();
+  return thunk;
+}
+
+static ArrayRef<Variable *> copyParameters(Module &module, ArrayRef<Variable *> models) {
+  SmallVector<Variable *> copies;
+  for (const Variable *model : models) {
+    copies.push_back(&module.create<Variable>(*model));
+    copies.back()->setName(module.uniqueLocalName());
+  }
+  return module.copy<Variable *>(copies);
+}
+
+/// A new register for each aligned piece of a `.param` variable.
+static CallValue splitIntoRegisters(Function &function, Variable &shape) {
+  unsigned width = 8 * std::min<uint64_t>(shape.effectiveAlignment(), 8);
+  CallValue value{&shape};
+  for (uint64_t offset = 0; offset < *shape.size(); offset += width / 8)
+    value.pieces.push_back({int32_t(offset), bitsType(width),
+                            function.createRegister(bitsType(std::max(width, 16U)))});
+  return value;
+}
+
+Function *addThunk(const Thunk &thunk, Function &target) {
+  const Signature &model = target.signature;
+  auto isPlain = [](const Variable *each) { return each->space == StateSpace::Param && each->size(); };
+  // A result that is returned through memory comes before `this`.
+  size_t self = model.parameters.size() - 1 - parameterCount(target.name()).value_or(~0U);
+  if (self > 1 || self >= model.parameters.size() || model.parameters[self]->size() != 8 ||
+      !llvm::all_of(model.parameters, isPlain) || !llvm::all_of(model.results, isPlain))
+    return nullptr;
+
+  Module &module = target.module();
+  Function &function = module.addFunction(module.uniqueName("__ptxopt_thunk"));
+  function.isNormalized = true;
+  function.signature.parameters = copyParameters(module, model.parameters);
+  function.signature.results = copyParameters(module, model.results);
+  Builder builder(function.createBlock());
+
+  SmallVector<CallValue> arguments, results;
+  for (auto [own, theirs] : llvm::zip(function.signature.parameters, model.parameters))
+    for (const CallValue::Piece &piece : arguments.emplace_back(splitIntoRegisters(function, *theirs)).pieces)
+      builder.create(Mnemonic::get(Opcode::Ld, {}, StateSpace::Param, piece.type),
+                     {piece.value, Operand::address(own, piece.offset)});
+  Operand &pointer = arguments[self].pieces.front().value;
+  pointer = builder.compute(Opcode::Add, Type::S64, {pointer, Operand::integer(thunk.adjustment)});
+  if (thunk.vtableOffset) {
+    Register *vtable = builder.load(StateSpace::Generic, Type::U64, Operand::address(pointer.symbol()));
+    Register *more =
+        builder.load(StateSpace::Generic, Type::U64, Operand::address(vtable, *thunk.vtableOffset));
+    pointer = builder.compute(Opcode::Add, Type::S64, {pointer, more});
+  }
+
+  for (Variable *result : model.results)
+    results.push_back(splitIntoRegisters(function, *result));
+  builder.call(target, arguments, results);
+  for (auto [own, result] : llvm::zip(function.signature.results, results))
+    for (const CallValue::Piece &piece : result.pieces)
+      builder.store(StateSpace::Param, piece.type, Operand::address(own, piece.offset), piece.value);
+  builder.create(Mnemonic::get(Opcode::Ret), {});
+  return &function;
+}
+
+} // namespace ptxopt
