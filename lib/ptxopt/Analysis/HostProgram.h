@@ -101,6 +101,8 @@ public:
   bool isLinked = false;
   /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.
   std::map<uint32_t, std::string> callSites;
+  /// There too: where a trial link put each symbol. The real link may differ.
+  std::map<std::string, uint64_t> trialAddresses;
 
   /// Whether device code could call a virtual function of the class.
   bool hasDeviceSlot(const HostVtable &vtable) const;

@@ -12,6 +12,7 @@ ptxopt_add_layer(Transforms
     Calls/PoolVtableAddresses.cpp
     Calls/PortableCalls.cpp
     Calls/PromoteCalls.cpp
+    Calls/Shortcut.cpp
     Calls/ThreadDispatch.cpp
     Calls/Thunks.cpp
     Calls/UnswitchDispatch.cpp

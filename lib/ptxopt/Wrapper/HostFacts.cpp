@@ -48,7 +48,8 @@ public:
     for (const ElfSymbol &symbol : symbols_) {
       if (symbol.name.starts_with("_ZTT"))
         hasTableOfVtables_.insert(symbol.name.drop_front(4));
-      if (symbol.isUndefined() || (!isFunction(symbol) && !isVtable(symbol) && !isForConstruction(symbol)))
+      if (symbol.isUndefined() ||
+          (!isFunction(symbol) && !isVtable(symbol) && !isForConstruction(symbol)))
         continue;
       // Two variants of a destructor may be one function. Vtables hold the first.
       const ElfSymbol *&known = byPlace_[{symbol.section, symbol.record.st_value}];

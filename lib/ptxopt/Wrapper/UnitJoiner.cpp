@@ -67,6 +67,12 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
   llvm::StringSet<> linked;
   for (const ElfSymbol &symbol : program.symbols)
     linked.insert(symbol.name);
+  llvm::StringSet<> named;
+  for (const HostFunction &function : merged.host.functions)
+    named.insert(function.symbol.name);
+  for (const ElfSymbol &symbol : program.symbols)
+    if (!symbol.isUndefined() && (named.contains(symbol.name) || symbol.name.starts_with("_ZTV")))
+      merged.host.trialAddresses[symbol.name.str()] = symbol.record.st_value;
   llvm::erase_if(merged.host.vtables, [&](const HostVtable &vtable) {
     return vtable.symbol.unit.empty() && !linked.empty() && !linked.contains(vtable.symbol.name);
   });

@@ -30,6 +30,35 @@ template <class T> T *deviceArray(size_t count) {
   return p;
 }
 
+template <class T> T *copyToDevice(T *to, const T *from, size_t count) {
+  CHECK(cudaMemcpy(to, from, count * sizeof(T), cudaMemcpyHostToDevice));
+  return to;
+}
+
+// buildObjects makes a list of objects of at most `size` bytes. -DON_HOST builds them on the host.
+#ifdef ON_HOST
+#define BUILDER __host__
+template <class T, T *create(int, char *)> T **buildObjects(int count, size_t size) {
+  std::vector<char> bytes(count * size);
+  std::vector<T *> list(count);
+  char *pool = deviceArray<char>(bytes.size());
+  for (int i = 0; i < count; ++i)
+    list[i] = (T *)(pool + ((char *)create(i, bytes.data()) - bytes.data()));
+  copyToDevice(pool, bytes.data(), bytes.size());
+  return copyToDevice(deviceArray<T *>(count), list.data(), count);
+}
+#else
+#define BUILDER __device__
+template <class T, T *create(int, char *)> __global__ void buildEach(T **list, char *pool) {
+  list[threadIdx.x] = create(threadIdx.x, pool);
+}
+template <class T, T *create(int, char *)> T **buildObjects(int count, size_t size) {
+  T **list = deviceArray<T *>(count);
+  buildEach<T, create><<<1, count>>>(list, deviceArray<char>(count * size));
+  return list;
+}
+#endif
+
 template <class T, class Launch>
 void report(const char *name, const T *out, size_t count, Launch launch) {
   cudaEvent_t begin, end;

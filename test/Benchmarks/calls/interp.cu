@@ -1,5 +1,6 @@
 // An expression interpreter: every thread runs the same program through a table of 12 operators.
 // -DBY_HAND: a switch instead of the table.
+// -DON_HOST: the host fills the table, for portable-calls.
 #include "bench.h"
 #define OPS(X)                                                                                     \
   X(0, a + b)                                                                                      \
@@ -18,7 +19,9 @@
     a = op##n(a, b);                                                                               \
     break;
 OPS(DEFINE)
-#ifndef BY_HAND
+#ifdef ON_HOST
+__device__ uint32_t (*table[12])(uint32_t, uint32_t);
+#elif !defined(BY_HAND)
 __device__ uint32_t (*table[])(uint32_t, uint32_t) = {OPS(NAME)};
 #endif
 __global__ void assemble(int *code) { code[threadIdx.x] = mix(threadIdx.x) % 12; }
@@ -35,6 +38,10 @@ __global__ void run(const int *code, int length, uint32_t *out) {
 }
 int main() {
   const int n = 1 << 21, length = 256;
+#ifdef ON_HOST
+  uint32_t (*onHost[])(uint32_t, uint32_t) = {OPS(NAME)};
+  CHECK(cudaMemcpyToSymbol(table, onHost, sizeof onHost));
+#endif
   int *code = deviceArray<int>(length);
   assemble<<<1, length>>>(code);
   uint32_t *out = deviceArray<uint32_t>(n);

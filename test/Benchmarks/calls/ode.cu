@@ -1,5 +1,6 @@
 // RK4 integrator whose right-hand side is a callback, the same for every thread.
 // -DBY_HAND: the template instantiation that an expert would write instead.
+// -DON_HOST: the host names the callback, for portable-calls.
 #include "bench.h"
 struct State {
   float x, y, z;
@@ -12,7 +13,10 @@ __device__ State rossler(State s, float p) {
   return {-s.y - s.z, s.x + 0.2f * s.y, 0.2f + s.z * (s.x - p)};
 }
 __device__ State damped(State s, float p) { return {s.y, -p * s.x - 0.1f * s.y, -s.z}; }
-__device__ Rhs models[] = {lorenz, rossler, damped};
+#ifndef ON_HOST
+__device__
+#endif
+    Rhs models[] = {lorenz, rossler, damped};
 __device__ State step(State s, State d, float h) {
   return {s.x + h * d.x, s.y + h * d.y, s.z + h * d.z};
 }
@@ -39,7 +43,11 @@ __global__ void solve(Rhs f, float *out, int steps) { integrate(f, out, steps); 
 int main() {
   const int n = 1 << 21;
   Rhs host[3];
+#ifdef ON_HOST
+  std::copy_n(models, 3, host);
+#else
   CHECK(cudaMemcpyFromSymbol(host, models, sizeof host));
+#endif
   float *out = deviceArray<float>(n);
   report("ode", out, n, [&] { solve<<<n / 256, 256>>>(host[0], out, 200); });
 }

@@ -1,5 +1,6 @@
 // Particle transport: each thread steps through polymorphic materials, so the lanes of a warp
 // diverge. -DBY_HAND: a type tag and a switch instead of the virtual calls.
+// -DON_HOST: the host builds the objects, for portable-calls.
 #include "bench.h"
 #include <new>
 struct Particle {
@@ -25,8 +26,8 @@ MATERIAL(Water, density *e + 0.1f, p.energy *= 0.99f + 0.01f * uniform(p))
 MATERIAL(Lead, density * 0.1f, p.energy -= 0.002f * p.energy * uniform(p))
 MATERIAL(Air, density + 2 * e, p.x += 0.01f * uniform(p))
 MATERIAL(Fuel, density * e * e + 0.2f, p.energy += 0.004f * uniform(p))
-__global__ void build(Material **list, char *pool) {
-  int i = threadIdx.x, tag = mix(i) % 4;
+BUILDER Material *create(int i, char *pool) {
+  int tag = mix(i) % 4;
   void *at = pool + 32 * i;
   Material *m = tag == 0   ? (Material *)new (at) Water
                 : tag == 1 ? (Material *)new (at) Lead
@@ -34,7 +35,7 @@ __global__ void build(Material **list, char *pool) {
                            : new (at) Fuel;
   m->tag = tag;
   m->density = 1 + (mix(i + 5) & 7) / 8.f;
-  list[i] = m;
+  return m;
 }
 template <class M> __device__ void advance(const M *m, Particle &p) {
   p.x += m->meanFreePath(p.energy) * uniform(p);
@@ -62,8 +63,7 @@ __global__ void transport(Material *const *list, int steps, float *out) {
 }
 int main() {
   const int n = 1 << 21;
-  Material **list = deviceArray<Material *>(64);
-  build<<<1, 64>>>(list, deviceArray<char>(32 * 64));
+  Material **list = buildObjects<Material, create>(64, 32);
   float *out = deviceArray<float>(n);
   report("particles", out, n, [&] { transport<<<n / 256, 256>>>(list, 100, out); });
 }

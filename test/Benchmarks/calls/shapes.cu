@@ -1,5 +1,6 @@
 // Rays against a list of polymorphic shapes: one virtual call per ray and shape.
 // -DBY_HAND: a type tag and a switch instead of the virtual call.
+// -DON_HOST: the host builds the objects, for portable-calls.
 #include "bench.h"
 #include <new>
 struct Ray {
@@ -33,8 +34,8 @@ struct Slab final : Shape {
                                                                                             : 1e30f;
   }
 };
-__global__ void build(Shape **list, char *pool) {
-  int i = threadIdx.x, tag = mix(i) % 3;
+BUILDER Shape *create(int i, char *pool) {
+  int tag = mix(i) % 3;
   void *at = pool + 64 * i;
   Shape *s = tag == 0   ? (Shape *)new (at) Sphere
              : tag == 1 ? (Shape *)new (at) Plane
@@ -42,7 +43,7 @@ __global__ void build(Shape **list, char *pool) {
   s->tag = tag;
   s->r = 0.5f + (mix(i + 9) & 15) / 16.f;
   s->c = {(mix(i + 1) & 63) / 8.f - 4, (mix(i + 2) & 63) / 8.f - 4, 5.f + (mix(i + 3) & 15)};
-  list[i] = s;
+  return s;
 }
 __device__ float hit(const Shape *s, const Ray &ray) {
 #ifdef BY_HAND
@@ -76,8 +77,7 @@ __global__ void trace(Shape *const *list, int count, float *out) {
 }
 int main() {
   const int n = 1 << 21, count = 256;
-  Shape **list = deviceArray<Shape *>(count);
-  build<<<1, count>>>(list, deviceArray<char>(64 * count));
+  Shape **list = buildObjects<Shape, create>(count, 64);
   float *out = deviceArray<float>(n);
   report("shapes", out, n, [&] { trace<<<n / 256, 256>>>(list, count, out); });
 }

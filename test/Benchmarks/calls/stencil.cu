@@ -1,6 +1,7 @@
 // A memory-bound finite-volume sweep with a flux limiter held in a struct. The module also holds
 // one register-hungry callback of another signature, which the sweep can never call. -DBY_HAND: the
 // limiter called directly.
+// -DON_HOST: the host fills the struct, for portable-calls.
 #include "bench.h"
 struct Grid {
   const float *in;
@@ -27,8 +28,10 @@ __device__ void chemistry(double *y, int rounds) {
 __global__ void setup(Grid *g, float *in, float *out, int n, int choice) {
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   in[i] = (mix(i) & 1023) / 1024.f;
+#ifndef ON_HOST
   if (i == 0)
     *g = {in, out, n, choice ? vanLeer : minmod, chemistry};
+#endif
 }
 __global__ void react(const Grid *g, double *y) { g->source(y + 48 * threadIdx.x, g->n); }
 __global__ void sweep(const Grid *grid) {
@@ -45,7 +48,11 @@ __global__ void sweep(const Grid *grid) {
 int main() {
   const int n = 1 << 26;
   Grid *g = deviceArray<Grid>(1);
-  float *out = deviceArray<float>(n);
-  setup<<<n / 256, 256>>>(g, deviceArray<float>(n), out, n, 0);
+  float *in = deviceArray<float>(n), *out = deviceArray<float>(n);
+  setup<<<n / 256, 256>>>(g, in, out, n, 0);
+#ifdef ON_HOST
+  const Grid grids[] = {{in, out, n, minmod, chemistry}, {in, out, n, vanLeer, chemistry}};
+  copyToDevice(g, grids, 1);
+#endif
   report("stencil", out, n, [&] { sweep<<<n / 256, 256>>>(g); });
 }

@@ -5,6 +5,7 @@ bash build.sh plain portable-calls &
 bash build.sh optimized portable-calls,optimize -O3 &
 bash build.sh debug portable-calls -G &
 bash build.sh rdc optimize,portable-calls -rdc=true &
+bash build.sh exposed portable-calls,optimize,expose-fnaddr &
 wait
 
 failures=0
@@ -14,7 +15,7 @@ stops() {
     [[ $(grep -c 'ptxopt: the call at .*stops.cu:[0-9]* in' <<<"$output") == 1 && $output == *"$3"* ]] ||
     fail "$1/stops $2: $output"
 }
-for build in plain optimized debug rdc; do
+for build in plain optimized debug rdc exposed; do
   for program in pointers objects units; do
     timeout 20 $build/$program || fail $build/$program
   done

@@ -8,8 +8,12 @@ build kernel-address.cu -rdc=true -o rdc &
 build device-launch.cu -rdc=true -o launch &
 build fault.cu -lineinfo -o fault-lines &
 build fault.cu -g -G -o fault-debug &
+optimize() { ptxopt-nvcc -arch="$ARCH" -Xptxas -pass=optimize -rdc=true "$@"; }
+optimize caller.cu supplier.cu -o closed &
+optimize caller.cu supplier.cu -Xptxas -pass=expose-fnaddr -DLAUNCH -o closed-launch &
 wait
-for program in plain debug rdc launch; do timeout 10 ./$program; done
+for program in plain debug rdc launch closed closed-launch; do timeout 10 ./$program; done
+CUDA_FORCE_PTX_JIT=1 timeout 10 ./closed
 
 if command -v compute-sanitizer; then
   timeout 30 compute-sanitizer ./fault-lines | grep 'fault.cu:3'

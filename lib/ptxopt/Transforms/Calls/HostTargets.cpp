@@ -29,7 +29,8 @@ static void addMissingThunks(HostProgram &host) {
   for (const HostFunction &function : host.functions)
     known[function.symbol] = function.device;
   for (HostFunction &function : host.functions)
-    if (std::optional<Thunk> thunk = function.device ? std::nullopt : Thunk::parse(function.symbol.name))
+    if (std::optional<Thunk> thunk =
+            function.device ? std::nullopt : Thunk::parse(function.symbol.name))
       if (Function *target = known[{thunk->target, function.symbol.unit}])
         function.device = addThunk(*thunk, *target);
 }

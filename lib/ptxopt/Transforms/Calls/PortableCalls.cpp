@@ -17,6 +17,7 @@
 #include "ptxopt/Transforms/Calls/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Calls/HostTargets.h"
 #include "ptxopt/Transforms/Calls/PointerUses.h"
+#include "ptxopt/Transforms/Calls/Shortcut.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
@@ -68,6 +69,15 @@ private:
     return value;
   }
 
+  /// Only comparisons name a twin, and they mean the host's vtable.
+  std::optional<HostValue> valueOf(const SymbolicValue &compared) {
+    if (const HostVtable *vtable = twins_.lookup(compared.base))
+      return HostValue{HostValue::Kind::Address, compared.offset, vtable->symbol};
+    if (auto *function = compared.plain<Function>(); function && !function->isKernel)
+      return valueOf(*function, 0);
+    return std::nullopt;
+  }
+
   Error translate(Function &function) {
     for (const CallSite &call : CallSite::collect(function))
       if (call.isIndirect())
@@ -101,8 +111,18 @@ private:
     });
     context_.analyses().invalidate(function, Changed::Instructions);
 
-    std::vector<FailedCall> failures = findFailedCalls(function);
+    std::vector<Dispatch> dispatches =
+        findDispatches(context_.get<ControlFlow>(function), context_.get<Values>(function));
+    std::vector<Shortcut> shortcuts;
+    for (const Dispatch &dispatch : dispatches)
+      if (auto shortcut =
+              Shortcut::plan(dispatch, context_.get<DefUse>(function), host_,
+                             [&](const SymbolicValue &value) { return valueOf(value); }))
+        shortcuts.push_back(std::move(*shortcut));
+    std::vector<FailedCall> failures = findFailedCalls(function, dispatches);
     translateComparisons(function);
+    for (const Shortcut &shortcut : shortcuts)
+      shortcut.insert(constants_);
     translateOperands(function);
     for (Instruction *load : slotLoads)
       checks_.redirect(*load, siteOf(*load));
@@ -143,14 +163,13 @@ private:
   using FailedCall = std::pair<Instruction *, std::optional<Operand>>;
 
   /// Gives each failed test a trap of its own, at which the pointer is known.
-  std::vector<FailedCall> findFailedCalls(Function &function) {
+  std::vector<FailedCall> findFailedCalls(Function &function, ArrayRef<Dispatch> dispatches) {
     std::vector<FailedCall> failures;
     function.forEachInstruction([&](Instruction &instruction) {
       if (isFailedCall(instruction))
         failures.emplace_back(&instruction, std::nullopt);
     });
-    for (const Dispatch &dispatch :
-         findDispatches(context_.get<ControlFlow>(function), context_.get<Values>(function))) {
+    for (const Dispatch &dispatch : dispatches) {
       const AddressTest &last = dispatch.tests.back();
       BasicBlock *failed = last.successor(false);
       Instruction *trap = failureAt(failed);
@@ -164,39 +183,29 @@ private:
     return failures;
   }
 
-  /// Only comparisons name a twin, and they mean the host's vtable.
   void translateComparisons(Function &function) {
     const auto &values = context_.get<Values>(function);
     std::vector<std::tuple<Instruction *, unsigned, SymbolicValue>> comparisons;
     function.forEachInstruction([&](Instruction &instruction) {
-      if (instruction.is(Opcode::Setp))
+      if (instruction.is(Opcode::Setp) && bitWidth(instruction.mnemonic().type()) == 64)
         for (unsigned side : {1, 2})
-          if (auto value = values.of(instruction.operand(side)); value && value->base)
+          if (auto value = values.of(instruction.operand(side)); value && valueOf(*value))
             comparisons.emplace_back(&instruction, side, *value);
     });
     for (auto &[comparison, side, value] : comparisons) {
       Builder builder(*comparison);
-      if (const HostVtable *vtable = twins_.lookup(value.base))
-        comparison->operand(side) =
-            constants_.load(builder, {HostValue::Kind::Address, value.offset, vtable->symbol});
-      else if (auto *target = value.plain<Function>(); target && !target->isKernel)
-        translateComparison(*comparison, side, *target);
+      Register *portable = constants_.load(builder, *valueOf(value));
+      comparison->operand(side) = portable;
+      if (!exposed_.contains(value.plain<Function>()))
+        continue;
+      // The address that expose-fnaddr gives the host is as good as the portable one.
+      Register *real = function.createRegister(Type::B64);
+      realAddresses_.insert(&builder.move(*real, value.base));
+      Operand &other = comparison->operand(3 - side);
+      other =
+          builder.compute(Opcode::Selp, Type::U64,
+                          {portable, other, builder.compare(Modifier::Eq, Type::U64, other, real)});
     }
-  }
-
-  /// The address that expose-fnaddr gives the host is as good as the portable one.
-  void translateComparison(Instruction &comparison, unsigned side, Function &target) {
-    Builder builder(comparison);
-    Register *portable = constants_.load(builder, valueOf(target, 0));
-    comparison.operand(side) = portable;
-    if (!exposed_.contains(&target))
-      return;
-    Register *real = builder.function().createRegister(Type::B64);
-    realAddresses_.insert(&builder.move(*real, &target));
-    Operand &other = comparison.operand(3 - side);
-    other =
-        builder.compute(Opcode::Selp, Type::U64,
-                        {portable, other, builder.compare(Modifier::Eq, Type::U64, other, real)});
   }
 
   void translateOperands(Function &function) {

@@ -45,7 +45,9 @@ static CallValue splitIntoRegisters(Function &function, Variable &shape) {
 
 Function *addThunk(const Thunk &thunk, Function &target) {
   const Signature &model = target.signature;
-  auto isPlain = [](const Variable *each) { return each->space == StateSpace::Param && each->size(); };
+  auto isPlain = [](const Variable *each) {
+    return each->space == StateSpace::Param && each->size();
+  };
   // A result that is returned through memory comes before `this`.
   size_t self = model.parameters.size() - 1 - parameterCount(target.name()).value_or(~0U);
   if (self > 1 || self >= model.parameters.size() || model.parameters[self]->size() != 8 ||
@@ -61,13 +63,15 @@ Function *addThunk(const Thunk &thunk, Function &target) {
 
   SmallVector<CallValue> arguments, results;
   for (auto [own, theirs] : llvm::zip(function.signature.parameters, model.parameters))
-    for (const CallValue::Piece &piece : arguments.emplace_back(splitIntoRegisters(function, *theirs)).pieces)
+    for (const CallValue::Piece &piece :
+         arguments.emplace_back(splitIntoRegisters(function, *theirs)).pieces)
       builder.create(Mnemonic::get(Opcode::Ld, {}, StateSpace::Param, piece.type),
                      {piece.value, Operand::address(own, piece.offset)});
   Operand &pointer = arguments[self].pieces.front().value;
   pointer = builder.compute(Opcode::Add, Type::S64, {pointer, Operand::integer(thunk.adjustment)});
   if (thunk.vtableOffset) {
-    Register *vtable = builder.load(StateSpace::Generic, Type::U64, Operand::address(pointer.symbol()));
+    Register *vtable =
+        builder.load(StateSpace::Generic, Type::U64, Operand::address(pointer.symbol()));
     Register *more =
         builder.load(StateSpace::Generic, Type::U64, Operand::address(vtable, *thunk.vtableOffset));
     pointer = builder.compute(Opcode::Add, Type::S64, {pointer, more});
@@ -78,7 +82,8 @@ Function *addThunk(const Thunk &thunk, Function &target) {
   builder.call(target, arguments, results);
   for (auto [own, result] : llvm::zip(function.signature.results, results))
     for (const CallValue::Piece &piece : result.pieces)
-      builder.store(StateSpace::Param, piece.type, Operand::address(own, piece.offset), piece.value);
+      builder.store(StateSpace::Param, piece.type, Operand::address(own, piece.offset),
+                    piece.value);
   builder.create(Mnemonic::get(Opcode::Ret), {});
   return &function;
 }
