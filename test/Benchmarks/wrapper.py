@@ -26,7 +26,7 @@ float total(thrust::device_vector<float> &x) {
   return thrust::reduce(x.begin(), x.end());
 }
 """
-PIPELINES = ["normalize", "expose-fnaddr"]
+PIPELINES = ["expose-fnaddr", "optimize", "lint", "portable-calls"]
 RUNS = 3
 
 

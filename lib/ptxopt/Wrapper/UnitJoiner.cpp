@@ -73,6 +73,10 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
   for (const ElfSymbol &symbol : program.symbols)
     if (!symbol.isUndefined() && (named.contains(symbol.name) || symbol.name.starts_with("_ZTV")))
       merged.host.trialAddresses[symbol.name.str()] = symbol.record.st_value;
+  for (const ElfSymbol &symbol : program.symbols)
+    if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined() &&
+        symbol.record.getBinding() != elf::STB_LOCAL)
+      merged.externalFunctions[symbol.name] = symbol.record.st_value;
   llvm::erase_if(merged.host.vtables, [&](const HostVtable &vtable) {
     return vtable.symbol.unit.empty() && !linked.empty() && !linked.contains(vtable.symbol.name);
   });
@@ -238,6 +242,25 @@ static void shareInlineFunctions(LinkedModule &linked, HostProgram &host) {
         *user, [&](Operand &operand, Function &function) { operand.setSymbol(choose(function)); });
 }
 
+/// A pointer that only the device takes is still the host's, so that the host can call it.
+static void adoptHostAddresses(Module &module, HostProgram &host, const ProgramFacts &facts) {
+  llvm::DenseSet<Function *> known;
+  for (const HostFunction &function : host.functions)
+    if (function.isAddressTaken)
+      known.insert(function.device);
+  AnalysisManager analyses;
+  const auto &graph = analyses.get<CallGraph>(module);
+  for (Function *function : graph.addressTaken()) {
+    auto found = facts.externalFunctions.find(function->name());
+    if (found == facts.externalFunctions.end() || graph.isOnlyVirtual(*function) ||
+        known.contains(function) || FunctionKeys({}).of(function->name()).empty())
+      continue;
+    host.functions.push_back(
+        {.symbol = {function->name().str()}, .isAddressTaken = true, .device = function});
+    host.trialAddresses.emplace(function->name(), found->second);
+  }
+}
+
 Expected<UnitJoiner::Result> UnitJoiner::join(const std::vector<bool> &joins,
                                               DiagnosticEngine &diagnostics) {
   warnOfAmbiguousFunctions(diagnostics);
@@ -272,6 +295,7 @@ Expected<UnitJoiner::Result> UnitJoiner::join(const std::vector<bool> &joins,
   std::vector<Symbol *> roots = symbolsOf(module);
   llvm::erase_if(roots, [](Symbol *symbol) { return !isRegistered(*symbol); });
   keepOnly(module, roots);
+  adoptHostAddresses(module, result.host, *facts_);
   noteCallSites(module, result.host);
 
   for (auto [index, input] : inputOf) {

@@ -13,6 +13,8 @@ struct ProgramFacts {
   /// For each function, the units whose host code hands it out, in order.
   std::vector<std::vector<size_t>> users;
   std::map<std::string, std::vector<HostSymbol>> locals;
+  /// Where each function with external linkage lies in the trial link.
+  llvm::StringMap<uint64_t> externalFunctions;
 
   static Expected<ProgramFacts> merge(const LinkedProgram &program);
 };

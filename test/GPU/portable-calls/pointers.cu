@@ -1,6 +1,8 @@
 // Pointers to every kind of function, taken on the host and called on the device.
 #include "expect.h"
 
+#include <dlfcn.h>
+
 using Op = int (*)(int);
 
 __host__ __device__ int external(int x) { return x + 1; }
@@ -17,7 +19,7 @@ extern "C" __device__ int plainC(int x) { return x + 9; }
 struct Holder {
   static __device__ int member(int x) { return x + 10; }
 };
-__device__ int takenOnDevice(int x) { return x + 11; }
+__host__ __device__ int takenOnDevice(int x) { return x + 11; }
 
 // Compilers number lambdas differently once their signatures differ.
 __host__ __device__ Op chooseLambda(bool first) {
@@ -87,6 +89,7 @@ static void checkIdentity() {
   EXPECT(run(isExternal, inlined), 0);
   EXPECT(run(take, 0) == external, 1);
   EXPECT(run(call, run(take, 1)), 111);
+  EXPECT(run(take, 1)(1), 12);
   Callback callback;
   EXPECT(cudaMemcpyFromSymbol(&callback, initialized, sizeof callback), cudaSuccess);
   EXPECT(callback.op(1), 4);
@@ -131,6 +134,8 @@ static void checkGraph() {
 }
 
 int main() {
+  // Nothing has loaded the driver yet.
+  EXPECT(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) == nullptr, 1);
   int devices = 0;
   EXPECT(cudaGetDeviceCount(&devices), cudaSuccess);
   for (int round = 0; round < 2 * devices; ++round) {

@@ -4,7 +4,7 @@ set -u
 bash build.sh plain portable-calls &
 bash build.sh optimized portable-calls,optimize -O3 &
 bash build.sh debug portable-calls -G &
-bash build.sh rdc optimize,portable-calls -rdc=true &
+bash build.sh rdc optimize,portable-calls -rdc=true -Xlinker --gc-sections &
 bash build.sh exposed portable-calls,optimize,expose-fnaddr &
 wait
 

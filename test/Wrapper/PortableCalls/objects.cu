@@ -19,7 +19,7 @@ template <int N> struct Both : First, Second {
 // CHECK-DAG: brx.idx
 // CHECK-DAG: call {{.*}} __ptxopt_thunk,
 // CHECK-DAG: add.s64 {{.*}}, -8;
-// CHECK-DAG: call {{.*}} __ptxopt_redirect,
+// CHECK-DAG: mov.u64 {{.*}}, __ptxopt_host_memory;
 // CHECK-DAG: call __ptxopt_bad_call,
 __global__ void call(Second *object, int *out) { *out = object->value(); }
 

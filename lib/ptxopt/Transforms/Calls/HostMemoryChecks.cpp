@@ -7,6 +7,9 @@ namespace ptxopt {
 
 using enum HostValue::Kind;
 
+/// A load through a null vtable pointer has an address below this.
+static constexpr int64_t nullPage = 4096;
+
 Operand HostConstants::addressOf(const HostValue &value) {
   Variable *&variable = variables_[value];
   if (!variable) {
@@ -30,6 +33,7 @@ Function &HostMemoryChecks::badCallFunction() {
     return *badCall_;
   Helper helper = addHelper(module_, "__ptxopt_bad_call", 2);
   Function &function = helper.function;
+  markNoReturn(function);
   Register *site = helper.parameters[0], *pointer = helper.parameters[1];
   auto stopping = [&](StringRef format) -> BasicBlock & {
     Builder builder(function.createBlock());
@@ -61,11 +65,11 @@ void HostMemoryChecks::emitBadCall(Builder &builder, StringRef site,
   builder.create(Mnemonic::get(Opcode::Trap), {});
 }
 
-/// Looks an address up in a table of {begin, size, twin}. The vtables come first, and then the
-/// read-only memory of each loaded file, which has no twin.
-Function &HostMemoryChecks::redirectFunction() {
-  if (redirect_)
-    return *redirect_;
+/// Rows of {begin, size, twin}, and one of zeros. The vtables come first, and then the read-only
+/// memory of each loaded file, which has no twin.
+Variable &HostMemoryChecks::memoryTable() {
+  if (table_)
+    return *table_;
   auto placeholder = [&](const HostValue &value) {
     return Operand::integer(host_.placeholderFor(value));
   };
@@ -74,73 +78,63 @@ Function &HostMemoryChecks::redirectFunction() {
     if (Variable *twin = findTwin(module_, index))
       rows.append({placeholder({Address, 0, vtable.symbol}), Operand::integer(*twin->size()),
                    Operand(twin).withFlags(Operand::Generic)});
-  constexpr int64_t nullPage = 4096;
   rows.append({Operand::integer(0), Operand::integer(nullPage), Operand::integer(0)});
   for (int64_t range = HostValue::FirstFile; range < HostValue::RangeCount; ++range)
     rows.append(
         {placeholder({RangeBegin, range}), placeholder({RangeSize, range}), Operand::integer(0)});
   rows.append(3, Operand::integer(0));
-  Variable &table = addTable(module_, "__ptxopt_host_memory", StateSpace::Global, rows);
-  table.linkage = Linkage::Visible;
-
-  Helper helper = addHelper(module_, "__ptxopt_redirect", 2, /*hasResult=*/true);
-  Function &function = helper.function;
-  Register *site = helper.parameters[0], *address = helper.parameters[1];
-  Builder entry(function.entry()), loop(function.createBlock()), next(function.createBlock()),
-      found(function.createBlock()), redirected(function.createBlock()),
-      foreign(function.createBlock()), stop(function.createBlock()), done(function.createBlock());
-  auto isZero = [](Builder &builder, Register *value) {
-    return builder.compare(Modifier::Eq, Type::U64, value, Operand::integer(0));
-  };
-  Register *row = entry.compute(Opcode::Mov, Type::U64, Operand(&table));
-  auto column = [&](Builder &builder, int32_t index) {
-    return builder.load(StateSpace::Global, Type::U64, Operand::address(row, 8 * index));
-  };
-  entry.move(*helper.result, address);
-  entry.block().setFallthrough(&loop.block());
-
-  Register *offset = loop.compute(Opcode::Sub, Type::U64, {address, column(loop, 0)});
-  Register *size = column(loop, 1);
-  loop.branchIf(loop.compare(Modifier::Lt, Type::U64, offset, size), found.block(), next.block());
-
-  next.create(Mnemonic::get("add.u64"), {row, row, Operand::integer(24)});
-  next.branchIf(isZero(next, size), done.block(), loop.block());
-
-  Register *twin = column(found, 2);
-  found.branchIf(isZero(found, twin), foreign.block(), redirected.block());
-
-  redirected.create(Mnemonic::get("add.u64"), {helper.result, twin, offset});
-  redirected.block().setFallthrough(&done.block());
-
-  foreign.branchIf(isZero(foreign, site), done.block(), stop.block());
-
-  Register *isNull = stop.compare(Modifier::Lt, Type::U64, address, Operand::integer(nullPage));
-  callHelper(stop, badCallFunction(),
-             {site, stop.compute(Opcode::Selp, Type::U64, {Operand::integer(0), address, isNull})});
-  stop.create(Mnemonic::get(Opcode::Trap), {});
-
-  done.create(Mnemonic::get(Opcode::Ret), {});
-  return *(redirect_ = &function);
+  table_ = &addTable(module_, "__ptxopt_host_memory", StateSpace::Global, rows);
+  table_->linkage = Linkage::Visible;
+  return *table_;
 }
 
+static Register *isZero(Builder &builder, Register *value) {
+  return builder.compare(Modifier::Eq, Type::U64, value, Operand::integer(0));
+}
+
+/// The search is inline, since a call would cost the whole kernel registers.
 void HostMemoryChecks::redirect(Instruction &load, StringRef site) {
   BasicBlock &head = *load.parent();
+  Function &function = head.parent();
   BasicBlock &rest = head.split(load.getIterator());
-  Builder check(head, &load), lookUp(head.parent().createBlock(&head), &load);
+  auto addBlock = [&] { return Builder(function.createBlock(), &load); };
+  Builder check(head, &load), start = addBlock(), loop = addBlock(), next = addBlock(),
+                              found = addBlock(), redirected = addBlock();
   Operand &operand = load.operand(1);
   Register *address =
       check.compute(Opcode::Add, Type::U64, {operand.symbol(), Operand::integer(operand.offset())});
-  Register *mayBeHosts = check.compute(Opcode::Or, Type::Pred,
-                                       {constants_.contains(check, HostValue::LowMemory, address),
-                                        constants_.contains(check, HostValue::Libraries, address)});
-  if (load.guard())
-    mayBeHosts = check.compute(Opcode::And, Type::Pred, {mayBeHosts, *load.guard()});
-  check.branchIf(Operand(mayBeHosts).negated(), rest, lookUp.block());
-
-  Operand name = site.empty() ? Operand::integer(0) : emitString(lookUp, site);
-  lookUp.move(*address, callHelper(lookUp, redirectFunction(), {name, address}));
-  lookUp.block().setFallthrough(&rest);
   operand = Operand::address(address);
+  Register *mayBeOnHost =
+      check.compute(Opcode::Or, Type::Pred,
+                    {constants_.contains(check, HostValue::LowMemory, address),
+                     constants_.contains(check, HostValue::Libraries, address)});
+  if (load.guard())
+    mayBeOnHost = check.compute(Opcode::And, Type::Pred, {mayBeOnHost, *load.guard()});
+  check.branchIf(mayBeOnHost, start.block(), rest);
+
+  Register *row = start.compute(Opcode::Mov, Type::U64, Operand(&memoryTable()));
+  start.block().setFallthrough(&loop.block());
+  auto column = [&](Builder &builder, int32_t index) {
+    return builder.load(StateSpace::Global, Type::U64, Operand::address(row, 8 * index));
+  };
+  Register *offset = loop.compute(Opcode::Sub, Type::U64, {address, column(loop, 0)});
+  Register *size = column(loop, 1);
+  loop.branchIf(loop.compare(Modifier::Lt, Type::U64, offset, size), found.block(), next.block());
+  next.create(Mnemonic::get("add.u64"), {row, row, Operand::integer(24)});
+  next.branchIf(isZero(next, size), rest, loop.block());
+
+  BasicBlock *foreign = &rest;
+  if (!site.empty()) {
+    Builder stop = addBlock();
+    Register *isNull = stop.compare(Modifier::Lt, Type::U64, address, Operand::integer(nullPage));
+    emitBadCall(stop, site,
+                stop.compute(Opcode::Selp, Type::U64, {Operand::integer(0), address, isNull}));
+    foreign = &stop.block();
+  }
+  Register *twin = column(found, 2);
+  found.branchIf(isZero(found, twin), *foreign, redirected.block());
+  redirected.create(Mnemonic::get("add.u64"), {address, twin, offset});
+  redirected.block().setFallthrough(&rest);
 }
 
 } // namespace ptxopt

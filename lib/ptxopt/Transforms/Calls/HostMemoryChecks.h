@@ -43,13 +43,13 @@ public:
 
 private:
   Function &badCallFunction();
-  Function &redirectFunction();
+  Variable &memoryTable();
 
   Module &module_;
   HostProgram &host_;
   HostConstants &constants_;
   Function *badCall_ = nullptr;
-  Function *redirect_ = nullptr;
+  Variable *table_ = nullptr;
 };
 
 } // namespace ptxopt

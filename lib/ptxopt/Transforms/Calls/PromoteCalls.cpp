@@ -10,6 +10,7 @@
 //   max-vtables=N  Test the vtable pointer only if it has at most this many values.
 
 #include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Calls/Numbering.h"
@@ -68,9 +69,9 @@ public:
     for (Function *caller : callers)
       context.analyses().invalidate(*caller, changedIf(normalize(*caller)));
 
-    // portable-calls leaves no call indirect, and a slot of a host vtable is slow to load.
+    // portable-calls leaves no call indirect.
     if (context.isInPipeline("portable-calls"))
-      maxGuards_ = maxVtables_ = ~0U;
+      maxGuards_ = ~0U;
     mayNumber_ = !whyNotNumber(module, context);
     for (Function *caller : callers)
       for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))
@@ -128,7 +129,12 @@ private:
     promotion.keepsIndirectCall = !isComplete;
     // A recursive function must stay small, since each register that it saves costs stack.
     bool mayRecurse = llvm::is_contained(set.functions, &caller);
-    if (set.vtableCases.size() <= maxVtables_ && !set.vtableCases.empty() && !mayRecurse &&
+    // The slots of a host vtable are so slow to load that a test of it always pays.
+    if (set.vtableCases.size() > maxVtables_ || mayRecurse)
+      llvm::erase_if(set.vtableCases, [](const CalleeSet::VtableCase &known) {
+        return !known.addressPoint.base->name().starts_with(twinVtablePrefix);
+      });
+    if (!set.vtableCases.empty() &&
         !splitsConvergentCall(set, context.get<CallGraph>(caller.module()),
                               context.world().isClosed)) {
       const auto &values = context.get<Values>(caller);

@@ -36,7 +36,8 @@ Shortcut::plan(const Dispatch &dispatch, const DefUse &defUse, const HostProgram
   shortcut.key_ = &dispatch.key();
   auto &matches = *cast<Register>(shortcut.firstBranch_->guard()->symbol());
   if (Instruction *comparison = defUse.definition(matches);
-      comparison && std::next(comparison->getIterator()) == shortcut.firstBranch_->getIterator() && defUse.reads(matches).size() == 1)
+      comparison && std::next(comparison->getIterator()) == shortcut.firstBranch_->getIterator() &&
+      defUse.reads(matches).size() == 1)
     shortcut.firstComparison_ = comparison;
 
   // Distances are known among the host's symbols, and among the unique addresses.
@@ -89,6 +90,14 @@ void Shortcut::chooseHash() {
   std::tie(std::ignore, bits_, multiplier_) = best;
 }
 
+/// A block that is worth copying to save one jump.
+static bool isTiny(const BasicBlock &block) {
+  constexpr size_t most = 8;
+  return llvm::hasNItemsOrLess(block, most) && llvm::all_of(block, [](const Instruction &each) {
+           return each.mnemonic().isPure() && !each.is(Opcode::Setp);
+         });
+}
+
 void Shortcut::insert(HostConstants &constants) const {
   BasicBlock &head = *firstBranch_->parent();
   Function &function = head.parent();
@@ -102,13 +111,14 @@ void Shortcut::insert(HostConstants &constants) const {
   SmallVector<Operand> table(size_t(1) << bits_, &tests);
   // Of two cases with one slot, the earlier gets it.
   for (const Case &each : llvm::reverse(cases_)) {
-    // Right before the case, so that a match takes no branch.
-    BasicBlock *before = &*std::prev(each.target->getIterator());
-    Builder check(function.createBlock(before), firstBranch_);
-    Builder taken(function.createBlock(&check.block()), firstBranch_);
+    Builder taken(function.createBlock(&head), firstBranch_),
+        check(function.createBlock(&head), firstBranch_);
     for (Instruction *instruction : ArrayRef(skipped_).take_front(each.skippedCount))
       taken.insert(module.clone(*instruction));
-    taken.block().setFallthrough(each.target);
+    if (isTiny(*each.target))
+      copyStatements(*each.target, taken.block());
+    else
+      taken.block().setFallthrough(each.target);
     check.branchIf(check.compare(Modifier::Ne, Type::U64, key_, constants.load(check, each.value)),
                    tests, taken.block());
     table[slotOf(each)] = &check.block();
@@ -118,8 +128,8 @@ void Shortcut::insert(HostConstants &constants) const {
   Builder builder(head, firstBranch_);
   Register *first =
       builder.load(StateSpace::Const, Type::U32, constants.addressOf(cases_.front().value));
-  Register *bias = resize(builder, *builder.compute(Mnemonic::get("mul.wide.u32"), Type::U64,
-                                   {first, Operand::integer(uint32_t(-multiplier_))}), 64, 32);
+  Register *bias = builder.compute(Mnemonic::get("mul.lo.u32"), Type::U32,
+                                   {first, Operand::integer(uint32_t(-multiplier_))});
   Register *hash =
       builder.compute(Mnemonic::get("mad.lo.u32"), Type::U32,
                       {resize(builder, *key_, 64, 32), Operand::integer(multiplier_), bias});

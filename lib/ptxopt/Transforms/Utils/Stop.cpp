@@ -81,6 +81,11 @@ Helper addHelper(Module &module, const Twine &name, unsigned parameterCount, boo
   return helper;
 }
 
+void markNoReturn(Function &helper) {
+  if (helper.module().version >= PtxVersion{6, 4})
+    helper.signature.directives = helper.module().copy<Directive>(Directive{".noreturn"});
+}
+
 Register *callHelper(Builder &builder, Function &helper, ArrayRef<Operand> arguments) {
   auto inRegister = [](Operand value) { return CallValue{nullptr, {{0, Type::None, value}}}; };
   SmallVector<CallValue> results;
@@ -134,6 +139,7 @@ static Function &stopFunction(Module &module, unsigned argumentCount) {
 
   Helper helper = addHelper(module, name, argumentCount + 1);
   Function &function = helper.function;
+  markNoReturn(function);
   BasicBlock &print = function.createBlock(), &wait = function.createBlock(),
              &end = function.createBlock();
   auto now = [&](Builder &builder) {

@@ -31,6 +31,9 @@ struct Helper {
 Helper addHelper(Module &module, const Twine &name, unsigned parameterCount,
                  bool hasResult = false);
 
+/// Without this, each caller would keep its values in saved registers for after the call.
+void markNoReturn(Function &helper);
+
 /// Calls such a function. Returns the register for its result, if it has one.
 Register *callHelper(Builder &builder, Function &helper, ArrayRef<Operand> arguments);
 
