@@ -13,6 +13,9 @@ function(ptxopt_add_layer name)
   target_link_libraries(ptxopt${name} PUBLIC ${arg_USES} PRIVATE ${arg_LINKS})
   target_compile_options(ptxopt${name} PRIVATE
     -ffunction-sections -fdata-sections -fno-semantic-interposition)
+  if(PTXOPT_LIBFUZZER)
+    target_compile_options(ptxopt${name} PRIVATE -fsanitize-coverage=trace-pc,trace-cmp)
+  endif()
   ptxopt_set_warnings(ptxopt${name})
 endfunction()
 

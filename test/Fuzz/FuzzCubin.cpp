@@ -1,0 +1,5 @@
+// Fuzzes the cubin reader.
+
+#include "Fuzz.h"
+
+void ptxopt::fuzz::testInput(StringRef bytes) { testCubin(bytes); }
