@@ -100,6 +100,16 @@ Register *Function::createRegister(Type type, unsigned vectorWidth) {
   return &addRegister(module_->save((*range)->name() + Twine((*range)->rangeCount++)), **range);
 }
 
+Register *Function::createRegisterLike(const Register &model) {
+  const Variable &declaration = model.declaration();
+  if (declaration.qualifiers.empty())
+    return createRegister(declaration.type, declaration.vectorWidth);
+  // Words that ptxopt does not know, such as a new type, have to come along.
+  Variable &local = createLocalLike(declaration);
+  local.rangeCount = Variable::notARange;
+  return local.reg = &addRegister(local.name(), local);
+}
+
 Variable &Function::createLocalLike(const Variable &model) {
   auto &local = module_->create<Variable>(model);
   local.setName(module_->uniqueLocalName());

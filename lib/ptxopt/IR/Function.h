@@ -110,9 +110,7 @@ public:
   Register &addRegister(StringRef name, Variable &declaration);
   /// Declares a register under a new name.
   Register *createRegister(Type type, unsigned vectorWidth = 1);
-  Register *createRegisterLike(const Register &model) {
-    return createRegister(model.type(), model.declaration().vectorWidth);
-  }
+  Register *createRegisterLike(const Register &model);
   /// Declares a copy of `model` under a new name.
   Variable &createLocalLike(const Variable &model);
 

@@ -149,14 +149,30 @@ private:
     if (const Operand *guard = instruction.guard(); guard && !isPredicate(*guard))
       return fail("a guard must be a .pred register");
     if (instruction.is(Opcode::Call))
-      return checkCall(instruction);
+      return checkCall(instruction) && checkLists(instruction);
     if (!checkOperandCount(instruction))
       return false;
     for (unsigned index = 0; index != instruction.operands().size(); ++index)
       if (const char *wanted = whatIsLacking(instruction, index))
         return fail("operand " + Twine(index + 1) + " of '" + instruction.mnemonic().spelling() +
                     "' must be " + wanted);
-    return !instruction.is(Opcode::Brx) || checkTargets(instruction.operand(1).elements(), true);
+    if (instruction.is(Opcode::Brx) && !checkTargets(instruction.operand(1).elements(), true))
+      return false;
+    return checkLists(instruction);
+  }
+
+  /// Normalizing moves prototypes and lists of targets into the calls and branches that name them.
+  bool checkLists(const Instruction &instruction) {
+    bool takesList = instruction.is(Opcode::Call) || instruction.is(Opcode::Brx);
+    const Symbol *stray = nullptr;
+    for (const Operand &operand : instruction.operands())
+      operand.forEachLeaf([&](const Operand &leaf) {
+        if (llvm::isa_and_present<CallPrototype, TargetList>(leaf.symbol()) &&
+            !(takesList && &leaf == &instruction.operands().back()))
+          stray = leaf.symbol();
+      });
+    return !stray ||
+           fail("'" + stray->name() + "' can only be the last operand of a call or a brx");
   }
 
   bool checkOperandCount(const Instruction &instruction) {
