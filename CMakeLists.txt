@@ -13,7 +13,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
-include(GNUInstallDirs)
 include(Dependencies)
 include(Sanitizers)
 include(AddPtxopt)
@@ -21,6 +20,7 @@ include(AddPtxopt)
 # Generated headers, which clang-tidy needs without a whole build.
 add_custom_target(ptxopt-generated)
 
+configure_file(cmake/package/version.h.in include/ptxopt/version.h @ONLY)
 add_subdirectory(lib/ptxopt)
 add_subdirectory(tools)
 include(Package)

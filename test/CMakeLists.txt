@@ -4,6 +4,13 @@ find_program(PTXOPT_FILECHECK FileCheck REQUIRED
   HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+# Install/plugin.test builds the example. This target only shows it to clang-tidy.
+add_library(count-calls OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/plugin/CountCalls.cpp)
+target_include_directories(count-calls PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(count-calls PRIVATE ptxoptTransforms)
+ptxopt_set_warnings(count-calls)
+
 add_subdirectory(Fuzz)
 add_subdirectory(Unit)
 add_test(NAME lit COMMAND ${PTXOPT_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR})

@@ -18,9 +18,28 @@ path = os.pathsep.join([tools, os.path.dirname(config.filecheck), os.environ["PA
 config.environment["PATH"] = path
 
 # A test that needs one of these says so with REQUIRES.
-for tool in ["ptxas", "nvcc", "cuobjdump", "nvdisasm", "clang++", "ld.gold", "ld.lld", "ccache"]:
+for tool in [
+    "ptxas",
+    "nvcc",
+    "cuobjdump",
+    "nvdisasm",
+    "clang++",
+    "ld.gold",
+    "ld.lld",
+    "ccache",
+    "dpkg-deb",
+    "git",
+]:
     if shutil.which(tool, path=path):
         config.available_features.add(tool)
+if "slow" in lit_config.params:
+    config.available_features.add("slow")
+
+if config.is_sanitized:
+    config.available_features.add("sanitized")
+    # Sanitizers would exit with 1, which tests of bad input expect.
+    config.environment["ASAN_OPTIONS"] = "exitcode=99"
+    config.environment["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
 
 # For sm_100 and later, and for PTX after 8.5.
 if "ptxas" in config.available_features:
@@ -40,6 +59,13 @@ config.substitutions += [
     ("%python", shlex.quote(sys.executable)),
     ("%{source}", config.ptxopt_source_dir),
     ("%{build}", config.ptxopt_binary_dir),
+    ("%{c-compiler}", config.c_compiler),
+    ("%{cxx-compiler}", config.cxx_compiler),
+    ("%{prefix-path}", config.prefix_path),
+    # For programs that load this build's libraries.
+    ("%{cc}", f"{config.c_compiler} -fsanitize=address,undefined" if config.is_sanitized else "cc"),
+    # "%{capped} 200 COMMAND" runs COMMAND with 200 MB of memory and a limit on time.
+    ("%{capped}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/capped.sh"))),
     # "%{status} 2 COMMAND" succeeds if COMMAND exits with exactly that status.
     ("%{status}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/status.sh"))),
 ]

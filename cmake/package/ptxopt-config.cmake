@@ -2,6 +2,8 @@
 #
 #   ptxopt_target_passes(<target> <pass>...)   Runs the passes on the target's CUDA sources
 #   ptxopt::runtime                            The runtime library
+#   ptxopt::api                                The C API
+#   ptxopt::plugin                             What a pass plugin is built with
 #   ptxopt::ptxopt, ptxopt::nvcc, ptxopt::ptxas, ptxopt::objdump, ptxopt::launch   The tools
 #
 # The build tree and an installation have one layout, and every path is relative to this file.
@@ -21,6 +23,11 @@ if(NOT TARGET ptxopt::runtime)
     IMPORTED_LOCATION "${ptxopt_PREFIX}/lib/libptxopt-runtime.a"
     INTERFACE_INCLUDE_DIRECTORIES "${ptxopt_PREFIX}/include"
     INTERFACE_LINK_LIBRARIES "dl;pthread")
+  add_library(ptxopt::api SHARED IMPORTED GLOBAL)
+  set_target_properties(ptxopt::api PROPERTIES
+    IMPORTED_LOCATION "${ptxopt_PREFIX}/lib/libptxopt.so.1"
+    IMPORTED_SONAME libptxopt.so.1
+    INTERFACE_INCLUDE_DIRECTORIES "${ptxopt_PREFIX}/include")
   foreach(_ptxopt_file ptxopt ptxopt-nvcc ptxopt-ptxas ptxopt-objdump ptxopt-launch)
     string(REPLACE "ptxopt-" "" _ptxopt_name ${_ptxopt_file})
     add_executable(ptxopt::${_ptxopt_name} IMPORTED GLOBAL)
@@ -28,6 +35,14 @@ if(NOT TARGET ptxopt::runtime)
       IMPORTED_LOCATION "${ptxopt_PREFIX}/bin/${_ptxopt_file}")
   endforeach()
   unset(_ptxopt_name)
+endif()
+
+if(NOT TARGET ptxopt::plugin)
+  add_library(ptxopt::plugin INTERFACE IMPORTED GLOBAL)
+  set_target_properties(ptxopt::plugin PROPERTIES
+    INTERFACE_COMPILE_FEATURES cxx_std_20
+    INTERFACE_INCLUDE_DIRECTORIES
+      "${ptxopt_PREFIX}/lib/ptxopt/plugin/include;${ptxopt_PREFIX}/include")
 endif()
 
 function(ptxopt_target_passes target)
@@ -60,6 +75,11 @@ endfunction()
 # Runs once all targets exist. Any link may take in a library that has passes, in ways that
 # generator expressions hide, so all get the launcher. It runs other links as they are.
 function(_ptxopt_add_launchers directory)
+  # Set if ptxopt is built as part of this project.
+  get_property(own_directory GLOBAL PROPERTY _PTXOPT_SOURCE_DIR)
+  if(directory STREQUAL own_directory)
+    return()
+  endif()
   get_property(prefix GLOBAL PROPERTY _PTXOPT_PREFIX)
   set(launcher "${prefix}/bin/ptxopt-launch")
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
@@ -71,6 +91,9 @@ function(_ptxopt_add_launchers directory)
     endif()
     get_property(type TARGET ${target} PROPERTY TYPE)
     if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE)_LIBRARY)$")
+      if(own_directory)
+        add_dependencies(${target} ptxopt-launch ptxopt-nvcc ptxopt-runtime)
+      endif()
       # Unlike <LANG>_LINKER_LAUNCHER, this also covers the device link.
       get_property(others TARGET ${target} PROPERTY RULE_LAUNCH_LINK)
       if(NOT others)

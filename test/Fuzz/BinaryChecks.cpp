@@ -10,9 +10,7 @@
 namespace ptxopt::fuzz {
 
 /// Reads every byte, so that AddressSanitizer checks them.
-static void touch(StringRef bytes) {
-  require(bytes.str() == bytes, "bytes equal their copy");
-}
+static void touch(StringRef bytes) { require(bytes.str() == bytes, "bytes equal their copy"); }
 
 void testCubin(StringRef bytes) {
   Expected<Cubin> cubin = Cubin::parse(bytes);
@@ -56,8 +54,9 @@ static void testEntry(const FatbinEntry &entry) {
   if (isRefused(bytes))
     return;
   FatbinEntry repacked = require(FatbinEntry::parse(*bytes, 0, "entry"), "a new entry parses");
-  require(require(repacked.contents("entry"), "a new entry unpacks")->getBuffer().starts_with(cubin),
-          "a new entry holds what was put in");
+  require(
+      require(repacked.contents("entry"), "a new entry unpacks")->getBuffer().starts_with(cubin),
+      "a new entry holds what was put in");
 }
 
 void testBinaryFile(StringRef bytes) {

@@ -37,9 +37,9 @@ static void testPasses(StringRef text, StringRef passes, World world) {
 
 static void testLinking(StringRef text) {
   DiagnosticEngine diagnostics([](const Diagnostic &) {});
-  std::vector<LinkInput> inputs;
-  for (int copy = 0; copy < 2; ++copy)
-    inputs.push_back({require(read(text), "the input parses again"), /*isWholeProgram=*/true});
+  std::vector<LinkInput> inputs(2);
+  for (LinkInput &input : inputs)
+    input = {require(read(text), "the input parses again"), /*isWholeProgram=*/true};
   if (auto linked = linkModules(std::move(inputs), diagnostics); !isRefused(linked))
     requireValid(*linked->module, "linking");
 }

@@ -1,9 +1,23 @@
+#include "ptxopt/Wrapper/About.h"
 #include "ptxopt/Wrapper/Exec.h"
 #include "ptxopt/Wrapper/Nvcc.h"
 
+static constexpr const char *help =
+    R"(OVERVIEW: runs one command of a build, with ptxopt-nvcc in place of nvcc
+
+CMake's ptxopt_target_passes puts it in front of compilers and linkers. Example:
+
+  ptxopt-launch ccache nvcc -Xptxas -pass=optimize -c app.cu
+
+USAGE: ptxopt-launch <command>...
+)";
+
 int main(int argc, char **argv) {
   std::vector<std::string> arguments(argv + 1, argv + argc);
-  return ptxopt::runWrapper("ptxopt-launch", [&](ptxopt::DiagnosticEngine &diagnostics) {
+  ptxopt::About about{"ptxopt-launch", "", help};
+  return ptxopt::runWrapper(about.name, [&](ptxopt::DiagnosticEngine &diagnostics) {
+    if (about.isAskedBy(argc, argv))
+      return about.answer(argv[1], diagnostics);
     return ptxopt::runLauncher(arguments, diagnostics);
   });
 }

@@ -1,4 +1,4 @@
-ptxopt_add_tool(ptxopt-nvcc SOURCES main.cpp USES Wrapper)
+ptxopt_add_tool(ptxopt-nvcc LOADS_PLUGINS SOURCES main.cpp USES Wrapper)
 
 # A directory that makes plain `nvcc` the wrapper when it comes first on PATH.
 set(drop_in ${PROJECT_BINARY_DIR}/libexec/ptxopt)

@@ -16,6 +16,14 @@ namespace cl = llvm::cl;
 
 namespace {
 
+constexpr const char *overview = R"(looks inside cubins and all that holds them
+
+FILE is a cubin, a fat binary, an object, a library or a program. Examples:
+
+  ptxopt-objdump --functions app
+  ptxopt-objdump --extract-ptx=out --arch=sm_90 libsolver.so
+)";
+
 struct CommandLine {
   cl::OptionCategory category{"Options"};
   cl::opt<std::string> input{cl::Positional, cl::Required, cl::desc("FILE"), cl::cat(category)};
@@ -82,8 +90,7 @@ Error dump(StringRef bytes, const CommandLine &line, DiagnosticEngine &diagnosti
 
 Error run(int argc, char **argv, DiagnosticEngine &diagnostics) {
   CommandLine line;
-  if (Error error = parseOptions(argc, argv, "looks inside cubins and all that holds them\n",
-                                 {&line.category}))
+  if (Error error = parseOptions(argc, argv, overview, {&line.category}))
     return error;
   for (const cl::opt<std::string> *directory : {&line.ptxDirectory, &line.cubinDirectory})
     if (directory->getNumOccurrences() && directory->empty())

@@ -1,1 +1,1 @@
-ptxopt_add_tool(ptxopt-ptxas SOURCES main.cpp USES Wrapper)
+ptxopt_add_tool(ptxopt-ptxas LOADS_PLUGINS SOURCES main.cpp USES Wrapper)

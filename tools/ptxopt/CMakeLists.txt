@@ -1,4 +1,4 @@
-ptxopt_add_tool(ptxopt
+ptxopt_add_tool(ptxopt LOADS_PLUGINS
   SOURCES
     main.cpp
     Options.cpp

@@ -33,6 +33,9 @@ static cl::opt<bool> dumpAst("dump-ast", cl::cat(general),
 static cl::OptionCategory passOptions("Pass options");
 static cl::list<std::string> passes("pass", cl::value_desc("a,b<option=value>"),
                                     cl::cat(passOptions), cl::desc("Run these passes in order"));
+static cl::list<std::string> plugins("load-pass-plugin", cl::value_desc("file"),
+                                     cl::cat(passOptions),
+                                     cl::desc("Add the passes of this shared library"));
 static cl::opt<bool> listPasses("list-passes", cl::cat(passOptions), cl::desc("List the passes"));
 static cl::opt<bool> closedWorld("closed-world", cl::cat(passOptions),
                                  cl::desc("Promise that every indirect call lands in this module"));
@@ -79,28 +82,29 @@ static cl::opt<StalePolicy> stale(
                clEnumValN(StalePolicy::Retype, "retype", "Keep it, with real kernel addresses")));
 
 /// The names in a list of passes, where no name at all means every pass.
-static Expected<std::vector<std::string>> checkPassNames(ArrayRef<std::string> given) {
+static Expected<std::vector<std::string>> checkPassNames(ArrayRef<std::string> given,
+                                                         const PassRegistry &registry) {
   std::vector<std::string> names;
   for (const std::string &name : given) {
     names.push_back(name.empty() ? "all" : name);
     if (names.back() != "all")
-      if (auto pass = builtinPasses().find(name); !pass)
+      if (auto pass = registry.find(name); !pass)
         return pass.takeError();
   }
   return names;
 }
 
-static Error readPassOptions(RewriteOptions &options) {
+static Error readPassOptions(RewriteOptions &options, const PassRegistry &registry) {
   options.world.isClosed = closedWorld;
   options.verifyEach = verifyEach;
   options.timePasses = timePasses;
   options.output = &llvm::outs();
   options.log = &llvm::errs();
-  if (Error error = parsePipeline(passes).moveInto(options.pipeline))
+  if (Error error = parsePipeline(passes, registry).moveInto(options.pipeline))
     return error;
-  if (Error error = checkPassNames(printAfter).moveInto(options.printAfter))
+  if (Error error = checkPassNames(printAfter, registry).moveInto(options.printAfter))
     return error;
-  return checkPassNames(remarks).moveInto(options.remarks);
+  return checkPassNames(remarks, registry).moveInto(options.remarks);
 }
 
 static Error readAssemblingOptions(Options &options) {
@@ -108,9 +112,9 @@ static Error readAssemblingOptions(Options &options) {
     options.emit = emit;
   options.toolkit = Toolkit(cudaPath);
   for (const std::string &name : architectures) {
-    std::optional<Architecture> architecture = Architecture::parse(name);
+    Expected<Architecture> architecture = parseArchitecture(name);
     if (!architecture)
-      return makeUsageError("'" + name + "' is not an architecture such as sm_90");
+      return architecture.takeError();
     if (!llvm::is_contained(options.architectures, *architecture))
       options.architectures.push_back(*architecture);
   }
@@ -120,12 +124,9 @@ static Error readAssemblingOptions(Options &options) {
   SmallVector<StringRef> words;
   for (const std::string &group : ptxasOptions)
     llvm::SplitString(group, words, ", ");
-  for (StringRef word : words) {
-    StringRef name = word.split('=').first;
-    if (llvm::is_contained({"-arch", "--gpu-name", "-o", "--output-file", "-pass"}, name))
-      return makeUsageError("give '" + name + "' to ptxopt itself, and not in -Xptxas");
-    options.ptxasOptions.push_back(word.str());
-  }
+  options.ptxasOptions = {words.begin(), words.end()};
+  if (Error error = checkPtxasOptions(options.ptxasOptions))
+    return error;
 
   if (relocatable && !isRelocatable(options.ptxasOptions))
     options.ptxasOptions.emplace_back("-c");
@@ -150,7 +151,11 @@ Expected<Options> parseCommandLine(int argc, char **argv) {
   if (stale.getNumOccurrences())
     options.stale = stale;
   options.dumpTree = dumpAst;
-  if (Error error = readPassOptions(options.rewrite))
+  Expected<const PassRegistry &> registry = passesWithPlugins(plugins);
+  if (!registry)
+    return registry.takeError();
+  options.registry = &*registry;
+  if (Error error = readPassOptions(options.rewrite, *registry))
     return error;
   if (Error error = readAssemblingOptions(options))
     return error;

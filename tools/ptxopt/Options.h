@@ -12,6 +12,7 @@ struct Options {
   std::vector<std::string> inputs;
   std::string output;
   bool hasOutputOption = false;
+  const PassRegistry *registry = nullptr;
   bool listPasses = false;
   bool dumpTree = false;
   RewriteOptions rewrite;

@@ -2,7 +2,6 @@
 
 #include "ptxopt/Binary/BinaryFile.h"
 #include "ptxopt/Binary/Cubin.h"
-#include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Driver/EmitFatbin.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Support/InputFile.h"
@@ -67,7 +66,7 @@ static Error runOnBinary(const llvm::MemoryBuffer &input, const tool::Options &o
 
 static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
   if (options.listPasses)
-    return writeFile("-", [](raw_ostream &os) { builtinPasses().print(os); });
+    return writeFile("-", [&](raw_ostream &os) { options.registry->print(os); });
 
   std::vector<LinkInput> modules;
   for (const std::string &path : options.inputs) {

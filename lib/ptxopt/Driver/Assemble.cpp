@@ -18,6 +18,20 @@ static bool hasFlag(ArrayRef<std::string> options, StringRef shortName, StringRe
   return llvm::is_contained(options, shortName) || llvm::is_contained(options, longName);
 }
 
+Expected<Architecture> parseArchitecture(StringRef name) {
+  if (std::optional<Architecture> architecture = Architecture::parse(name))
+    return *architecture;
+  return makeUsageError("'" + name + "' is not an architecture such as sm_90");
+}
+
+Error checkPtxasOptions(ArrayRef<std::string> ptxasOptions) {
+  for (StringRef word : ptxasOptions)
+    if (StringRef name = word.split('=').first;
+        llvm::is_contained({"-arch", "--gpu-name", "-o", "--output-file", "-pass"}, name))
+      return makeUsageError("give '" + name + "' to ptxopt itself, and not in -Xptxas");
+  return Error::success();
+}
+
 bool isRelocatable(ArrayRef<std::string> ptxasOptions) {
   return hasFlag(ptxasOptions, "-c", "--compile-only");
 }

@@ -36,6 +36,10 @@ Expected<Assembled> assemble(const Module &module, const AssembleOptions &option
 Expected<Assembled> assembleTableIndex(ArrayRef<std::string> tableNames,
                                        const AssembleOptions &options);
 
+/// A UsageError unless the user's `name` is like "sm_90".
+Expected<Architecture> parseArchitecture(StringRef name);
+/// A UsageError if the user's options for ptxas include one that ptxopt has to know itself.
+Error checkPtxasOptions(ArrayRef<std::string> ptxasOptions);
 /// Whether ptxas, given these options, writes a unit that needs a device link.
 bool isRelocatable(ArrayRef<std::string> ptxasOptions);
 /// Whether it writes a program that no other code will be linked with.

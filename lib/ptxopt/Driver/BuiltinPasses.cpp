@@ -1,8 +1,11 @@
 #include "ptxopt/Driver/BuiltinPasses.h"
 
+#include "ptxopt/Pass/PluginLoader.h"
 #include "ptxopt/Transforms/Passes.h"
 
 #include "llvm/ADT/StringExtras.h"
+
+#include <mutex>
 
 namespace ptxopt {
 
@@ -15,6 +18,23 @@ const PassRegistry &builtinPasses() {
     return passes;
   }();
   return registry;
+}
+
+Expected<const PassRegistry &> passesWithPlugins(ArrayRef<std::string> paths) {
+  if (paths.empty())
+    return builtinPasses();
+  static std::mutex mutex;
+  static std::map<std::vector<std::string>, PassRegistry> registries;
+  std::lock_guard lock(mutex);
+  if (auto found = registries.find(paths); found != registries.end())
+    return found->second;
+
+  PassRegistry registry = builtinPasses();
+  for (auto [index, path] : llvm::enumerate(paths))
+    if (!llvm::is_contained(paths.take_front(index), path))
+      if (Error error = loadPlugin(path, registry))
+        return error;
+  return registries[paths] = std::move(registry);
 }
 
 Expected<Pipeline> parsePipeline(ArrayRef<std::string> texts, const PassRegistry &registry) {

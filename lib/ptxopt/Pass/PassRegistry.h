@@ -23,6 +23,8 @@ public:
   bool add(const PassInfo &info);
   /// A UsageError, with a suggestion, if there is no such pass.
   Expected<const PassInfo &> find(StringRef name) const;
+  /// In alphabetical order.
+  auto passes() const { return llvm::make_second_range(passes_); }
   /// Lists the names and descriptions in alphabetical order.
   void print(raw_ostream &os) const;
 

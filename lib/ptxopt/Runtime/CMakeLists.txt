@@ -13,7 +13,7 @@ target_compile_definitions(ptxopt-runtime PRIVATE _GNU_SOURCE)
 target_include_directories(ptxopt-runtime
   PRIVATE ${PROJECT_SOURCE_DIR}/lib
   INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+            $<INSTALL_INTERFACE:include>)
 target_link_libraries(ptxopt-runtime PRIVATE ${CMAKE_DL_LIBS} pthread)
 set_target_properties(ptxopt-runtime PROPERTIES
   C_STANDARD 11

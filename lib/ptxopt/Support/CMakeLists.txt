@@ -11,4 +11,4 @@ ptxopt_add_layer(Support
   )
 target_link_libraries(ptxoptSupport PUBLIC LLVMSupport)
 set_source_files_properties(Version.cpp PROPERTIES
-  COMPILE_DEFINITIONS PTXOPT_VERSION="${PROJECT_VERSION}")
+  INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/include)

@@ -17,6 +17,7 @@ namespace ptxopt {
 static constexpr int interruptSignals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXFSZ};
 
 static struct sigaction outerActions[NSIG];
+static std::once_flag handlersDecided;
 static std::atomic_flag locked;
 static llvm::simple_ilist<Cleanup> cleanups;
 
@@ -104,9 +105,12 @@ static void installHandlers() {
   }
 }
 
+void leaveSignalsToHost() {
+  std::call_once(handlersDecided, [] {});
+}
+
 InterruptLock::InterruptLock() {
-  static std::once_flag installed;
-  std::call_once(installed, installHandlers);
+  std::call_once(handlersDecided, installHandlers);
   sigset_t set = interruptSet();
   pthread_sigmask(SIG_BLOCK, &set, &outerMask_);
   lock();

@@ -38,6 +38,10 @@ private:
   sigset_t outerMask_;
 };
 
+/// For a library, whose process belongs to others: no handler is installed, and so a signal cleans
+/// nothing up. Call it before the first lock is taken.
+void leaveSignalsToHost();
+
 /// Removes a directory and all that is in it, without following links. Safe in a signal handler.
 void removeTree(const char *path);
 

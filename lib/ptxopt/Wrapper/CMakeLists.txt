@@ -1,5 +1,6 @@
 ptxopt_add_layer(Wrapper
   SOURCES
+    About.cpp
     ClosedDeviceLink.cpp
     DeviceLinkStep.cpp
     Exec.cpp

@@ -105,9 +105,11 @@ private:
       // This code never runs: the link builds it anew.
       needsLink_ = true;
       options.world.isClosed = false;
-      if (Error error = selectPasses({options.pipeline}, [](const PassInfo &pass) {
-                          return pass.isReport || pass.name == "portable-calls";
-                        }).moveInto(options.pipeline))
+      if (Error error = selectPasses({options.pipeline}, options.pipeline.registry(),
+                                     [](const PassInfo &pass) {
+                                       return pass.isReport || pass.name == "portable-calls";
+                                     })
+                            .moveInto(options.pipeline))
         return error;
     }
     Expected<bool> changed = runPipeline(options.pipeline, **module, options, diagnostics_);

@@ -10,7 +10,7 @@ Expected<std::unique_ptr<Module>> readUnitPtx(const UnitRecord &unit, StringRef 
   return readPtx(llvm::MemoryBuffer::getMemBufferCopy(text, unit.name + ".ptx"));
 }
 
-Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines,
+Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines, const PassRegistry &registry,
                                 function_ref<bool(const PassInfo &)> accepts) {
   std::vector<std::string> texts;
   for (auto [index, pipeline] : llvm::enumerate(pipelines))
@@ -23,7 +23,7 @@ Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines,
         text += option.key + (option.value ? "=" + *option.value : "") + ";";
       text += ">";
     }
-  return parsePipeline(texts);
+  return parsePipeline(texts, registry);
 }
 
 Expected<RewriteOptions> readLinkOptions(ArrayRef<UnitRecord> units, const PassFlags &flags) {
@@ -41,19 +41,23 @@ Expected<RewriteOptions> readLinkOptions(ArrayRef<UnitRecord> units, const PassF
   if (!options)
     return options;
   options->world.isClosed = true;
+  if (options->pipeline.empty())
+    return options;
+  const PassRegistry &registry = options->pipeline.registry();
 
   bool isPortable = options->pipeline.contains("portable-calls");
   std::vector<Pipeline> stages;
   for (int stage = 0; stage < 3; ++stage)
-    if (Error error = selectPasses(pipelines, [&](const PassInfo &pass) {
+    if (Error error = selectPasses(pipelines, registry, [&](const PassInfo &pass) {
                         return !pass.isReport &&
                                stage == (pass.name == "portable-calls"              ? 1
                                          : pass.name == "guard-calls" && isPortable ? 2
                                                                                     : 0);
                       }).moveInto(stages.emplace_back()))
       return error;
-  if (Error error =
-          selectPasses(stages, [](const PassInfo &) { return true; }).moveInto(options->pipeline))
+  if (Error error = selectPasses(stages, registry, [](const PassInfo &) {
+                      return true;
+                    }).moveInto(options->pipeline))
     return error;
   return options;
 }

@@ -12,7 +12,7 @@ Expected<std::unique_ptr<Module>> readUnitPtx(const UnitRecord &unit, StringRef 
 
 /// The steps that `accepts` holds for. A pass that an earlier pipeline has is left out of later
 /// ones.
-Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines,
+Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines, const PassRegistry &registry,
                                 function_ref<bool(const PassInfo &)> accepts);
 
 /// Options for a closed world, with every pass of `flags` or of a unit that changes code.

@@ -3,9 +3,12 @@
 #include "ptxopt/Driver/BuiltinPasses.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace ptxopt {
+
+static constexpr llvm::StringLiteral pluginFlag = "load-pass-plugin=";
 
 bool PassFlags::take(StringRef word) {
   isInList_ = false;
@@ -13,6 +16,13 @@ bool PassFlags::take(StringRef word) {
     return false;
   StringRef name = word.split('=').first;
   isInList_ = name == "pass" || name == "print-after" || word.starts_with("remarks=");
+  if (word.starts_with(pluginFlag)) {
+    // Objects remember their flags, and may be linked in another directory.
+    llvm::SmallString<128> path = word.drop_front(pluginFlag.size());
+    bool isAbsolute = !llvm::sys::fs::make_absolute(path);
+    words_.push_back(isAbsolute ? (pluginFlag + path).str() : word.str());
+    return true;
+  }
   if (!isInList_ &&
       !llvm::is_contained({"remarks", "verify-each", "time-passes", "closed-world"}, word))
     return false;
@@ -25,10 +35,19 @@ void PassFlags::continueList(StringRef element) {
   flag += ((StringRef(flag).contains('=') ? "," : "=") + element).str();
 }
 
-static Error readPassNames(StringRef list, std::vector<std::string> &names) {
+Expected<const PassRegistry &> PassFlags::registry() const {
+  std::vector<std::string> plugins;
+  for (StringRef word : words_)
+    if (word.consume_front(pluginFlag))
+      plugins.push_back(word.str());
+  return passesWithPlugins(plugins);
+}
+
+static Error readPassNames(const PassRegistry &registry, StringRef list,
+                           std::vector<std::string> &names) {
   for (StringRef name : llvm::split(list, ',')) {
     if (name != "all")
-      if (auto pass = builtinPasses().find(name); !pass)
+      if (auto pass = registry.find(name); !pass)
         return pass.takeError();
     names.push_back(name.str());
   }
@@ -36,6 +55,9 @@ static Error readPassNames(StringRef list, std::vector<std::string> &names) {
 }
 
 Expected<RewriteOptions> PassFlags::read() const {
+  Expected<const PassRegistry &> passes = registry();
+  if (!passes)
+    return passes.takeError();
   RewriteOptions options;
   options.output = &llvm::outs();
   options.log = &llvm::errs();
@@ -48,11 +70,11 @@ Expected<RewriteOptions> PassFlags::read() const {
     if (name == "pass")
       pipelines.push_back(value.str());
     if (name == "remarks" || name == "print-after")
-      if (Error error = readPassNames(word == "remarks" ? "all" : value,
+      if (Error error = readPassNames(*passes, word == "remarks" ? "all" : value,
                                       name == "remarks" ? options.remarks : options.printAfter))
         return error;
   }
-  if (Error error = parsePipeline(pipelines).moveInto(options.pipeline))
+  if (Error error = parsePipeline(pipelines, *passes).moveInto(options.pipeline))
     return error;
   return options;
 }

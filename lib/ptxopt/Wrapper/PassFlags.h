@@ -6,8 +6,8 @@
 
 namespace ptxopt {
 
-/// Collects `-pass=`, `-remarks`, `-print-after=`, `-verify-each`, `-time-passes` and
-/// `-closed-world`, each with one dash or two.
+/// Collects `-pass=`, `-remarks`, `-print-after=`, `-verify-each`, `-time-passes`,
+/// `-closed-world` and `-load-pass-plugin=`, each with one dash or two.
 class PassFlags {
 public:
   PassFlags() = default;
@@ -22,6 +22,8 @@ public:
   ArrayRef<std::string> words() const { return words_; }
   bool empty() const { return words_.empty(); }
 
+  /// The passes that the flags can name.
+  Expected<const PassRegistry &> registry() const;
   /// Checks the flags. Reports and logs go to the standard streams.
   Expected<RewriteOptions> read() const;
 

@@ -1,6 +1,5 @@
 #include "ptxopt/Wrapper/Ptxas.h"
 
-#include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Driver/Measure.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Runtime/fnaddr.h"
@@ -18,9 +17,10 @@
 namespace ptxopt {
 
 /// Whether `word` can be the rest of a `-pass=` that nvcc split at a comma.
-static bool namesPass(StringRef word) {
-  return !llvm::errorToBool(
-      builtinPasses().find(word.substr(0, word.find_first_of("<:"))).takeError());
+static bool namesPass(StringRef word, const PassFlags &flags) {
+  Expected<const PassRegistry &> registry = flags.registry();
+  StringRef name = word.substr(0, word.find_first_of("<:"));
+  return !llvm::errorToBool(registry ? registry->find(name).takeError() : registry.takeError());
 }
 
 PtxasCommand::PtxasCommand(ArrayRef<std::string> arguments) { add(arguments, 0); }
@@ -38,7 +38,7 @@ void PtxasCommand::add(ArrayRef<std::string> arguments, unsigned depth) {
       return true;
     };
     if (passFlags.isInList() &&
-        (namesPass(word) || !StringRef(passFlags.words().back()).contains('='))) {
+        (namesPass(word, passFlags) || !StringRef(passFlags.words().back()).contains('='))) {
       passFlags.continueList(word);
     } else if (passFlags.take(word) || takeValue("-arch", "--gpu-name", architecture) ||
                takeValue("-o", "--output-file", output)) {

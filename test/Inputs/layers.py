@@ -1,0 +1,69 @@
+"""usage: layers.py LIBRARY-FOLDER
+
+Prints each place where a layer reaches past the layers that it may use, and fails if there is one.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+USES = {
+    "Support": [],
+    "ISA": ["Support"],
+    "IR": ["ISA"],
+    "Parse": ["IR"],
+    "Pass": ["IR"],
+    "Analysis": ["Pass"],
+    "Transforms": ["Analysis"],
+    "Binary": ["Support"],
+    "Toolchain": ["Support"],
+    "Driver": ["Binary", "Parse", "Toolchain", "Transforms"],
+    "CApi": ["Driver"],
+    "Wrapper": ["Driver"],
+    "Runtime": [],
+}
+
+# Headers with no code to link: the formats that the runtime library reads, and the release.
+SHARED_HEADERS = {"ptxopt/Runtime/fnaddr.h", "ptxopt/Runtime/unit.h", "ptxopt/version.h"}
+
+# What only some layers may do.
+PRIVILEGES = [
+    ("includes ANTLR", r'#include ["<](antlr|PtxLexer|PtxParser)', {"Parse"}),
+    ("includes LLVM", r'#include ["<]llvm', USES.keys() - {"Runtime"}),
+    ("throws", r"\bthrow[ ;]", {"Parse"}),
+    ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", {"Support", "Wrapper"}),
+    ("ends the process", r"\b(std::(exit|abort)|report_fatal_error)\(", set()),
+    ("has a global option", r"\bcl::(opt|list)<", set()),
+]
+
+
+def reach(layer):
+    return {layer}.union(*map(reach, USES[layer]))
+
+
+def faults_in_line(layer, line):
+    for header in re.findall(r'#include ["<]((?:ptxopt|\.\.)/[^">]*)', line):
+        if header not in SHARED_HEADERS and header.split("/")[1] not in reach(layer):
+            yield f"{layer} includes {header}"
+    for deed, pattern, allowed in PRIVILEGES:
+        if layer not in allowed and re.search(pattern, line.split("//")[0]):
+            yield f"{layer} {deed}"
+
+
+def faults(root):
+    for folder in sorted(path for path in root.iterdir() if path.is_dir()):
+        layer = folder.name
+        if layer not in USES:
+            yield f"{folder}: this is not a known layer"
+            continue
+        declared = re.search(r"USES([\w\s]*?)(LINKS|\))", (folder / "CMakeLists.txt").read_text())
+        if sorted(declared[1].split() if declared else []) != USES[layer]:
+            yield f"{folder}: CMakeLists.txt should use just {', '.join(USES[layer]) or 'LLVM'}"
+        for path in sorted(folder.rglob("*")):
+            # TabulateLexer is a program that runs during the build.
+            if path.suffix in {".h", ".hpp", ".c", ".cpp"} and path.stem != "TabulateLexer":
+                for number, line in enumerate(path.read_text().splitlines(), 1):
+                    yield from (f"{path}:{number}: {it}" for it in faults_in_line(layer, line))
+
+
+sys.exit("\n".join(faults(Path(sys.argv[1]))) or None)

@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Binary
+  SOURCES
+    FatbinTest.cpp
+  USES Binary)

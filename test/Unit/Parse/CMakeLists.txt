@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Parse
+  SOURCES
+    ParserTest.cpp
+  USES Parse)
