@@ -55,7 +55,7 @@ void testInput(StringRef bytes) {
 
   testPasses(bytes, "dot-cfg,dot-callgraph,print-address-spaces,lint,optimize", {.isClosed = true});
   testPasses(bytes, "optimize,expose-fnaddr", {.isRelocatable = true});
-  testPasses(bytes, "inline,simplify,infer-address-spaces", {});
+  testPasses(bytes, "guard-pointers,inline,simplify,infer-address-spaces", {});
   testLinking(bytes);
 }
 
