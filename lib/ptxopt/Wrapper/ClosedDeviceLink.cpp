@@ -141,7 +141,9 @@ public:
       return fatbin.takeError();
     const FatbinEntry *entry = bestEntry(*fatbin, EntryKind::Ptx);
     bool isPtx = entry;
-    if (!isPtx && !(entry = bestEntry(*fatbin, EntryKind::Cubin))) {
+    if (!isPtx)
+      entry = bestEntry(*fatbin, EntryKind::Cubin);
+    if (!entry) {
       obstacle = unit.name + " has no PTX for " + architecture_.name();
       return Error::success();
     }

@@ -86,7 +86,9 @@ public:
     if (!*isLinked) {
       if (Error error = linkWithObject())
         return error;
-      llvm::sys::fs::remove(optionValue(arguments_, "-o"));
+      StringRef output = optionValue(arguments_, "-o");
+      if (std::error_code failure = llvm::sys::fs::remove(output))
+        return llvm::createFileError(output, failure);
       return makeError("the trial link failed, though the real one does not");
     }
 

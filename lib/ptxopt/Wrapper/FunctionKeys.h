@@ -16,14 +16,20 @@ namespace ptxopt {
 class FunctionKeys {
 public:
   /// `names` are all those of one side, among which are the labels.
-  explicit FunctionKeys(ArrayRef<StringRef> names);
+  /// `hostSource` is what cudafe++ made of the unit, if these are the host's names.
+  explicit FunctionKeys(ArrayRef<StringRef> names, StringRef hostSource = {});
 
   /// See HostFunction::key.
   std::string of(StringRef name) const;
 
 private:
+  std::string withoutWrapperTypes(std::string name) const;
+
   /// What replaces the name of each closure type. The longest names come first.
   std::vector<std::pair<std::string, std::string>> closures_;
+  /// The label of each extended lambda, by the plain name of the function that holds it and its
+  /// number there. Empty where overloads make that ambiguous.
+  std::map<std::pair<std::string, std::string>, std::string> extended_;
 };
 
 class DeviceFunctions {

@@ -42,9 +42,11 @@ namespace {
 
 class FactReader {
 public:
-  FactReader(const ElfFile &file, StringRef unit, std::vector<ElfSymbol> symbols)
+  FactReader(const ElfFile &file, StringRef unit, std::vector<ElfSymbol> symbols,
+             StringRef hostSource)
       : file_(file), unit_(unit), symbols_(std::move(symbols)),
-        keys_(llvm::map_to_vector(symbols_, [](const ElfSymbol &symbol) { return symbol.name; })) {
+        keys_(llvm::map_to_vector(symbols_, [](const ElfSymbol &symbol) { return symbol.name; }),
+              hostSource) {
     for (const ElfSymbol &symbol : symbols_) {
       if (symbol.name.starts_with("_ZTT"))
         hasTableOfVtables_.insert(symbol.name.drop_front(4));
@@ -232,21 +234,22 @@ private:
 
 } // namespace
 
-static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, bool takesExports) {
+static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, StringRef hostSource,
+                                       bool takesExports) {
   if (file.header().e_machine != elf::EM_X86_64 && file.header().e_machine != elf::EM_AARCH64)
     return makeError("the passes can read the host's code only for x86-64 and AArch64");
   auto symbols = readSymbols(file);
   if (!symbols)
     return symbols.takeError();
-  return FactReader(file, unit, std::move(*symbols)).read(takesExports);
+  return FactReader(file, unit, std::move(*symbols), hostSource).read(takesExports);
 }
 
-Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit) {
-  return readFacts(object, unit, false);
+Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit, StringRef hostSource) {
+  return readFacts(object, unit, hostSource, false);
 }
 
 Expected<HostProgram> readLinkedFacts(const ElfFile &file, bool isSharedLibrary) {
-  return readFacts(file, {}, isSharedLibrary);
+  return readFacts(file, {}, {}, isSharedLibrary);
 }
 
 std::vector<HostSymbol> localSymbols(const HostProgram &unit) {

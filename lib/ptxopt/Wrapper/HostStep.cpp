@@ -25,7 +25,7 @@ class UnitBuilder {
 public:
   UnitBuilder(const Session &session, const Command &compiler, StringRef source,
               DiagnosticEngine &diagnostics)
-      : session_(session), compiler_(compiler), diagnostics_(diagnostics),
+      : session_(session), compiler_(compiler), diagnostics_(diagnostics), source_(source),
         stub_((source.drop_back(StringRef("cpp").size()) + "stub.c").str()) {}
 
   Error run() {
@@ -70,10 +70,10 @@ private:
     if (Error error = writeFile(stub_, ""))
       return error;
     Expected<ProcessResult> first = runProcess(unoptimized);
-    Error error = !first          ? first.takeError()
-                  : first->status ? runToolQuietly(probe).takeError()
-                                  : Error::success();
-    if ((error = llvm::joinErrors(std::move(error), writeFile(stub_, stubText))))
+    Error failure = !first          ? first.takeError()
+                    : first->status ? runToolQuietly(probe).takeError()
+                                    : Error::success();
+    if (Error error = llvm::joinErrors(std::move(failure), writeFile(stub_, stubText)))
       return error;
 
     auto bytes = readFile(object);
@@ -82,7 +82,10 @@ private:
     Expected<ElfFile> file = ElfFile::parse((*bytes)->getBuffer());
     if (!file)
       return file.takeError();
-    if ((error = readUnitFacts(*file, record_.id).moveInto(host_)))
+    auto source = readFile(source_);
+    if (!source)
+      return source.takeError();
+    if (Error error = readUnitFacts(*file, record_.id, (*source)->getBuffer()).moveInto(host_))
       return error;
     record_.hostFacts = packFacts(host_);
     return Error::success();
@@ -154,7 +157,7 @@ private:
   const Session &session_;
   const Command &compiler_;
   DiagnosticEngine &diagnostics_;
-  std::string stub_;
+  std::string source_, stub_;
   RewriteOptions options_;
   Command fatbinary_;
   UnitRecord record_;

@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/JointModule.h"
 
+#include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Binary/Fatbin.h"
 #include "ptxopt/Driver/Measure.h"
 #include "ptxopt/IR/Printer.h"
@@ -87,14 +88,12 @@ private:
       return Error::success();
     for (auto [index, unit] : llvm::enumerate(units_))
       joins_[index] = joins_[index] || unit.isRelocatable();
+    // With no cubin to link, nvlink takes the device runtime whether or not it is called.
     for (const ElfSymbol &symbol : program_.symbols)
-      if (StringRef id = symbol.name; id.consume_front("__fatbinwrap") && !ids.contains(id))
-        return makeError(
-            id.contains("cuda_device_runtime")
-                ? Twine("portable-calls does not work with the device runtime, which launches "
-                        "kernels from the device")
-                : "with -rdc, every unit must be compiled with -pass=portable-calls, but '" + id +
-                      "' is not");
+      if (StringRef id = symbol.name; id.consume_front("__fatbinwrap") && !ids.contains(id) &&
+                                      !id.contains("cuda_device_runtime"))
+        return makeError("with -rdc, every unit must be compiled with -pass=portable-calls, but '" +
+                         id + "' is not");
     return Error::success();
   }
 
@@ -152,6 +151,13 @@ private:
       return error;
 
     Module &module = *joined->module;
+    for (Function *function : module.functions())
+      if (!function->resolveAlias().isDefined() &&
+          (isDeviceLaunchFunction(function->name()) || function->name().starts_with("cuda") ||
+           function->name().starts_with("__cudaCDP")))
+        return makeError("portable-calls does not work with the device runtime, of which the "
+                         "program calls " +
+                         quotedName(*function));
     AssembleOptions assembling{Toolkit(), {}, ptxasOptions_};
     // The linker keeps the debug information of one unit, but only the lines of several.
     if (!module.isDebug())

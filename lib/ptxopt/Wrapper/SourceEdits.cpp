@@ -107,7 +107,7 @@ public:
     for (size_t index = 0; index < tokens_.size(); ++index) {
       if (edits_.keepFunctions && isAttribute(index, "device"))
         insertAfter(index + 3, ",used");
-      if (startsLambdaWithoutCaptures(index))
+      if (startsLambdaWithoutCaptures(index) || startsExtendedLambda(index))
         editLambda(index);
     }
     std::string edited = keepsAnyLambda_ ? lambdaKeeper : "";
@@ -145,6 +145,13 @@ private:
                               at(index - 1));
   }
 
+  bool startsExtendedLambda(size_t index) const {
+    if (at(index) != "[" || at(index + 1) == "[")
+      return false;
+    size_t next = closing(index) + 1;
+    return isAttribute(next, "host") || isAttribute(next, "device");
+  }
+
   /// The index of the bracket that closes the one at `index`.
   size_t closing(size_t index) const {
     for (int depth = 0; index < tokens_.size(); ++index) {
@@ -158,7 +165,7 @@ private:
 
   void editLambda(size_t start) {
     bool isHost = false, isDevice = false;
-    size_t body = start + 2;
+    size_t body = closing(start) + 1;
     for (; at(body) != "{"; ++body) {
       if (llvm::is_contained({"", ";", ")", "}", "="}, at(body)))
         return;
@@ -177,11 +184,12 @@ private:
       StringRef file = token.file.substr(token.file.rfind('/') + 1);
       // The directory is left out, since units may reach one header by different paths.
       uint64_t label = llvm::xxh3_64bits((file + StringRef(place).substr(token.file.size())).str());
-      insertAfter(body, (" struct " + lambdaLabelPrefix + llvm::utohexstr(label) +
+      insertAfter(body, (" struct " + (isDevice ? extendedLambdaLabelPrefix : lambdaLabelPrefix) +
+                         llvm::utohexstr(label) +
                          " { __attribute__((host, device, used)) static void here() {} };")
                             .str());
     }
-    if (edits_.keepLambdas && isHost && isDevice) {
+    if (edits_.keepLambdas && isHost && isDevice && at(start + 1) == "]") {
       keepsAnyLambda_ = true;
       insertions_.emplace(at(start).begin(), " ::__ptxopt_keep(");
       insertAfter(end, ")");

@@ -16,14 +16,15 @@ struct SourceEdits {
   bool keepFunctions = false;
   /// The same for the functions to which extended `__host__ __device__` lambdas convert.
   bool keepLambdas = false;
-  /// Declares a class in each lambda that has no captures, named after the lambda's place in the
-  /// source. Each compiler numbers lambdas in its own way, so only this tells which lambda on the
-  /// host is which on the device.
+  /// Declares a class in each lambda that is extended or has no captures, named after the lambda's
+  /// place in the source. Each compiler numbers lambdas in its own way, so only this tells which
+  /// lambda on the host is which on the device.
   bool labelLambdas = false;
 };
 
 /// How the names of those classes begin.
 inline constexpr llvm::StringLiteral lambdaLabelPrefix = "__ptxopt_lambda_";
+inline constexpr llvm::StringLiteral extendedLambdaLabelPrefix = "__ptxopt_lambda_x";
 
 std::string editSource(StringRef preprocessed, const SourceEdits &edits);
 

@@ -109,6 +109,20 @@ static void checkLambdas() {
   EXPECT(run(call, extended[other(onlyOnHost(1))]), 115);
 }
 
+template <class F> __device__ int invoke(const void *closure, int x) {
+  return (*(const F *)closure)(x);
+}
+__global__ void callClosure(int *out, int (*call)(const void *, int), const void *closure) {
+  *out = call(closure, 100);
+}
+
+static void checkTemplatesOverLambdas(int step) {
+  auto adds = [=] __device__(int x) { return x + step; };
+  auto multiplies = [=] __host__ __device__(int x) { return x * step; };
+  EXPECT(run(callClosure, invoke<decltype(adds)>, upload(adds)), 100 + step);
+  EXPECT(run(callClosure, invoke<decltype(multiplies)>, upload(multiplies)), 100 * step);
+}
+
 static void checkMethods() {
   Both *object = upload(Both());
   EXPECT(run(callMethod, object, &Left::add), 1005);
@@ -144,6 +158,7 @@ int main() {
     checkFunctions();
     checkIdentity();
     checkLambdas();
+    checkTemplatesOverLambdas(3);
     checkMethods();
     cudaDeviceReset();
   }

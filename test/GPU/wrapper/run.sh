@@ -2,9 +2,9 @@
 set -eux
 build() { ptxopt-nvcc -arch="$ARCH" -Xptxas -pass=expose-fnaddr "$@"; }
 
-build kernel-address.cu -o plain &
-build kernel-address.cu -G -o debug &
-build kernel-address.cu -rdc=true -o rdc &
+build ../cases/kernel-address/main.cu -o plain &
+build ../cases/kernel-address/main.cu -G -o debug &
+build ../cases/kernel-address/main.cu -rdc=true -o rdc &
 build device-launch.cu -rdc=true -o launch &
 build fault.cu -lineinfo -o fault-lines &
 build fault.cu -g -G -o fault-debug &
