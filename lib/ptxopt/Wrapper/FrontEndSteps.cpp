@@ -44,6 +44,12 @@ StringRef sourceOf(const Command &cicc) {
   return optionValue(cicc.arguments, "--orig_src_file_name");
 }
 
+/// cicc refuses a flag that is given twice.
+static void addFlag(Command &frontEnd, StringRef flag) {
+  if (!llvm::is_contained(frontEnd.arguments, flag))
+    frontEnd.arguments.insert(frontEnd.arguments.begin(), flag.str());
+}
+
 /// Compiles so that the PTX also has the functions that only the host names.
 static Error compileKeepingFunctions(const Session &session, const Command &cicc,
                                      DiagnosticEngine &diagnostics) {
@@ -57,7 +63,7 @@ static Error compileKeepingFunctions(const Session &session, const Command &cicc
     if (Error error = runTool(cicc))
       return error;
     Command quiet = cicc;
-    quiet.arguments.insert(quiet.arguments.begin(), "-w");
+    addFlag(quiet, "-w");
     if (Expected<std::string> retry = compileEdited(session, quiet, edits); !retry) {
       diagnostics.warn(source, "device functions that only host code names are not kept, since "
                                "some do not compile for the device: " +
@@ -93,7 +99,8 @@ static Error compileKeptCopy(const Session &session, const Command &cicc, bool w
   for (StringRef output : {"--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"})
     setOptionValue(copy.arguments, output, session.noteFor(ptx, output.drop_front(2)));
   llvm::erase(copy.arguments, "--gen_module_id_file");
-  copy.arguments.insert(copy.arguments.begin(), {"-w", "--keep-device-functions"});
+  addFlag(copy, "-w");
+  addFlag(copy, "--keep-device-functions");
 
   // Each attempt asks for less than the one before.
   std::string problem;
@@ -153,7 +160,7 @@ Error runCudafe(const Session &session, const Command &cudafe) {
     return Error::success();
   // The device side may be reading the module's id by now.
   llvm::erase(quiet.arguments, "--gen_module_id_file");
-  quiet.arguments.insert(quiet.arguments.begin(), "-w");
+  addFlag(quiet, "-w");
   // With no labels no lambda is matched, and a call of one stops with a message.
   if (llvm::errorToBool(compileEdited(session, quiet, edits).takeError()))
     return runToolQuietly(quiet).takeError();
