@@ -1,8 +1,10 @@
 #include "ptxopt/Driver/Assemble.h"
 
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Parse/Parser.h"
+#include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
@@ -69,6 +71,28 @@ static void defineExternalVariables(Module &module) {
   for (Variable *variable : module.variables())
     if (variable->linkage == Linkage::Extern && variable->size())
       variable->linkage = Linkage::Visible;
+}
+
+static bool callsItself(Function *function) {
+  return llvm::any_of(CallSite::collect(*function), [&](const CallSite &call) {
+    return call.directCallee() && &call.directCallee()->resolveAlias() == function;
+  });
+}
+
+/// `ptxas -c` of CUDA 13.0 gives a function that calls itself no convergence barriers unless its
+/// address is taken, yet keeps its loop counters in registers that the whole warp shares.
+static void takeAddressesOfSelfCallers(Module &module) {
+  AnalysisManager analyses;
+  const CallGraph graph(module, analyses);
+  for (Function *function : module.definedFunctions()) {
+    if (graph.isAddressTaken(*function) || !callsItself(function))
+      continue;
+    Variable &address = module.addVariable(module.uniqueName("__ptxopt_recursive"));
+    address.space = StateSpace::Global;
+    address.type = module.pointerType();
+    address.initializer = &module.createDataList();
+    address.initializer->append(function);
+  }
 }
 
 /// The limit in "Entry function 'k' with max regcount of 32 calls function 'f' with regcount of
@@ -156,13 +180,18 @@ private:
 
   Expected<std::string> textToAssemble() const {
     std::string text = printModule(module_);
-    if (!links_ && !registerCeiling_)
+    bool hasSelfCallers = (links_ || isRelocatable(options_.ptxasOptions)) &&
+                          llvm::any_of(module_.definedFunctions(), callsItself);
+    if (!links_ && !registerCeiling_ && !hasSelfCallers)
       return text;
     // These changes are not for the PTX that the caller keeps, so they go into a copy.
     auto copy = parseModule(llvm::MemoryBuffer::getMemBuffer(text, module_.name()));
     if (!copy)
       return copy.takeError();
-    limitCalleeRegisters(**copy, registerCeiling_);
+    if (links_ || registerCeiling_)
+      limitCalleeRegisters(**copy, registerCeiling_);
+    if (hasSelfCallers)
+      takeAddressesOfSelfCallers(**copy);
     if (links_)
       defineExternalVariables(**copy);
     return printModule(**copy);

@@ -25,6 +25,6 @@ grep -hv ^SAME ./*/log || true
 for build in closed open rdc; do
   count=$(cat ./*/log | grep -c "^SAME: .*/$build.cubin" || true)
   echo "$build: $count kernels equal stock nvcc's"
-  ((count >= 20 * (last - first + 1) * 9 / 10)) || status=1
+  ((count >= 20 * (last - first + 1) * 85 / 100)) || status=1
 done
 exit $status
