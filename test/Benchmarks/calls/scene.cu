@@ -11,7 +11,7 @@ struct Node {
 __device__ float distanceTo(const Node *node, float3 p);
 #define NODE(Name, value)                                                                          \
   struct Name final : Node {                                                                       \
-    __device__ float distance(float3 p) const override { return value; }                           \
+    __device__ __forceinline__ float distance(float3 p) const override { return value; }           \
   };
 NODE(Ball, sqrtf(p.x *p.x + p.y * p.y + p.z * p.z) - size)
 NODE(Box, fmaxf(fmaxf(fabsf(p.x), fabsf(p.y)), fabsf(p.z)) - size)
