@@ -10,7 +10,7 @@
 // RUN:   | FileCheck %s --check-prefix=OPEN
 //
 // CLOSED: call promoted to 'twice(int)' [promote-calls]
-// CLOSED: numbered 1 function
+// CLOSED: function addresses replaced with numbers: 1
 // OPEN:   call promoted to 'twice(int)'; it stays indirect
 // OPEN:   functions keep their addresses: the world is open
 

@@ -55,7 +55,7 @@ public:
       if (item.kind == Item::Kind::Definition)
         replaceAddresses(*item.symbol);
     context.remark({module.name().str()},
-                   "numbered " + Twine(numbers_.size()) + " functions whose addresses were taken");
+                   "function addresses replaced with numbers: " + Twine(numbers_.size()));
     return Changed::Everything;
   }
 

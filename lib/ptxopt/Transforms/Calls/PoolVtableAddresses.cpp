@@ -49,7 +49,7 @@ class PoolVtableAddresses final : public Pass {
     Type type = module.pointerType();
     if (tests.empty() || (slots.size() + 1) * byteSize(type) > freeConstantBytes(module))
       return Changed::Nothing;
-    Variable &pool = module.addVariable(module.uniqueName("__ptxopt_vtable_addresses"));
+    Variable &pool = module.addVariable(module.uniqueName("__ptxopt_address_points"));
     pool.space = StateSpace::Const;
     pool.type = type;
     pool.dimensions = module.copy<uint64_t>(slots.size());

@@ -48,6 +48,8 @@ __global__ void build(void *circle, void *square) {
   new (square) Square;
 }
 
+// CHECK: .entry _Z7measure
+// CHECK: ld.const.u64 {{.*}}, [__ptxopt_address_points];
 __global__ void measure(const Shape *const *shapes, Total *out) {
   const Shape *shape = shapes[threadIdx.x];
   Total total{};
