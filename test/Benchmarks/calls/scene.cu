@@ -11,7 +11,7 @@ struct Node {
 __device__ float distanceTo(const Node *node, float3 p);
 #define NODE(Name, value)                                                                          \
   struct Name final : Node {                                                                       \
-    __device__ __forceinline__ float distance(float3 p) const override { return value; }           \
+    __device__ float distance(float3 p) const override { return value; }                           \
   };
 NODE(Ball, sqrtf(p.x *p.x + p.y * p.y + p.z * p.z) - size)
 NODE(Box, fmaxf(fmaxf(fabsf(p.x), fabsf(p.y)), fabsf(p.z)) - size)
@@ -27,11 +27,11 @@ __device__ float distanceTo(const Node *node, float3 p) {
   case 1:
     return ((const Box *)node)->distance(p);
   case 2:
-    return ((const Union *)node)->distance(p);
+    return fminf(distanceTo(node->left, p), distanceTo(node->right, {p.x - node->size, p.y, p.z}));
   case 3:
-    return ((const Cut *)node)->distance(p);
+    return fmaxf(distanceTo(node->left, p), -distanceTo(node->right, {p.x, p.y - node->size, p.z}));
   default:
-    return ((const Scale *)node)->distance(p);
+    return node->size * distanceTo(node->left, {p.x * 0.75f, p.y * 0.75f, p.z * 0.75f});
   }
 #else
   return node->distance(p);
