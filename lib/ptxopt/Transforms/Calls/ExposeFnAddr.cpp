@@ -107,7 +107,7 @@ static void makeAddressable(Module &module, std::vector<AddressEntry> &entries,
   withholdImpossibleAddresses(module, entries, context);
   StringRef obstacle = obstacleIn(module);
   if (obstacle.empty() && !conformSignaturesToAbi(module))
-    obstacle = "it calls a function with several results in a way that cannot be rewritten";
+    obstacle = "it passes predicates or several results in a way that cannot be rewritten";
   if (obstacle.empty())
     return raiseVersionAndTarget(module);
   warn(context, Location{module.name().str()}, "no-address",

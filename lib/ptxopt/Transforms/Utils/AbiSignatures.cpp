@@ -174,7 +174,14 @@ bool conformSignaturesToAbi(Module &module) {
              return !result->reg || result->elementSize() > slotSize;
            });
   };
-  if (!llvm::all_of(calls, canRewrite) || llvm::any_of(functions, hasOddResult))
+  auto hasOddPredicate = [](const Function *function) {
+    ArrayRef<Variable *> parameters = function->signature.parameters;
+    return !function->isKernel && llvm::any_of(parameters, [](const Variable *parameter) {
+      return isPredicate(parameter) && (!parameter->reg || parameter->reg->isVector());
+    });
+  };
+  if (!llvm::all_of(calls, canRewrite) || llvm::any_of(functions, hasOddResult) ||
+      llvm::any_of(functions, hasOddPredicate))
     return false;
 
   for (const CallSite &call : calls)
