@@ -3,7 +3,8 @@
 
 usage: wrapper.py PTXOPT-NVCC [UNIT.cu]
 
-The default unit sorts and reduces with Thrust, and makes an indirect call.
+The default unit sorts and reduces with Thrust, and makes an indirect call. The last rows are the
+time of the passes alone on its PTX, which the noise of a whole compile can hide.
 """
 
 import resource
@@ -16,9 +17,9 @@ UNIT = """
 #include <thrust/device_vector.h>
 #include <thrust/reduce.h>
 #include <thrust/sort.h>
-__device__ float half(float x) { return x / 2; }
+__device__ float halve(float x) { return x / 2; }
 __device__ float twice(float x) { return x * 2; }
-__device__ float (*table[])(float) = {half, twice};
+__device__ float (*table[])(float) = {halve, twice};
 __global__ void apply(float *x) { x[threadIdx.x] = table[threadIdx.x & 1](x[threadIdx.x]); }
 float total(thrust::device_vector<float> &x) {
   apply<<<1, 32>>>(x.data().get());
@@ -48,12 +49,21 @@ def main():
     with tempfile.TemporaryDirectory() as directory:
         unit = Path(directory, "unit.cu")
         unit.write_text(UNIT)
-        job = ["-arch=sm_90", "-O3", "-c", *(sys.argv[2:] or [unit]), "-o", unit.with_suffix(".o")]
+        flags = ["-arch=sm_90", "-O3", *(sys.argv[2:] or [unit])]
+        job = [*flags, "-c", "-o", unit.with_suffix(".o")]
         for _ in range(RUNS):
             for name, command in commands.items():
                 times[name].append(cpu_seconds(command + job))
-    for name, seconds in times.items():
-        print(f"{name:16} {min(seconds):6.2f} s {min(seconds) / min(times['nvcc']) - 1:+7.1%}")
+        stock = min(times["nvcc"])
+        for name, seconds in times.items():
+            print(f"{name:20} {min(seconds):7.3f} s {min(seconds) / stock - 1:+7.1%}")
+
+        ptx = unit.with_suffix(".ptx")
+        subprocess.run(["nvcc", *flags, "-ptx", "-o", ptx], check=True)
+        ptxopt = [wrapper.removesuffix("-nvcc"), "--closed-world", ptx, "-o", "/dev/null"]
+        for passes in PIPELINES[:2]:
+            alone = min(cpu_seconds([*ptxopt, f"-pass={passes}"]) for _ in range(RUNS))
+            print(f"{passes + ' alone':20} {alone:7.3f} s {alone / stock:+7.1%}")
 
 
 if __name__ == "__main__":
