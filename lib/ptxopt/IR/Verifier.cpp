@@ -149,7 +149,7 @@ private:
     if (const Operand *guard = instruction.guard(); guard && !isPredicate(*guard))
       return fail("a guard must be a .pred register");
     if (instruction.is(Opcode::Call))
-      return checkCall(instruction) && checkLists(instruction);
+      return checkCall(instruction) && checkLists(instruction) && checkLabels(instruction);
     if (!checkOperandCount(instruction))
       return false;
     for (unsigned index = 0; index != instruction.operands().size(); ++index)
@@ -158,7 +158,20 @@ private:
                     "' must be " + wanted);
     if (instruction.is(Opcode::Brx) && !checkTargets(instruction.operand(1).elements(), true))
       return false;
-    return checkLists(instruction);
+    return checkLists(instruction) && checkLabels(instruction);
+  }
+
+  /// Only a terminator makes an edge, so passes would not see where another instruction jumps.
+  bool checkLabels(const Instruction &instruction) {
+    if (instruction.isTerminator())
+      return true;
+    bool namesLabel = false;
+    for (const Operand &operand : instruction.operands())
+      operand.forEachLeaf([&](const Operand &leaf) {
+        namesLabel |= llvm::isa_and_present<BasicBlock>(leaf.symbol());
+      });
+    return !namesLabel || fail("'" + instruction.mnemonic().spelling() +
+                               "' names a label, but is not a branch that ptxopt knows");
   }
 
   /// Normalizing moves prototypes and lists of targets into the calls and branches that name them.

@@ -28,7 +28,8 @@ void BodyBuilder::resolveLabels(Instruction &statement) {
         !statement.isMarker() && !statement.isTerminator())
       return operand.setSymbol(&module_.create<SpecialRegister>(
           name->name(), SpecialRegisterInfo{Type::None, false, true}));
-    if (statement.isTerminator() && &operand == &statement.operands().back())
+    if (statement.isTerminator() && &operand != statement.guard() &&
+        &operand == &statement.operands().back())
       fail(name->position, "use of undefined label '" + name->name() + "'");
     OperandBuilder::failUndefined(*name);
   });
