@@ -143,6 +143,10 @@ private:
   }
 
   bool checkInstruction(const Instruction &instruction) {
+    // What an unknown instruction names matters only once a pass edits its function.
+    if (instruction.is(Opcode::Unknown) && function_->isNormalized &&
+        !(checkLists(instruction) && checkLabels(instruction)))
+      return false;
     for (const Operand &operand : instruction.operandsAndGuard())
       if (!checkSymbols(operand))
         return false;
@@ -158,7 +162,7 @@ private:
                     "' must be " + wanted);
     if (instruction.is(Opcode::Brx) && !checkTargets(instruction.operand(1).elements(), true))
       return false;
-    return checkLists(instruction) && checkLabels(instruction);
+    return instruction.is(Opcode::Unknown) || (checkLists(instruction) && checkLabels(instruction));
   }
 
   /// Only a terminator makes an edge, so passes would not see where another instruction jumps.
@@ -171,7 +175,7 @@ private:
         namesLabel |= llvm::isa_and_present<BasicBlock>(leaf.symbol());
       });
     return !namesLabel || fail("'" + instruction.mnemonic().spelling() +
-                               "' names a label, but is not a branch that ptxopt knows");
+                               "' names a label, but is not a branch that passes can follow");
   }
 
   /// Normalizing moves prototypes and lists of targets into the calls and branches that name them.

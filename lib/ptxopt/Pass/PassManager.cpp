@@ -21,6 +21,15 @@ bool selects(ArrayRef<std::string> names, StringRef pass) {
   return llvm::is_contained(names, pass) || llvm::is_contained(names, "all");
 }
 
+/// Such an instruction may have control flow that the edit took no account of.
+bool hasEditedUnknownInstruction(const Module &module) {
+  bool found = false;
+  for (Function *function : module.definedFunctions())
+    if (function->isNormalized)
+      function->forEachInstruction([&](Instruction &each) { found |= each.is(Opcode::Unknown); });
+  return found;
+}
+
 class PassManager final : public PassContext {
 public:
   PassManager(const Pipeline &pipeline, const PassManagerOptions &options,
@@ -138,6 +147,9 @@ Expected<bool> runPipeline(const Pipeline &pipeline, Module &module,
   Expected<Changed> changed = manager.run(pipeline, module);
   if (!changed)
     return changed.takeError();
+  if (*changed != Changed::Nothing && hasEditedUnknownInstruction(module))
+    if (Error error = verify(module))
+      return error;
   if (options.timePasses)
     manager.printTimes(module);
   return *changed != Changed::Nothing;
