@@ -9,6 +9,7 @@
 //                 the callee is tiny, makes indirect calls or came from another unit.
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Liveness.h"
 #include "ptxopt/IR/Module.h"
@@ -29,14 +30,6 @@ constexpr unsigned tinySize = 12;
 constexpr uint64_t maxFrameGrowth = 1024;
 /// In a chain of calls the innermost body is copied once for each level.
 constexpr unsigned maxNesting = 32;
-
-uint64_t frameSize(const Function &function) {
-  uint64_t bytes = 0;
-  for (const Variable *local : function.locals)
-    if (local->space == StateSpace::Local)
-      bytes += local->size().value_or(0);
-  return bytes;
-}
 
 /// Whether each value fits the callee's declaration of it.
 bool passesAsDeclared(ArrayRef<CallValue> values, ArrayRef<Variable *> declared) {
@@ -129,7 +122,7 @@ private:
     prepare(callee);
     return summaries_[&callee] = {whyNotInlinable(callee), codeSize(callee),
                                   context_->get<Liveness>(callee).peakPressure(),
-                                  frameSize(callee)};
+                                  localBytes(callee)};
   }
 
   void visit(Function &caller, CallInliner &inliner) {
