@@ -70,15 +70,50 @@ Expected<std::string> Toolkit::find(StringRef tool) const {
                    "CUDA_HOME");
 }
 
+Expected<std::string> findNvccHome(const std::string &nvcc) {
+  // Links are followed last, so that headers have the same paths in line information as under nvcc.
+  llvm::SmallString<128> absolute(nvcc);
+  if (!fs::make_absolute(absolute))
+    for (const std::string &file : {std::string(absolute), realPath(nvcc)})
+      if (fs::exists(path::parent_path(file) + "/nvcc.profile"))
+        return path::parent_path(file).str();
+
+  Expected<ProcessResult> steps =
+      runProcess({.program = nvcc,
+                  .arguments = {"--dryrun", "-E", "-x", "cu", "/dev/null"},
+                  .environment = {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}},
+                  .capture = true});
+  if (!steps)
+    return steps.takeError();
+  std::string output = steps->out + steps->err;
+  StringRef home = StringRef(output).split("#$ _HERE_=").second.split('\n').first;
+  if (!home.empty() && fs::exists(home + "/nvcc.profile"))
+    return home.str();
+  return makeError("cannot find the nvcc.profile of '" + nvcc + "'" +
+                   (steps->status ? "\n" + StringRef(output).trim().str() : ""));
+}
+
+static std::optional<std::string> findLibraryNear(StringRef bin, StringRef name) {
+  for (StringRef directory : {"lib64", "lib", "targets/x86_64-linux/lib", "lib/x86_64-linux-gnu"})
+    if (std::string file = (path::parent_path(bin) + "/" + directory + "/" + name).str();
+        fs::exists(file))
+      return file;
+  return std::nullopt;
+}
+
 Expected<std::string> Toolkit::findLibrary(StringRef name) const {
   Expected<std::string> nvlink = find("nvlink");
   if (!nvlink)
     return nvlink.takeError();
-  std::string root = path::parent_path(path::parent_path(realPath(*nvlink))).str();
-  for (StringRef directory : {"lib64", "lib", "targets/x86_64-linux/lib", "lib/x86_64-linux-gnu"})
-    if (std::string file = (root + "/" + directory + "/" + name).str(); fs::exists(file))
-      return file;
-  return makeError("cannot find " + name + " in the CUDA toolkit at '" + root + "'");
+  if (auto file = findLibraryNear(path::parent_path(realPath(*nvlink)), name))
+    return *file;
+  // nvlink may be a script that runs the real one, and only nvcc can be asked where it lives.
+  if (std::optional<std::string> nvcc = findIn(path::parent_path(*nvlink).str(), "nvcc"))
+    if (std::optional<std::string> home = llvm::expectedToOptional(findNvccHome(*nvcc)))
+      if (auto file = findLibraryNear(realPath(*home), name))
+        return *file;
+  return makeError("cannot find " + name + " in the CUDA toolkit of '" + *nvlink +
+                   "'; set PTXOPT_CUDA_PATH to the toolkit's directory");
 }
 
 static std::string describeFailure(StringRef tool, const std::string &program,

@@ -38,4 +38,7 @@ private:
   std::string root_;
 };
 
+/// The directory of the real nvcc and its profile. `nvcc` may be a link, or a script that runs it.
+Expected<std::string> findNvccHome(const std::string &nvcc);
+
 } // namespace ptxopt

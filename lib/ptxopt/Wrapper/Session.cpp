@@ -35,25 +35,6 @@ Expected<RewriteOptions> Session::Settings::unitOptions() const {
   return options;
 }
 
-/// The directory of the real nvcc and its profile. Some systems put a script on PATH instead.
-static Expected<std::string> findHome(const std::string &nvcc) {
-  // Links are not followed, so that headers have the same paths in line information as under nvcc.
-  llvm::SmallString<128> real(nvcc);
-  if (!fs::make_absolute(real) && fs::exists(path::parent_path(real) + "/nvcc.profile"))
-    return path::parent_path(real).str();
-  if (!fs::real_path(nvcc, real) && fs::exists(path::parent_path(real) + "/nvcc.profile"))
-    return path::parent_path(real).str();
-  auto steps = runToolQuietly({nvcc,
-                               {"--dryrun", "-E", "-x", "cu", "/dev/null"},
-                               {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}}});
-  if (!steps)
-    return steps.takeError();
-  StringRef home = StringRef(*steps).split("#$ _HERE_=").second.split('\n').first;
-  if (!fs::exists(home + "/nvcc.profile"))
-    return makeError("cannot find the nvcc.profile of '" + nvcc + "'");
-  return home.str();
-}
-
 static Error makeLink(const Twine &target, const Twine &link) {
   std::error_code failure = fs::create_directories(path::parent_path(link.str()));
   if (!failure)
@@ -69,7 +50,7 @@ std::string Session::hookDirectory(const TemporaryDirectory &directory) {
 
 Error Session::start(const TemporaryDirectory &directory, const Settings &settings,
                      ArrayRef<std::string> tools, Command &nvcc) {
-  Expected<std::string> home = findHome(nvcc.program);
+  Expected<std::string> home = findNvccHome(nvcc.program);
   if (!home)
     return home.takeError();
   auto realProfile = readFile(*home + "/nvcc.profile");

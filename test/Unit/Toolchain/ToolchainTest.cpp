@@ -71,6 +71,19 @@ TEST_F(ToolchainTest, SkipsDropInsAndCompilerCaches) {
   EXPECT_TRUE(fs::equivalent(cantFail(Toolkit().find("nvlink")), nvlink));
 }
 
+TEST_F(ToolchainTest, FindsLibrariesBehindScriptsThatRunTheTools) {
+  std::string library = writeScript("cuda/lib64/libcudadevrt.a", "");
+  writeScript("cuda/bin/nvcc.profile", "");
+  std::string nvlink = writeScript("local/bin/nvlink", "");
+  Toolkit toolkit(root.pathOf("local"));
+  EXPECT_EQ(toString(toolkit.findLibrary("libcudadevrt.a").takeError()),
+            "cannot find libcudadevrt.a in the CUDA toolkit of '" + nvlink +
+                "'; set PTXOPT_CUDA_PATH to the toolkit's directory");
+
+  writeScript("local/bin/nvcc", "echo '#$ _HERE_=" + root.pathOf("cuda/bin") + "' >&2");
+  EXPECT_TRUE(fs::equivalent(cantFail(toolkit.findLibrary("libcudadevrt.a")), library));
+}
+
 TEST_F(ToolchainTest, RemovalDoesNotFollowLinks) {
   std::string kept = cantFail(root.write("kept", ""));
   std::string path;
