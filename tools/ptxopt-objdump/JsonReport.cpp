@@ -1,5 +1,7 @@
 #include "Report.h"
 
+#include "ptxopt/Support/Text.h"
+
 #include "llvm/Support/JSON.h"
 
 namespace ptxopt::objdump {
@@ -83,10 +85,7 @@ public:
   }
 
 private:
-  /// A file's names need not be UTF-8, but JSON must be.
-  void text(StringRef key, StringRef value) {
-    json_.attribute(key, json::isUTF8(value) ? value.str() : json::fixUTF8(value));
-  }
+  void text(StringRef key, StringRef value) { json_.attribute(key, validUtf8(value)); }
 
   void beginList(StringRef key) {
     json_.attributeBegin(key);

@@ -81,19 +81,6 @@ static cl::opt<StalePolicy> stale(
                clEnumValN(StalePolicy::Drop, "drop", "Remove it"),
                clEnumValN(StalePolicy::Retype, "retype", "Keep it, with real kernel addresses")));
 
-/// The names in a list of passes, where no name at all means every pass.
-static Expected<std::vector<std::string>> checkPassNames(ArrayRef<std::string> given,
-                                                         const PassRegistry &registry) {
-  std::vector<std::string> names;
-  for (const std::string &name : given) {
-    names.push_back(name.empty() ? "all" : name);
-    if (names.back() != "all")
-      if (auto pass = registry.find(name); !pass)
-        return pass.takeError();
-  }
-  return names;
-}
-
 static Error readPassOptions(RewriteOptions &options, const PassRegistry &registry) {
   options.world.isClosed = closedWorld;
   options.verifyEach = verifyEach;
@@ -102,9 +89,15 @@ static Error readPassOptions(RewriteOptions &options, const PassRegistry &regist
   options.log = &llvm::errs();
   if (Error error = parsePipeline(passes, registry).moveInto(options.pipeline))
     return error;
-  if (Error error = checkPassNames(printAfter, registry).moveInto(options.printAfter))
-    return error;
-  return checkPassNames(remarks, registry).moveInto(options.remarks);
+  options.printAfter = printAfter;
+  options.remarks = remarks;
+  // No name at all means every pass.
+  for (std::vector<std::string> *names : {&options.printAfter, &options.remarks}) {
+    std::ranges::replace(*names, std::string(), "all");
+    if (Error error = registry.checkSelection(*names))
+      return error;
+  }
+  return Error::success();
 }
 
 static Error readAssemblingOptions(Options &options) {

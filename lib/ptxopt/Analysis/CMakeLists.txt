@@ -12,6 +12,7 @@ ptxopt_add_layer(Analysis
     Loops.cpp
     Memory.cpp
     PointerSources.cpp
+    References.cpp
     Uniformity.cpp
     Values.cpp
     Vtables.cpp

@@ -1,6 +1,6 @@
 #include "ptxopt/Analysis/CallGraph.h"
 
-#include "ptxopt/Analysis/CalleeTraits.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 
@@ -26,14 +26,7 @@ void forEachFunctionAddress(Symbol &user, function_ref<void(Operand &, Function 
   });
 }
 
-CallGraph::CallGraph(Module &module, AnalysisManager &) {
-  std::vector<Function *> functions = module.functions();
-  llvm::erase_if(functions, [](const Function *function) { return function->aliasee; });
-  nodes_.resize(functions.size());
-  for (auto [function, node] : llvm::zip(functions, nodes_)) {
-    node.function = function;
-    byFunction_[function] = &node;
-  }
+CallGraph::CallGraph(Module &module, AnalysisManager &) : nodes_(module) {
   findCallsAndAddresses(module);
   findComponents();
 }
@@ -43,17 +36,15 @@ void CallGraph::findCallsAndAddresses(Module &module) {
     caller.calls = CallSite::collect(*caller.function);
     for (const CallSite &call : caller.calls)
       if (Function *callee = call.directCallee()) {
-        caller.callees.push_back(&node(*callee));
-        node(*callee).incoming.push_back(&call);
+        caller.callees.push_back(&nodes_[*callee]);
+        nodes_[*callee].incoming.push_back(&call);
       }
   }
-  for (const Item &item : module.items) {
-    if (item.kind != Item::Kind::Definition)
-      continue;
-    bool isInVtable = isa<Variable>(item.symbol) && isVtable(*cast<Variable>(item.symbol));
-    forEachFunctionAddress(*item.symbol, [&](Operand &, Function &function) {
-      node(function).isAddressTaken = true;
-      node(function).isOutsideVtables |= !isInVtable;
+  for (Symbol *symbol : module.symbols()) {
+    bool isInVtable = isa<Variable>(symbol) && isVtable(*cast<Variable>(symbol));
+    forEachFunctionAddress(*symbol, [&](Operand &, Function &function) {
+      nodes_[function].isAddressTaken = true;
+      nodes_[function].isOutsideVtables |= !isInVtable;
     });
   }
   for (const Node &node : nodes_)
@@ -65,12 +56,6 @@ bool CallGraph::hasIndirectCalls() const {
   return llvm::any_of(nodes_, [](const Node &caller) {
     return llvm::any_of(caller.calls, std::mem_fn(&CallSite::isIndirect));
   });
-}
-
-/// The functions that the driver supplies, each of which works for one thread alone.
-static bool isSystemCall(const Function &function) {
-  static constexpr llvm::StringLiteral names[] = {"vprintf", "malloc", "free", "__assertfail"};
-  return llvm::is_contained(names, function.name());
 }
 
 bool CallGraph::isConvergent(const Instruction &instruction) const {

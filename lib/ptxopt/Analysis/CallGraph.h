@@ -2,9 +2,8 @@
 
 #pragma once
 
+#include "ptxopt/Analysis/FunctionNodes.h"
 #include "ptxopt/IR/CallSite.h"
-
-#include "llvm/ADT/DenseMap.h"
 
 namespace ptxopt {
 
@@ -16,32 +15,34 @@ public:
   CallGraph(Module &module, AnalysisManager &);
 
   /// The calls in a function, direct and indirect.
-  ArrayRef<CallSite> callsIn(const Function &function) const { return node(function).calls; }
+  ArrayRef<CallSite> callsIn(const Function &function) const { return nodes_[function].calls; }
   bool hasIndirectCalls() const;
   /// The direct calls of a function.
   ArrayRef<const CallSite *> callsTo(const Function &function) const {
-    return node(function).incoming;
+    return nodes_[function].incoming;
   }
 
   /// The device functions whose address an instruction or initializer takes, in source order.
   ArrayRef<Function *> addressTaken() const { return addressTaken_; }
-  bool isAddressTaken(const Function &function) const { return node(function).isAddressTaken; }
+  bool isAddressTaken(const Function &function) const { return nodes_[function].isAddressTaken; }
   /// Whether only vtables hold its address.
-  bool isOnlyVirtual(const Function &function) const { return !node(function).isOutsideVtables; }
+  bool isOnlyVirtual(const Function &function) const { return !nodes_[function].isOutsideVtables; }
 
   /// The functions in groups that call one another directly. Callees come before their callers.
   ArrayRef<std::vector<Function *>> components() const { return components_; }
   bool isInSameComponent(const Function &a, const Function &b) const {
-    return node(a).component == node(b).component;
+    return nodes_[a].component == nodes_[b].component;
   }
   /// Whether direct calls lead from the function back to itself.
-  bool isRecursive(const Function &function) const { return node(function).isRecursive; }
+  bool isRecursive(const Function &function) const { return nodes_[function].isRecursive; }
   /// Whether they lead from it to such a function.
-  bool reachesRecursion(const Function &function) const { return node(function).reachesRecursion; }
+  bool reachesRecursion(const Function &function) const {
+    return nodes_[function].reachesRecursion;
+  }
 
   /// Whether a call of the function may depend on which threads make it together:
   /// it may reach a barrier, a warp-wide instruction or code that is not known.
-  bool isConvergent(const Function &function) const { return node(function).isConvergent; }
+  bool isConvergent(const Function &function) const { return nodes_[function].isConvergent; }
   /// The same for one instruction, which may be a call.
   bool isConvergent(const Instruction &instruction) const;
 
@@ -59,14 +60,10 @@ public:
   };
 
 private:
-  Node &node(const Function &function) const {
-    return *byFunction_.lookup(function.aliasee ? function.aliasee : &function);
-  }
   void findCallsAndAddresses(Module &module);
   void findComponents();
 
-  std::vector<Node> nodes_;
-  llvm::DenseMap<const Function *, Node *> byFunction_;
+  FunctionNodes<Node> nodes_;
   std::vector<Function *> addressTaken_;
   std::vector<std::vector<Function *>> components_;
 };

@@ -1,6 +1,5 @@
 #include "ptxopt/Analysis/CallPaths.h"
 
-#include "ptxopt/Analysis/CalleeTraits.h"
 #include "ptxopt/Analysis/PointerSources.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
@@ -24,15 +23,8 @@ static std::vector<Function *> likelyTargets(const CallSite &call, CalleeSet set
   return std::move(set.functions);
 }
 
-CallPaths::CallPaths(Module &module, AnalysisManager &analyses, bool isClosedWorld,
-                     Targets targets) {
-  std::vector<Function *> functions = module.functions();
-  llvm::erase_if(functions, [](const Function *function) { return function->aliasee; });
-  nodes_.resize(functions.size());
-  for (auto [function, node] : llvm::zip(functions, nodes_)) {
-    node.function = function;
-    byFunction_[function] = &node;
-  }
+CallPaths::CallPaths(Module &module, AnalysisManager &analyses, bool isClosedWorld, Targets targets)
+    : nodes_(module) {
 
   for (Node &caller : nodes_)
     for (const CallSite &call : analyses.get<CallGraph>(module).callsIn(*caller.function)) {
@@ -54,7 +46,7 @@ void CallPaths::findGroups() {
   for (Node &caller : nodes_) {
     root.callees.push_back(&caller);
     for (const Edge &edge : caller.edges)
-      caller.callees.push_back(&node(*edge.callee));
+      caller.callees.push_back(&nodes_[*edge.callee]);
   }
   size_t number = 0;
   for (auto group = llvm::scc_begin(&root); !group.isAtEnd(); ++group, ++number) {
@@ -135,17 +127,12 @@ uint64_t stackBytes(const CallPaths::Path &path, CallPaths::FrameSizes frameOf) 
   return bytes;
 }
 
-uint64_t localBytes(const Function &function) {
+uint64_t localBytes(Function &function) {
   uint64_t bytes = 0;
-  auto add = [&](const Variable *variable) {
-    if (variable && variable->space == StateSpace::Local)
+  function.forEachOwnSymbol([&](Symbol &own) {
+    if (auto *variable = dyn_cast<Variable>(&own); variable && variable->space == StateSpace::Local)
       bytes += variable->size().value_or(0) * (variable->isRange() ? variable->rangeCount : 1);
-  };
-  llvm::for_each(function.locals, add);
-  for (const BasicBlock &block : function)
-    for (const Instruction &statement : block)
-      if (statement.marker() == Marker::Declare)
-        add(statement.operand(0).plain<Variable>());
+  });
   return bytes;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/FunctionNodes.h"
 
 namespace ptxopt {
 
@@ -24,22 +25,22 @@ public:
     Function &caller() const { return call->instruction().parent()->parent(); }
   };
   using Path = SmallVector<Edge, 4>;
-  using FrameSizes = function_ref<uint64_t(const Function &)>;
+  using FrameSizes = function_ref<uint64_t(Function &)>;
 
   CallPaths(Module &module, AnalysisManager &analyses, bool isClosedWorld,
             Targets targets = Targets::Possible);
 
   /// An edge for each target of each call, in the order of the calls.
-  ArrayRef<Edge> edgesFrom(const Function &function) const { return node(function).edges; }
+  ArrayRef<Edge> edgesFrom(const Function &function) const { return nodes_[function].edges; }
   /// The roots and all that they can call. Outside cycles, callees come before their callers.
   std::vector<Function *> reachableFrom(ArrayRef<Function *> roots) const;
 
   /// Whether the function can call itself, however indirectly.
-  bool isRecursive(const Function &function) const { return node(function).isRecursive; }
+  bool isRecursive(const Function &function) const { return nodes_[function].isRecursive; }
   /// A call by which it does, or null. One through a pointer is preferred, then one to another.
   const Edge *findEdgeOnCycle(const Function &function) const;
   /// Functions that can call one another have the same number.
-  size_t groupOf(const Function &function) const { return node(function).group; }
+  size_t groupOf(const Function &function) const { return nodes_[function].group; }
 
   /// The fewest calls that lead from one function to another that it can reach.
   Path shortestPath(const Function &from, const Function &to) const;
@@ -57,19 +58,15 @@ public:
   };
 
 private:
-  Node &node(const Function &function) const {
-    return *byFunction_.lookup(function.aliasee ? function.aliasee : &function);
-  }
   void findGroups();
 
-  std::vector<Node> nodes_;
-  llvm::DenseMap<const Function *, Node *> byFunction_;
+  FunctionNodes<Node> nodes_;
 };
 
 /// The sum of the frames of the callees.
 uint64_t stackBytes(const CallPaths::Path &path, CallPaths::FrameSizes frameOf);
 
 /// The size of a function's `.local` variables. ptxas adds the registers that it saves or spills.
-uint64_t localBytes(const Function &function);
+uint64_t localBytes(Function &function);
 
 } // namespace ptxopt

@@ -16,17 +16,15 @@ bool fitsSignature(const Function &function, const Signature &signature) {
 static llvm::DenseSet<std::pair<Symbol *, int64_t>> findNamedPlaces(Module &module,
                                                                     AnalysisManager &analyses) {
   llvm::DenseSet<std::pair<Symbol *, int64_t>> places;
-  for (const Item &item : module.items) {
-    if (item.kind != Item::Kind::Definition)
-      continue;
+  for (Symbol *symbol : module.symbols()) {
     bool namesVtable = false;
-    Module::forEachReference(*item.symbol, [&](Operand &operand) {
+    Module::forEachReference(*symbol, [&](Operand &operand) {
       if (auto *variable = dyn_cast<Variable>(operand.symbol()); variable && isVtable(*variable)) {
         places.insert({variable, operand.offset()});
         namesVtable = true;
       }
     });
-    if (auto *function = dyn_cast<Function>(item.symbol); function && namesVtable) {
+    if (auto *function = dyn_cast<Function>(symbol); function && namesVtable) {
       const auto &values = analyses.get<Values>(*function);
       for (Register *reg : function->registers())
         if (auto value = values.of(reg); value && llvm::isa_and_present<Variable>(value->base))

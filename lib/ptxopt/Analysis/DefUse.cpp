@@ -2,6 +2,7 @@
 
 #include "ptxopt/Pass/AnalysisManager.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace ptxopt {
@@ -66,6 +67,23 @@ bool isPhi(const Register &reg, const DefUse &defUse, const ControlFlow &flow) {
   return sources.size() > 1 && llvm::all_of(defUse.writes(reg), [&](Instruction *write) {
            return isCopy(write) && !precedesRead(write) && sources.erase(write->parent());
          });
+}
+
+void forEachSource(Register &start, const DefUse &defUse, ArrayRef<Opcode> transparent,
+                   function_ref<void(Instruction &)> visit) {
+  llvm::SmallSetVector<Register *, 8> registers;
+  registers.insert(&start);
+  for (size_t next = 0; next < registers.size(); ++next)
+    for (Instruction *write : defUse.writes(*registers[next])) {
+      if (!llvm::is_contained(transparent, write->opcode())) {
+        visit(*write);
+        continue;
+      }
+      write->forEachRegister([&](Operand &, Register &source, Access access) {
+        if (access == Access::Read && source.type() != Type::Pred)
+          registers.insert(&source);
+      });
+    }
 }
 
 } // namespace ptxopt

@@ -53,4 +53,8 @@ private:
 /// predecessors copy into it, and the block copies out of it.
 bool isPhi(const Register &reg, const DefUse &defUse, const ControlFlow &flow);
 
+/// Visits the instructions that compute `start`, looking through those of the `transparent` kinds.
+void forEachSource(Register &start, const DefUse &defUse, ArrayRef<Opcode> transparent,
+                   function_ref<void(Instruction &)> visit);
+
 } // namespace ptxopt

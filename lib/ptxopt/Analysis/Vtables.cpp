@@ -1,6 +1,7 @@
 #include "ptxopt/Analysis/Vtables.h"
 
 #include "ptxopt/IR/DataList.h"
+#include "ptxopt/Support/Demangle.h"
 
 namespace ptxopt {
 
@@ -9,10 +10,7 @@ bool isVtable(const Variable &variable) {
   if (!variable.initializer || variable.elementSize() < 4 || variable.vectorWidth != 1 ||
       variable.size().value_or(largest) >= largest)
     return false;
-  StringRef name = variable.name();
-  // Under -rdc nvcc puts the unit's name before that of a file-local symbol.
-  if (name.starts_with("__nv_static_"))
-    name = name.substr(name.find("__ZT")).drop_front(name.contains("__ZT"));
+  StringRef name = withoutStaticPrefix(variable.name());
   return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with("_ZTT") ||
          name.starts_with(twinVtablePrefix);
 }

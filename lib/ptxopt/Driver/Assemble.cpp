@@ -6,6 +6,7 @@
 #include "ptxopt/Parse/Parser.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Support/Text.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
@@ -224,7 +225,7 @@ private:
   std::string withoutTemporaryNames(StringRef message) const {
     std::string text = message.str();
     for (StringRef file : {ptxFile, unitFile})
-      text = llvm::join(llvm::split(text, directory_.pathOf(file)),
+      text = replaceAll(text, directory_.pathOf(file),
                         (module_.name() + " (as ptxopt prints it)").str());
     return text;
   }

@@ -78,20 +78,20 @@ Error exposeAddresses(std::string &bytes, StringRef name, DiagnosticEngine &diag
   });
   if (launches) {
     restoreDescriptors(*cubin, exposed);
-    diagnostics.report({Severity::Warning, location,
-                        "the program launches kernels from the device, so kernel addresses that it "
-                        "takes itself stay launch descriptors; those in the table are real",
-                        "device-launch"});
+    diagnostics.warn(location,
+                     "the program launches kernels from the device, so kernel addresses that it "
+                     "takes itself stay launch descriptors; those in the table are real",
+                     "device-launch");
   }
 
   Expected<size_t> missing = fillInSizes(*cubin, exposed);
   if (!missing)
     return makeError(location, toString(missing.takeError()));
   if (*missing)
-    diagnostics.report({Severity::Warning, location,
-                        "ptxas gave numbers instead of addresses to " + std::to_string(*missing) +
-                            " of the table's device functions; they can be called, but not read",
-                        "no-address"});
+    diagnostics.warn(location,
+                     "ptxas gave numbers instead of addresses to " + std::to_string(*missing) +
+                         " of the table's device functions; they can be called, but not read",
+                     "no-address");
   bytes = std::move(exposed);
   return Error::success();
 }
@@ -105,11 +105,11 @@ void warnOfLaunchesInOtherUnits(StringRef bytes, StringRef name, DiagnosticEngin
     return relocation.asksForDescriptor() && takesKernelAddress(*cubin, relocation);
   });
   if (taken != cubin->relocations().end())
-    diagnostics.report({Severity::Warning, Location{name.str()},
-                        "this unit takes the address of '" + demangle(taken->symbol->name) +
-                            "', which is now that of its code; if another unit launches it from "
-                            "the device, do the device link with ptxopt-nvcc",
-                        "device-launch"});
+    diagnostics.warn(Location{name.str()},
+                     "this unit takes the address of '" + demangle(taken->symbol->name) +
+                         "', which is now that of its code; if another unit launches it from "
+                         "the device, do the device link with ptxopt-nvcc",
+                     "device-launch");
 }
 
 Expected<std::vector<std::string>> tableNames(StringRef bytes) {

@@ -45,17 +45,10 @@ static void inspectCubin(const Cubin &cubin, EntryInfo &info) {
         info.hasUnexposedTable |= isAddressTableName(variable->name);
 }
 
-static bool canAssemble(Architecture ptx, Architecture gpu) {
-  if (ptx.suffix == 'a')
-    return ptx == gpu;
-  bool sameFamily = ptx.number / 10 == gpu.number / 10;
-  return ptx.number <= gpu.number && (ptx.suffix != 'f' || sameFamily);
-}
-
 /// PTX for another architecture may be another program, as `__CUDA_ARCH__` differs. A cubin
 /// records only the number of its PTX, so a suffix is taken to have been on both.
 static bool mayBeSource(const EntryInfo &ptx, const EntryInfo &cubin) {
-  return ptx.is(EntryKind::Ptx) && canAssemble(ptx.architecture, cubin.architecture) &&
+  return ptx.is(EntryKind::Ptx) && ptx.architecture.canAssembleFor(cubin.architecture) &&
          cubin.virtualArchitecture.value_or(ptx.architecture.number) == ptx.architecture.number &&
          (!cubin.architecture.suffix || cubin.architecture.suffix == ptx.architecture.suffix);
 }
@@ -102,7 +95,7 @@ std::optional<size_t> findJitSource(ArrayRef<EntryInfo> entries, Architecture gp
   for (auto [index, info] : llvm::enumerate(entries)) {
     if (info.is(EntryKind::Cubin) && info.architecture.number == gpu.number)
       return std::nullopt;
-    if (info.is(EntryKind::Ptx) && canAssemble(info.architecture, gpu) &&
+    if (info.is(EntryKind::Ptx) && info.architecture.canAssembleFor(gpu) &&
         (!best || info.architecture > entries[*best].architecture))
       best = index;
   }

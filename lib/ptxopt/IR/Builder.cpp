@@ -53,6 +53,12 @@ Register *Builder::compare(Modifier comparison, Type type, Operand left, Operand
                  {left, right});
 }
 
+Register *Builder::readSpecialRegister(StringRef name) {
+  auto &special = module().create<SpecialRegister>(module().save(name),
+                                                   *lookUpSpecialRegister(name.split('.').first));
+  return compute(Opcode::Mov, special.info.type, Operand(&special));
+}
+
 Register *Builder::load(StateSpace space, Type type, Operand address) {
   return compute(Mnemonic::get(Opcode::Ld, {}, space, type), type, address);
 }

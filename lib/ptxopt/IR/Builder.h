@@ -43,6 +43,8 @@ public:
   Instruction &move(Register &destination, Operand source, const Operand *guard = nullptr);
   /// `setp`, into a new predicate.
   Register *compare(Modifier comparison, Type type, Operand left, Operand right);
+  /// `name` is as in "%tid.x". The result has the type of the special register.
+  Register *readSpecialRegister(StringRef name);
   Register *load(StateSpace space, Type type, Operand address);
   Instruction &store(StateSpace space, Type type, Operand address, Operand value);
   Instruction &call(Function &callee, ArrayRef<CallValue> arguments,

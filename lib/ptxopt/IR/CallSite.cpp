@@ -43,6 +43,10 @@ Operand &CallSite::calleeOf(const Instruction &call) {
   return call.operandsAndGuard()[call.operand(0).is(Kind::List)];
 }
 
+bool isIndirectCall(const Instruction &instruction) {
+  return instruction.is(Opcode::Call) && !CallSite::calleeOf(instruction).plain<Function>();
+}
+
 CallSite::CallSite(Instruction &call) : callee(calleeOf(call)), instruction_(&call) {
   ArrayRef<Operand> rest = call.operands();
   if (rest.front().is(Kind::List)) {

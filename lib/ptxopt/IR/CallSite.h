@@ -75,6 +75,8 @@ private:
   SmallVector<Instruction *, 0> transfers_;
 };
 
+bool isIndirectCall(const Instruction &instruction);
+
 /// Makes a folded `call` instruction that is in no block yet.
 Instruction &createCall(Module &module, const Mnemonic &mnemonic, Operand callee,
                         ArrayRef<CallValue> arguments, ArrayRef<CallValue> results,

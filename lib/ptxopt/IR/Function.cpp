@@ -63,6 +63,18 @@ void Function::forEachInstruction(function_ref<void(Instruction &)> visit) {
         visit(instruction);
 }
 
+void Function::forEachOwnSymbol(function_ref<void(Symbol &)> visit) {
+  for (ArrayRef<Variable *> list : {signature.results, signature.parameters, ArrayRef(locals)})
+    for (Variable *variable : list)
+      visit(*variable);
+  for (BasicBlock &block : blocks_) {
+    visit(block);
+    for (Instruction &statement : block)
+      if (statement.marker() == Marker::Declare)
+        visit(*statement.operand(0).symbol());
+  }
+}
+
 Register &Function::addRegister(StringRef name, Variable &declaration) {
   auto &reg = module_->create<Register>(name, registers_.size(), declaration);
   registers_.push_back(&reg);

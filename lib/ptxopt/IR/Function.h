@@ -103,6 +103,8 @@ public:
 
   /// Visits the instructions, but no markers. `visit` may erase the one it is given.
   void forEachInstruction(function_ref<void(Instruction &)> visit);
+  /// Visits the results, the parameters, the blocks, and all that any scope of the body declares.
+  void forEachOwnSymbol(function_ref<void(Symbol &)> visit);
 
   /// Every register that has been named, by id. Members of `%r<N>` exist only once used.
   ArrayRef<Register *> registers() const { return registers_; }

@@ -47,6 +47,8 @@ template <class T> std::vector<T *> Module::definitions() const {
   return found;
 }
 
+std::vector<Symbol *> Module::symbols() const { return definitions<Symbol>(); }
+
 std::vector<Function *> Module::functions() const { return definitions<Function>(); }
 
 std::vector<Variable *> Module::variables() const { return definitions<Variable>(); }

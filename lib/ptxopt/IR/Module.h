@@ -38,6 +38,9 @@ struct Section {
   DataList *data;
 };
 
+/// The section that holds the names of inlined functions.
+inline constexpr llvm::StringLiteral debugStringSection = ".debug_str";
+
 /// One top-level statement.
 struct Item {
   enum class Kind : uint8_t {
@@ -93,6 +96,7 @@ public:
   // Module-level symbols
 
   /// Snapshots in source order, so the module may change during a loop over one.
+  std::vector<Symbol *> symbols() const;
   std::vector<Function *> functions() const;
   std::vector<Function *> definedFunctions() const;
   std::vector<Variable *> variables() const;

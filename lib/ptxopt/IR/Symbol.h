@@ -137,7 +137,6 @@ struct Signature {
 
   /// The directive of that name, or null.
   const Directive *find(StringRef name) const;
-  bool isNoReturn() const { return find(".noreturn"); }
   /// Whether it ends in `...` or in an array of no stated size.
   bool isVariadic() const;
 };

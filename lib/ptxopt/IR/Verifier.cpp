@@ -15,11 +15,9 @@ public:
   explicit Verifier(const Module &module) : module_(module) {}
 
   Error run() {
-    for (const Item &item : module_.items) {
-      if (item.kind != Item::Kind::Definition)
-        continue;
-      const auto *function = dyn_cast<Function>(item.symbol);
-      if (!(function ? checkFunction(*function) : checkVariable(cast<Variable>(*item.symbol))))
+    for (Symbol *symbol : module_.symbols()) {
+      const auto *function = dyn_cast<Function>(symbol);
+      if (!(function ? checkFunction(*function) : checkVariable(cast<Variable>(*symbol))))
         return makeError(module_.locate(place_), problem_);
     }
     return Error::success();

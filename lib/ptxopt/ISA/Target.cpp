@@ -22,4 +22,11 @@ std::string Architecture::name() const {
   return result;
 }
 
+bool Architecture::canAssembleFor(Architecture gpu) const {
+  if (suffix == 'a')
+    return *this == gpu;
+  bool isSameFamily = number / 10 == gpu.number / 10;
+  return number <= gpu.number && (suffix != 'f' || isSameFamily);
+}
+
 } // namespace ptxopt

@@ -30,6 +30,8 @@ struct Architecture {
   static std::optional<Architecture> parse(StringRef text);
   /// As in "sm_90a".
   std::string name() const;
+  /// Whether ptxas can build PTX for this target into code for `gpu`.
+  bool canAssembleFor(Architecture gpu) const;
 
   auto operator<=>(const Architecture &) const = default;
 };

@@ -188,18 +188,8 @@ void ModuleBuilder::resolveDebugNames() {
   // Debug sections see into every function.
   llvm::DenseMap<StringRef, Symbol *> inner;
   auto collectInner = [&] {
-    auto note = [&](Symbol *symbol) { inner.try_emplace(symbol->name(), symbol); };
-    for (Function *function : module_.definedFunctions()) {
-      llvm::for_each(function->signature.results, note);
-      llvm::for_each(function->signature.parameters, note);
-      llvm::for_each(function->locals, note);
-      for (BasicBlock &block : *function) {
-        note(&block);
-        for (Instruction &statement : block)
-          if (statement.marker() == Marker::Declare)
-            note(statement.operand(0).symbol());
-      }
-    }
+    for (Function *function : module_.definedFunctions())
+      function->forEachOwnSymbol([&](Symbol &own) { inner.try_emplace(own.name(), &own); });
   };
   auto resolve = [&](Symbol *symbol) {
     if (!isa<UnresolvedName>(symbol))

@@ -1,6 +1,7 @@
 #include "ptxopt/Pass/Pass.h"
 
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/NameFilter.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -48,6 +49,12 @@ unsigned PassOptions::takeNumber(StringRef key, unsigned otherwise) {
   if (auto text = take(key); text && StringRef(*text).getAsInteger(10, otherwise))
     reject("option '" + key + "' needs a number, not '" + *text + "'");
   return otherwise;
+}
+
+void PassOptions::takePatterns(StringRef key, NameFilter &filter) {
+  for (const std::string &pattern : takeAll(key))
+    if (Error error = filter.add(pattern))
+      reject("'" + pattern + "' is not a glob pattern: " + toString(std::move(error)));
 }
 
 void PassOptions::reject(const Twine &message) {

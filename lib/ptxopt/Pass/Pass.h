@@ -12,6 +12,7 @@ namespace ptxopt {
 
 class HostProgram;
 class Instruction;
+class NameFilter;
 
 /// What is known about the program that the module is part of.
 struct World {
@@ -77,6 +78,8 @@ public:
   /// The last value given for `key`.
   std::optional<std::string> take(StringRef key);
   unsigned takeNumber(StringRef key, unsigned otherwise);
+  /// Adds each value given for `key` to the filter.
+  void takePatterns(StringRef key, NameFilter &filter);
   /// Records that an option is wrong.
   void reject(const Twine &message);
 

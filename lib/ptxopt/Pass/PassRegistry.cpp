@@ -27,6 +27,14 @@ Expected<const PassInfo &> PassRegistry::find(StringRef name) const {
   return makeUsageError("unknown pass '" + name + "'; did you mean '" + closest + "'?");
 }
 
+Error PassRegistry::checkSelection(ArrayRef<std::string> names) const {
+  for (const std::string &name : names)
+    if (name != "all")
+      if (Error error = find(name).takeError())
+        return error;
+  return Error::success();
+}
+
 void PassRegistry::print(raw_ostream &os) const {
   size_t width = 0;
   for (const auto &[name, info] : passes_)

@@ -23,6 +23,9 @@ public:
   bool add(const PassInfo &info);
   /// A UsageError, with a suggestion, if there is no such pass.
   Expected<const PassInfo &> find(StringRef name) const;
+  /// The same check for the value of an option such as `--remarks`, in which "all" is a name too.
+  Error checkSelection(ArrayRef<std::string> names) const;
+
   /// In alphabetical order.
   auto passes() const { return llvm::make_second_range(passes_); }
   /// Lists the names and descriptions in alphabetical order.

@@ -7,6 +7,7 @@ ptxopt_add_layer(Support
     InputFile.cpp
     NameFilter.cpp
     OutputFile.cpp
+    Text.cpp
     Version.cpp
   )
 target_link_libraries(ptxoptSupport PUBLIC LLVMSupport)

@@ -121,8 +121,8 @@ int DiagnosticEngine::report(Error error) {
   return status;
 }
 
-void DiagnosticEngine::warn(Location location, const Twine &message) {
-  report(Diagnostic{Severity::Warning, std::move(location), message.str()});
+void DiagnosticEngine::warn(Location location, const Twine &message, StringRef name) {
+  report(Diagnostic{Severity::Warning, std::move(location), message.str(), name.str()});
 }
 
 } // namespace ptxopt

@@ -84,7 +84,7 @@ public:
   void report(const Diagnostic &diagnostic);
   /// Reports every failure in `error`, and returns the exit status for it: 0, 1 or 2.
   int report(Error error);
-  void warn(Location location, const Twine &message);
+  void warn(Location location, const Twine &message, StringRef name = {});
 
   unsigned errorCount() const { return errorCount_; }
 

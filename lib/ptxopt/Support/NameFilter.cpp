@@ -1,8 +1,8 @@
 #include "ptxopt/Support/NameFilter.h"
 
 #include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/Text.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 
 #include <cstdlib>
@@ -27,8 +27,7 @@ static SmallVector<std::string, 5> spellingsOf(StringRef mangledName) {
                           take(demangler.getFunctionBaseName(nullptr, nullptr))});
   }
   for (std::string &spelling : spellings)
-    spelling =
-        withoutInternalScopes(llvm::join(llvm::split(spelling, "(anonymous namespace)::"), ""));
+    spelling = withoutInternalScopes(replaceAll(spelling, "(anonymous namespace)::", ""));
   spellings.push_back(mangledName.str());
   return spellings;
 }

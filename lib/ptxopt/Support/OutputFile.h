@@ -1,4 +1,6 @@
 // Writes a file all at once or not at all.
+//
+// llvm::writeToOutput would replace a link, lose the mode bits, and leave a file after SIGKILL.
 
 #pragma once
 

@@ -1,4 +1,6 @@
 // Runs another program, with no shell in between. Safe to use from several threads.
+//
+// llvm::sys::ExecuteAndWait does not say which signal ended a child, nor stop it at an interrupt.
 
 #pragma once
 

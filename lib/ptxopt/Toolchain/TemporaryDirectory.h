@@ -20,7 +20,7 @@ public:
   StringRef path() const;
   /// The path that a file of this name has in the directory.
   std::string pathOf(const Twine &name) const;
-  /// Writes a file, and returns its path.
+  /// Writes a file, and returns its path. Unlike writeFile, it changes no signal's action.
   Expected<std::string> write(const Twine &name, StringRef content) const;
 
 private:

@@ -32,7 +32,9 @@ ptxopt_add_layer(Transforms
     Lint/HostChecks.cpp
     Lint/Lint.cpp
     Lint/OtherUnits.cpp
-    Reports/Dot.cpp
+    Reports/DotCallGraph.cpp
+    Reports/DotCfg.cpp
+    Reports/DotLabel.cpp
     Reports/PrintAddressSpaces.cpp
     Reports/StackReport.cpp
     Scalar/DeadCode.cpp
@@ -46,10 +48,12 @@ ptxopt_add_layer(Transforms
     Scalar/SimplifyCfg.cpp
     Scalar/SplitRegisters.cpp
     Utils/AbiSignatures.cpp
+    Utils/Data.cpp
     Utils/Describe.cpp
     Utils/Dispatch.cpp
     Utils/Edits.cpp
     Utils/FunctionPass.cpp
+    Utils/Helpers.cpp
     Utils/Inlining.cpp
     Utils/JumpTable.cpp
     Utils/Normalize.cpp

@@ -183,8 +183,7 @@ private:
     for (const FatbinEntry &entry : fatbin.entries()) {
       std::optional<Architecture> offered = Architecture::parse(entry.architecture());
       if (entry.kind() == kind && offered && newest < *offered &&
-          (offered == architecture_ ||
-           (!offered->suffix && offered->number <= architecture_.number))) {
+          offered->canAssembleFor(architecture_)) {
         best = &entry;
         newest = *offered;
       }

@@ -6,9 +6,12 @@
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Wrapper/Exec.h"
 #include "ptxopt/Wrapper/KeptFunctions.h"
+#include "ptxopt/Wrapper/SourceEdits.h"
 #include "ptxopt/Wrapper/Words.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace ptxopt {
@@ -42,6 +45,43 @@ StringRef fatbinSourceOf(const Command &cicc) {
 
 StringRef sourceOf(const Command &cicc) {
   return optionValue(cicc.arguments, "--orig_src_file_name");
+}
+
+/// The preprocessed source that a command of cicc or cudafe++ reads.
+static Expected<std::string &> frontEndInput(Command &frontEnd) {
+  for (std::string &argument : llvm::reverse(frontEnd.arguments))
+    if (StringRef(argument).ends_with(".ii"))
+      return argument;
+  return makeError("cannot find the input of '" + frontEnd.program +
+                   "'; this version of nvcc is not supported");
+}
+
+/// Runs cicc or cudafe++ on edited source. What it printed is the result, and is not shown. If the
+/// source does not compile that way, the error says why.
+static Expected<std::string> compileEdited(const Session &session, Command cicc,
+                                           const SourceEdits &edits) {
+  Expected<std::string &> input = frontEndInput(cicc);
+  if (!input)
+    return input.takeError();
+  auto source = readFile(*input);
+  if (!source)
+    return source.takeError();
+  *input = session.noteFor(*input, "ii");
+  if (Error error = writeFile(*input, editSource((*source)->getBuffer(), edits)))
+    return error;
+
+  // When cicc fails it leaves a file, which nvcc removes only if it has the usual name.
+  cicc.environment.emplace_back("TMPDIR", llvm::sys::path::parent_path(*input));
+  cicc.capture = true;
+  Expected<ProcessResult> result = runProcess(cicc);
+  if (!result)
+    return result.takeError();
+  if (!result->status)
+    return result->out + result->err;
+  for (StringRef line : llvm::split(result->err, '\n'))
+    if (line.contains("error") || line.contains("Error"))
+      return makeError(line);
+  return makeError("cicc failed with exit status " + Twine(result->status));
 }
 
 /// cicc refuses a flag that is given twice.

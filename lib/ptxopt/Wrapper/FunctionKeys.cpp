@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/FunctionKeys.h"
 
+#include "ptxopt/Support/Text.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Wrapper/SourceEdits.h"
 
@@ -7,10 +8,6 @@
 #include "llvm/ADT/StringExtras.h"
 
 namespace ptxopt {
-
-static std::string replaced(StringRef text, StringRef from, StringRef to) {
-  return llvm::join(llvm::split(text, from), to);
-}
 
 /// Where the last name of a closure starts, as GCC, nvcc or Clang gives it.
 static size_t findLastClosure(StringRef text) {
@@ -128,8 +125,8 @@ std::string FunctionKeys::of(StringRef name) const {
   std::string key = withoutWrapperTypes(sourceName(name));
   if (findLastClosure(key) != StringRef::npos) {
     for (const auto &[closure, label] : closures_)
-      key = replaced(key, closure, label);
-    key = replaced(key, "::__invoke(", "::_FUN(");
+      key = replaceAll(key, closure, label);
+    key = replaceAll(key, "::__invoke(", "::_FUN(");
   }
   // The variants of a destructor read the same.
   if (StringRef(key).contains('~'))

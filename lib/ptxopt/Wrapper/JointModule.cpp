@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/JointModule.h"
 
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Binary/Fatbin.h"
 #include "ptxopt/Driver/Measure.h"
@@ -152,9 +153,7 @@ private:
 
     Module &module = *joined->module;
     for (Function *function : module.functions())
-      if (!function->resolveAlias().isDefined() &&
-          (isDeviceLaunchFunction(function->name()) || function->name().starts_with("cuda") ||
-           function->name().starts_with("__cudaCDP")))
+      if (isDeviceRuntimeCall(*function))
         return makeError("portable-calls does not work with the device runtime, of which the "
                          "program calls " +
                          quotedName(*function));

@@ -43,17 +43,6 @@ Expected<const PassRegistry &> PassFlags::registry() const {
   return passesWithPlugins(plugins);
 }
 
-static Error readPassNames(const PassRegistry &registry, StringRef list,
-                           std::vector<std::string> &names) {
-  for (StringRef name : llvm::split(list, ',')) {
-    if (name != "all")
-      if (auto pass = registry.find(name); !pass)
-        return pass.takeError();
-    names.push_back(name.str());
-  }
-  return Error::success();
-}
-
 Expected<RewriteOptions> PassFlags::read() const {
   Expected<const PassRegistry &> passes = registry();
   if (!passes)
@@ -70,10 +59,12 @@ Expected<RewriteOptions> PassFlags::read() const {
     if (name == "pass")
       pipelines.push_back(value.str());
     if (name == "remarks" || name == "print-after")
-      if (Error error = readPassNames(*passes, word == "remarks" ? "all" : value,
-                                      name == "remarks" ? options.remarks : options.printAfter))
-        return error;
+      for (StringRef pass : llvm::split(word == "remarks" ? "all" : value, ','))
+        (name == "remarks" ? options.remarks : options.printAfter).push_back(pass.str());
   }
+  for (ArrayRef<std::string> names : {ArrayRef(options.remarks), ArrayRef(options.printAfter)})
+    if (Error error = passes->checkSelection(names))
+      return error;
   if (Error error = parsePipeline(pipelines, *passes).moveInto(options.pipeline))
     return error;
   return options;

@@ -3,6 +3,7 @@
 #include "ptxopt/Driver/Measure.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Support/Text.h"
 #include "ptxopt/Toolchain/Toolkit.h"
 #include "ptxopt/Wrapper/Exec.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
@@ -58,7 +59,7 @@ Error Session::start(const TemporaryDirectory &directory, const Settings &settin
     return realProfile.takeError();
   // Paths reach the profile through variables, so that they need no quoting.
   std::string hooks = ("$(" + Twine(sessionVariable) + ")/hooks").str();
-  std::string profile = llvm::join(llvm::split((*realProfile)->getBuffer(), "$(_HERE_)"),
+  std::string profile = replaceAll((*realProfile)->getBuffer(), "$(_HERE_)",
                                    ("$(" + Twine(homeVariable) + ")").str());
   profile += "\nPATH += " + hooks + ":\n";
   if (llvm::is_contained(tools, "cicc"))
@@ -103,8 +104,7 @@ Expected<Session> Session::join() {
                        packed[1],
                        unpackStrings(packed[5])};
 
-  std::string search =
-      llvm::join(llvm::split(StringRef(std::getenv("PATH")), session.directory_ + "/hooks:"), "");
+  std::string search = replaceAll(std::getenv("PATH"), session.directory_ + "/hooks:", "");
   setenv("PATH", search.c_str(), 1);
   unsetenv(sessionVariable);
   // nvcc's own tools now come first on PATH.

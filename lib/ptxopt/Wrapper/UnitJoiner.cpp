@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/UnitJoiner.h"
 
 #include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Calls/HostTargets.h"
@@ -169,13 +170,6 @@ void UnitJoiner::warnOfAmbiguousFunctions(DiagnosticEngine &diagnostics) const {
     }
 }
 
-static std::vector<Symbol *> symbolsOf(const Module &module) {
-  std::vector<Symbol *> symbols;
-  llvm::append_range(symbols, module.functions());
-  llvm::append_range(symbols, module.variables());
-  return symbols;
-}
-
 /// Kernels, and the variables that the host can name.
 static bool isRegistered(const Symbol &symbol) {
   if (auto *function = dyn_cast<Function>(&symbol))
@@ -185,10 +179,9 @@ static bool isRegistered(const Symbol &symbol) {
 }
 
 static void keepOnly(Module &module, std::vector<Symbol *> roots) {
-  llvm::copy_if(symbolsOf(module), std::back_inserter(roots),
+  llvm::copy_if(module.symbols(), std::back_inserter(roots),
                 std::mem_fn(&Symbol::isUsedByDebugInfo));
-  llvm::DenseSet<Symbol *> needed = reachableFrom(roots);
-  module.eraseSymbols([&](Symbol &symbol) { return !needed.contains(&symbol); });
+  keepOnlyReachable(module, roots);
 }
 
 std::unique_ptr<Module> UnitJoiner::takeModule(Part &part, bool joins) const {
@@ -237,7 +230,7 @@ static void shareInlineFunctions(LinkedModule &linked, HostProgram &host) {
   for (HostFunction &function : host.functions)
     if (function.device)
       function.device = choose(*function.device);
-  for (Symbol *user : symbolsOf(module))
+  for (Symbol *user : module.symbols())
     forEachFunctionAddress(
         *user, [&](Operand &operand, Function &function) { operand.setSymbol(choose(function)); });
 }
@@ -292,7 +285,7 @@ Expected<UnitJoiner::Result> UnitJoiner::join(const std::vector<bool> &joins,
   }
   shareInlineFunctions(*linked, result.host);
   addHostTargets(module, result.host);
-  std::vector<Symbol *> roots = symbolsOf(module);
+  std::vector<Symbol *> roots = module.symbols();
   llvm::erase_if(roots, [](Symbol *symbol) { return !isRegistered(*symbol); });
   keepOnly(module, roots);
   adoptHostAddresses(module, result.host, *facts_);

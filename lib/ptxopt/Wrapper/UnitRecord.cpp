@@ -34,8 +34,7 @@ std::optional<size_t> UnitRecord::sourceFor(StringRef architecture) const {
     if (!image.isPtx && image.architecture == architecture)
       return image.source;
     std::optional<Architecture> offered = Architecture::parse(image.architecture);
-    bool suits = wanted && offered &&
-                 (offered == wanted || (!offered->suffix && offered->number <= wanted->number));
+    bool suits = wanted && offered && offered->canAssembleFor(*wanted);
     if (suits && (!best || *best < *offered || (best == offered && image.isPtx))) {
       best = offered;
       source = image.source;

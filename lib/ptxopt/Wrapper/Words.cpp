@@ -1,5 +1,7 @@
 #include "ptxopt/Wrapper/Words.h"
 
+#include "ptxopt/Support/Text.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 namespace ptxopt {
@@ -28,7 +30,7 @@ std::string withoutQuotes(StringRef word) {
 std::string shellQuoted(StringRef text) {
   if (text.find_first_of("\"$`\\") == StringRef::npos)
     return ("\"" + text + "\"").str();
-  return "'" + llvm::join(llvm::split(text, '\''), "'\\''") + "'";
+  return "'" + replaceAll(text, "'", "'\\''") + "'";
 }
 
 std::string stringLiteral(StringRef text) {

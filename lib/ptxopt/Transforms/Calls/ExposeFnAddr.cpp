@@ -30,10 +30,6 @@ namespace ptxopt {
 static constexpr PtxVersion neededVersion{3, 1};
 static constexpr Architecture neededArchitecture{35};
 
-static void warn(PassContext &context, Location location, StringRef name, const Twine &message) {
-  context.diagnostics().report({Severity::Warning, std::move(location), message.str(), name.str()});
-}
-
 /// What keeps all of the module's functions from having addresses, or nothing.
 static StringRef obstacleIn(const Module &module) {
   if (std::optional<Architecture> target = module.architecture(); target && target->number < 20)
@@ -96,8 +92,10 @@ static void withholdImpossibleAddresses(Module &module, std::vector<AddressEntry
     else
       continue;
     entry.symbol = nullptr;
-    warn(context, module.locate(function->sourceOffset), "no-address",
-         "'" + sourceName(entry.name) + "' is listed with no address, because " + reason);
+    context.diagnostics().warn(module.locate(function->sourceOffset),
+                               "'" + sourceName(entry.name) +
+                                   "' is listed with no address, because " + reason,
+                               "no-address");
   }
 }
 
@@ -110,8 +108,9 @@ static void makeAddressable(Module &module, std::vector<AddressEntry> &entries,
     obstacle = "it passes predicates or several results in a way that cannot be rewritten";
   if (obstacle.empty())
     return raiseVersionAndTarget(module);
-  warn(context, Location{module.name().str()}, "no-address",
-       "the module's table holds no addresses, because " + obstacle);
+  context.diagnostics().warn(Location{module.name().str()},
+                             "the module's table holds no addresses, because " + obstacle,
+                             "no-address");
   for (AddressEntry &entry : entries)
     entry.symbol = nullptr;
 }
@@ -122,9 +121,11 @@ static void warnIfSpecialized(const Function &function, PassContext &context) {
   if (function.linkage != Linkage::Internal || function.isKernel ||
       function.signature.parameters.size() >= parameterCount(function.name()).value_or(0))
     return;
-  warn(context, function.module().locate(function.sourceOffset), "specialized",
-       "the compiler removed parameters of '" + sourceName(function.name()) +
-           "', so do not call it through the table; ptxopt-nvcc keeps it whole");
+  context.diagnostics().warn(
+      function.module().locate(function.sourceOffset),
+      "the compiler removed parameters of '" + sourceName(function.name()) +
+          "', so do not call it through the table; ptxopt-nvcc keeps it whole",
+      "specialized");
 }
 
 /// The same on every run, and different for units that differ.
@@ -148,11 +149,7 @@ namespace {
 
 class ExposeFnAddr : public Pass {
 public:
-  explicit ExposeFnAddr(PassOptions &options) {
-    for (const std::string &pattern : options.takeAll("only"))
-      if (Error error = filter_.add(pattern))
-        options.reject("'" + pattern + "' is not a glob pattern: " + toString(std::move(error)));
-  }
+  explicit ExposeFnAddr(PassOptions &options) { options.takePatterns("only", filter_); }
 
   Expected<Changed> run(Module &module, PassContext &context) override {
     bool isRelocatable = context.world().isRelocatable;
@@ -211,8 +208,9 @@ private:
         entries.push_back(std::move(*entry));
     }
     if (!anyMatch && !filter_.empty())
-      warn(context, Location{module.name().str()}, "no-match",
-           "expose-fnaddr's 'only' matches no name in this module");
+      context.diagnostics().warn(Location{module.name().str()},
+                                 "expose-fnaddr's 'only' matches no name in this module",
+                                 "no-match");
     return entries;
   }
 

@@ -1,14 +1,13 @@
 #include "ptxopt/Transforms/Calls/HostMemoryChecks.h"
 
 #include "ptxopt/Transforms/Calls/HostTargets.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Helpers.h"
 #include "ptxopt/Transforms/Utils/Stop.h"
 
 namespace ptxopt {
 
 using enum HostValue::Kind;
-
-/// A load through a null vtable pointer has an address below this.
-static constexpr int64_t nullPage = 4096;
 
 Operand HostConstants::addressOf(const HostValue &value) {
   Variable *&variable = variables_[value];
@@ -78,7 +77,7 @@ Variable &HostMemoryChecks::memoryTable() {
     if (Variable *twin = findTwin(module_, index))
       rows.append({placeholder({Address, 0, vtable.symbol}), Operand::integer(*twin->size()),
                    Operand(twin).withFlags(Operand::Generic)});
-  rows.append({Operand::integer(0), Operand::integer(nullPage), Operand::integer(0)});
+  rows.append({Operand::integer(0), Operand::integer(nullPageSize), Operand::integer(0)});
   for (int64_t range = HostValue::FirstFile; range < HostValue::RangeCount; ++range)
     rows.append(
         {placeholder({RangeBegin, range}), placeholder({RangeSize, range}), Operand::integer(0)});
@@ -126,7 +125,8 @@ void HostMemoryChecks::redirect(Instruction &load, StringRef site) {
   BasicBlock *foreign = &rest;
   if (!site.empty()) {
     Builder stop = addBlock();
-    Register *isNull = stop.compare(Modifier::Lt, Type::U64, address, Operand::integer(nullPage));
+    Register *isNull =
+        stop.compare(Modifier::Lt, Type::U64, address, Operand::integer(nullPageSize));
     emitBadCall(stop, site,
                 stop.compute(Opcode::Selp, Type::U64, {Operand::integer(0), address, isNull}));
     foreign = &stop.block();

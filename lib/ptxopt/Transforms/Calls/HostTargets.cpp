@@ -2,7 +2,8 @@
 
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Transforms/Calls/Thunks.h"
-#include "ptxopt/Transforms/Utils/Stop.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
 
 namespace ptxopt {
 
@@ -43,11 +44,7 @@ void addHostTargets(Module &module, HostProgram &host) {
       targets.emplace_back(function.device);
 
   for (auto [index, vtable] : llvm::enumerate(host.vtables)) {
-    auto hasDeviceCode = [&](const HostVtable::Word &word) {
-      return word.function && host.functions[*word.function].device;
-    };
-    if (vtable.isAbstract ||
-        (!vtable.hasVirtualBases && llvm::none_of(vtable.words, hasDeviceCode)))
+    if (vtable.isAbstract || (!vtable.hasVirtualBases && !host.hasDeviceSlot(vtable)))
       continue;
     Variable &twin = addTwin(module, host, index);
     // An address point follows the offset to the top of the object and the type information.
@@ -63,7 +60,7 @@ void addHostTargets(Module &module, HostProgram &host) {
 void noteCallSites(Module &module, HostProgram &host) {
   for (Function *function : module.definedFunctions())
     function->forEachInstruction([&](Instruction &instruction) {
-      if (instruction.is(Opcode::Call) && !CallSite::calleeOf(instruction).plain<Function>())
+      if (isIndirectCall(instruction))
         host.callSites.emplace(instruction.sourceOffset(), describeCall(instruction));
     });
 }

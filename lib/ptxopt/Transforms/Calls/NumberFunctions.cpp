@@ -51,9 +51,8 @@ public:
       for (const Dispatch &dispatch : dispatches)
         lowerToJumpTable(dispatch, context.get<DefUse>(dispatch.head().parent()),
                          [&](Function &function) { return numberOf(function); });
-    for (const Item &item : module.items)
-      if (item.kind == Item::Kind::Definition)
-        replaceAddresses(*item.symbol);
+    for (Symbol *symbol : module.symbols())
+      replaceAddresses(*symbol);
     context.remark({module.name().str()},
                    "function addresses replaced with numbers: " + Twine(numbers_.size()));
     return Changed::Everything;

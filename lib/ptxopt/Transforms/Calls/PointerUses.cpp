@@ -15,24 +15,6 @@ static bool isIndirectLoad(const Instruction &instruction) {
          isa<Register>(instruction.operand(1).symbol());
 }
 
-/// Visits the instructions that compute `start`, looking through those of the `transparent` kinds.
-static void forEachSource(Register &start, const DefUse &defUse, ArrayRef<Opcode> transparent,
-                          function_ref<void(Instruction &)> visit) {
-  llvm::SmallSetVector<Register *, 8> registers;
-  registers.insert(&start);
-  for (size_t next = 0; next < registers.size(); ++next)
-    for (Instruction *write : defUse.writes(*registers[next])) {
-      if (!llvm::is_contained(transparent, write->opcode())) {
-        visit(*write);
-        continue;
-      }
-      write->forEachRegister([&](Operand &, Register &source, Access access) {
-        if (access == Access::Read && source.type() != Type::Pred)
-          registers.insert(&source);
-      });
-    }
-}
-
 /// A vtable pointer is loaded from an object, perhaps by the caller.
 static bool mayReadVtable(const Instruction &load, const DefUse &defUse) {
   bool isGeneric = load.mnemonic().space() == StateSpace::Generic, found = false;

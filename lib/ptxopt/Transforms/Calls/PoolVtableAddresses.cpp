@@ -7,6 +7,7 @@
 
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -49,15 +50,11 @@ class PoolVtableAddresses final : public Pass {
     Type type = module.pointerType();
     if (tests.empty() || (slots.size() + 1) * byteSize(type) > freeConstantBytes(module))
       return Changed::Nothing;
-    Variable &pool = module.addVariable(module.uniqueName("__ptxopt_address_points"));
-    pool.space = StateSpace::Const;
-    pool.type = type;
-    pool.dimensions = module.copy<uint64_t>(slots.size());
-    pool.initializer = &module.createDataList();
-    pool.initializer->open();
+    SmallVector<Operand> addresses;
     for (auto [vtable, offset] : llvm::make_first_range(slots))
-      pool.initializer->append(Operand(vtable, offset).withFlags(Operand::Generic));
-    pool.initializer->close();
+      addresses.push_back(Operand(vtable, offset).withFlags(Operand::Generic));
+    Variable &pool = addTable(module, module.uniqueName("__ptxopt_address_points"),
+                              StateSpace::Const, addresses);
 
     for (auto &[comparison, test] : tests) {
       size_t slot = slots[{test.constant.base, test.constant.offset}];

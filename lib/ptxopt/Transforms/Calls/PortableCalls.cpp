@@ -22,7 +22,6 @@
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
-#include "ptxopt/Transforms/Utils/Stop.h"
 
 namespace ptxopt {
 namespace {
@@ -98,7 +97,7 @@ private:
     forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
     if (!isConcerned)
       return Error::success();
-    context_.analyses().invalidate(function, changedIf(normalize(function)));
+    normalize(function, context_.analyses());
 
     const auto &defUse = context_.get<DefUse>(function);
     slotLoads.remove_if([&](Instruction *load) {

@@ -15,7 +15,6 @@
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Calls/Numbering.h"
 #include "ptxopt/Transforms/Passes.h"
-#include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -25,14 +24,6 @@ namespace {
 
 /// A module gets at most about this many direct calls from sets that are over max-guards.
 constexpr size_t maxLargeSetTargets = 100000;
-
-bool hasIndirectCall(Function &function) {
-  bool found = false;
-  function.forEachInstruction([&](Instruction &instruction) {
-    found |= instruction.is(Opcode::Call) && !CallSite::calleeOf(instruction).plain<Function>();
-  });
-  return found;
-}
 
 /// Threads that reach one function by different tests would enter it apart. In an open
 /// world, a class of another module may inherit any function.
@@ -62,21 +53,16 @@ public:
         maxVtables_(options.takeNumber("max-vtables", 8)) {}
 
   Expected<Changed> run(Module &module, PassContext &context) override {
-    std::vector<Function *> callers = module.definedFunctions();
-    llvm::erase_if(callers, [](Function *function) { return !hasIndirectCall(*function); });
-    if (callers.empty())
+    std::vector<const CallSite *> calls = prepareIndirectCalls(module, context.analyses());
+    if (calls.empty())
       return Changed::Nothing;
-    for (Function *caller : callers)
-      context.analyses().invalidate(*caller, changedIf(normalize(*caller)));
 
     // portable-calls leaves no call indirect.
     if (context.isInPipeline("portable-calls"))
       maxGuards_ = ~0U;
     mayNumber_ = !whyNotNumber(module, context);
-    for (Function *caller : callers)
-      for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))
-        if (call.isIndirect())
-          plan(call, context);
+    for (const CallSite *call : calls)
+      plan(*call, context);
 
     for (auto &[promotion, obstacle] : plans_) {
       if (obstacle.empty())
@@ -106,8 +92,7 @@ private:
     Function &caller = instruction.parent()->parent();
     auto &[promotion, obstacle] = plans_.emplace_back();
     promotion.call = &instruction;
-    if (!CallSite(instruction).isKnown() || instruction.guard() || !call.signature() ||
-        call.signature()->hasEllipsis || !call.callee.plain<Register>()) {
+    if (!canPromote(call)) {
       obstacle = "it passes its values in an unusual way";
       mayNumber_ = false;
       return;

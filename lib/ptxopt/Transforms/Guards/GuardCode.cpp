@@ -6,17 +6,10 @@
 
 namespace ptxopt {
 
-Register *readSpecialRegister(Builder &builder, StringRef name) {
-  Module &module = builder.module();
-  auto &special = module.create<SpecialRegister>(module.save(name),
-                                                 *lookUpSpecialRegister(name.split('.').first));
-  return builder.compute(Opcode::Mov, Type::U32, Operand(&special));
-}
-
 void emitThreadStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments) {
   SmallVector<Operand> values;
   for (StringRef name : {"%ctaid.x", "%ctaid.y", "%ctaid.z", "%tid.x", "%tid.y", "%tid.z"})
-    values.push_back(resize(builder, *readSpecialRegister(builder, name), 32, 64));
+    values.push_back(resize(builder, *builder.readSpecialRegister(name), 32, 64));
   llvm::append_range(values, arguments);
   emitStop(builder, "block (%llu,%llu,%llu), thread (%llu,%llu,%llu): " + format + ".", values);
 }

@@ -9,9 +9,6 @@ namespace ptxopt {
 /// Like emitStop, but the message first names the block and the thread.
 void emitThreadStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments);
 
-/// A new `.u32` register with the value of a special one, such as "%tid.x".
-Register *readSpecialRegister(Builder &builder, StringRef name);
-
 /// Returns a new block at the end of the function, which runs ahead of `position` if `predicate`
 /// holds.
 BasicBlock &insertColdBlock(Instruction &position, Operand predicate);

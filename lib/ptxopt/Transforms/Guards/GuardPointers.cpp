@@ -15,12 +15,11 @@
 #include "ptxopt/Transforms/Guards/GuardCode.h"
 #include "ptxopt/Transforms/Guards/PointerCheck.h"
 #include "ptxopt/Transforms/Passes.h"
-#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 #include "ptxopt/Transforms/Utils/Stop.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace ptxopt {
 namespace {
@@ -29,30 +28,24 @@ namespace {
 constexpr size_t longestChain = 16;
 /// Past this many direct calls in a module, ptxas would take too long.
 constexpr size_t mostDirectCalls = 100000;
-/// No object lies below this address.
-constexpr int64_t nullPageSize = 4096;
 /// All the vtables of a host program or library lie within this distance of each other.
 constexpr int64_t vtableSpread = int64_t(1) << 28;
 
 /// The generic loads from which `pointer` may come, other than those of a known variable.
 SmallVector<Instruction *> findLoads(Register &pointer, Function &function, PassContext &context) {
   SmallVector<Instruction *> loads;
-  llvm::SmallSetVector<Register *, 8> copies;
-  copies.insert(&pointer);
-  for (size_t index = 0; index != copies.size(); ++index)
-    for (Instruction *write : context.get<DefUse>(function).writes(*copies[index])) {
-      if (write->is(Opcode::Mov) || write->is(Opcode::Selp))
-        for (const Operand &source : write->operands().drop_front().take_front(2))
-          if (auto *reg = source.plain<Register>())
-            copies.insert(reg);
-      if (!write->is(Opcode::Ld) || !isPlainAccess(*write) || write->guard() ||
-          write->mnemonic().space() != StateSpace::Generic)
-        continue;
-      auto *base = dyn_cast_if_present<Register>(addressOf(*write).symbol());
-      if (base && bitWidth(base->type()) == 64 &&
-          context.get<AddressSpaces>(function).of(*base) == StateSpace::Generic)
-        loads.push_back(write);
-    }
+  const auto &spaces = context.get<AddressSpaces>(function);
+  forEachSource(pointer, context.get<DefUse>(function), {Opcode::Mov, Opcode::Selp},
+                [&](Instruction &source) {
+                  if (!source.is(Opcode::Ld) || !isPlainAccess(source) || source.guard() ||
+                      source.mnemonic().space() != StateSpace::Generic ||
+                      bitWidth(source.mnemonic().type()) != 64)
+                    return;
+                  auto *base = dyn_cast_if_present<Register>(addressOf(source).symbol());
+                  if (base && bitWidth(base->type()) == 64 &&
+                      spaces.of(*base) == StateSpace::Generic)
+                    loads.push_back(&source);
+                });
   return loads;
 }
 
@@ -60,22 +53,13 @@ Register &baseOf(const Instruction &load) { return cast<Register>(*addressOf(loa
 
 class GuardPointers final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
-    std::vector<Function *> callers = module.definedFunctions();
-    llvm::erase_if(callers, [&](Function *function) {
-      return llvm::none_of(context.get<CallGraph>(module).callsIn(*function),
-                           std::mem_fn(&CallSite::isIndirect));
-    });
-    if (callers.empty())
+    std::vector<const CallSite *> calls = prepareIndirectCalls(module, context.analyses());
+    if (calls.empty())
       return Changed::Nothing;
     if (module.pointerWidth() != 64)
       return makeError({module.name().str()}, "guard-calls needs 64-bit addresses");
-    for (Function *caller : callers)
-      context.analyses().invalidate(*caller, changedIf(normalize(*caller)));
-
-    for (Function *caller : callers)
-      for (const CallSite &call : context.get<CallGraph>(module).callsIn(*caller))
-        if (call.isIndirect())
-          plan(call, context);
+    for (const CallSite *call : calls)
+      plan(*call, context);
 
     const World &world = context.world();
     bool mayNumber = !whyNotNumber(module, context) && directCalls_ <= mostDirectCalls;
@@ -102,8 +86,7 @@ class GuardPointers final : public Pass {
     Instruction &instruction = call.instruction();
     Function &caller = instruction.parent()->parent();
     auto *pointer = call.callee.plain<Register>();
-    if (!CallSite(instruction).isKnown() || instruction.guard() || !call.signature() ||
-        call.signature()->hasEllipsis || !pointer || bitWidth(pointer->type()) != 64) {
+    if (!canPromote(call) || bitWidth(pointer->type()) != 64) {
       context.diagnostics().warn(caller.module().locate(instruction),
                                  "guard-calls cannot check this call: it passes its target or its "
                                  "values in an unusual way");

@@ -9,10 +9,11 @@
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Transforms/Guards/GuardCode.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Helpers.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
-#include "ptxopt/Transforms/Utils/Stop.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -37,7 +38,7 @@ public:
   bool plan() {
     survey();
     for (Function *caller : std::exchange(callers_, {}))
-      context_.analyses().invalidate(*caller, changedIf(normalize(*caller)));
+      normalize(*caller, context_.analyses());
     if (!checks_.empty())
       survey();
     return !checks_.empty();
@@ -55,7 +56,7 @@ public:
       Builder hot(*call);
       Register *room = hot.compute(Opcode::Sub, Type::U32,
                                    {hot.compute(Mnemonic::get("stacksave.u32"), Type::U32, {}),
-                                    readSpecialRegister(hot, "%stackend")});
+                                    hot.readSpecialRegister("%stackend")});
       Register *isShort = hot.function().createRegister(Type::Pred);
       check.need = &hot.create(Mnemonic::get("setp.lt.u32"),
                                {isShort, room, Operand::integer(guessedSaveArea)})
@@ -64,7 +65,7 @@ public:
       // Printing takes stack too, and nothing on it is needed any more.
       Builder cold(insertColdBlock(*call, isShort), call);
       cold.create(Mnemonic::get("stackrestore.u32"),
-                  Operand(readSpecialRegister(cold, "%stackinit_entry")));
+                  Operand(cold.readSpecialRegister("%stackinit_entry")));
       callHelper(cold, overflow, Operand(emitString(cold, describeCall(*call))));
       cold.create(Mnemonic::get(Opcode::Trap), {});
       cold.block().setFallthrough(nullptr);
@@ -127,8 +128,8 @@ private:
     Helper helper = addHelper(module_, module_.uniqueName("__ptxopt_guard_overflow"), 1);
     Builder builder(helper.function.entry());
     Register *limit = builder.compute(Opcode::Sub, Type::U32,
-                                      {readSpecialRegister(builder, "%stackinit_entry"),
-                                       readSpecialRegister(builder, "%stackend")});
+                                      {builder.readSpecialRegister("%stackinit_entry"),
+                                       builder.readSpecialRegister("%stackend")});
     emitThreadStop(
         builder,
         "%s would overflow the stack of %llu bytes, in a recursion. Raise the limit with "

@@ -3,8 +3,9 @@
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Transforms/Guards/GuardCode.h"
 #include "ptxopt/Transforms/Guards/Guards.h"
+#include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
-#include "ptxopt/Transforms/Utils/Stop.h"
+#include "ptxopt/Transforms/Utils/Helpers.h"
 
 namespace ptxopt {
 namespace {

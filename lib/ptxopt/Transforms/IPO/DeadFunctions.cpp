@@ -3,6 +3,7 @@
 // Kernels and variables always stay, since the host can name them. So does every
 // function that another module could call, unless the world is closed.
 
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Passes.h"
 
@@ -11,10 +12,9 @@ namespace {
 
 /// A debug section that names part of a function needs all of it.
 bool isDescribedByDebugInfo(Function &function) {
-  auto isUsed = [](const Symbol *symbol) { return symbol->isUsedByDebugInfo(); };
-  return isUsed(&function) || llvm::any_of(llvm::make_pointer_range(function), isUsed) ||
-         llvm::any_of(function.locals, isUsed) ||
-         llvm::any_of(function.signature.parameters, isUsed);
+  bool isUsed = function.isUsedByDebugInfo();
+  function.forEachOwnSymbol([&](Symbol &own) { isUsed |= own.isUsedByDebugInfo(); });
+  return isUsed;
 }
 
 class DeadFunctions final : public Pass {
@@ -22,34 +22,15 @@ class DeadFunctions final : public Pass {
     if (context.isInPipeline("expose-fnaddr"))
       return Changed::Nothing;
 
-    llvm::DenseSet<Symbol *> live;
-    std::vector<Symbol *> pending;
-    auto reach = [&](Symbol *symbol) {
-      if (live.insert(symbol).second)
-        pending.push_back(symbol);
-    };
-    llvm::for_each(module.variables(), reach);
+    std::vector<Symbol *> roots;
+    llvm::append_range(roots, module.variables());
     for (Function *function : module.functions()) {
       bool isExported = function->linkage != Linkage::Internal &&
                         function->linkage != Linkage::Extern && !context.world().isClosed;
       if (function->isKernel || isExported || isDescribedByDebugInfo(*function))
-        reach(function);
+        roots.push_back(function);
     }
-
-    while (!pending.empty()) {
-      Symbol &user = *pending.back();
-      pending.pop_back();
-      if (auto *function = dyn_cast<Function>(&user))
-        reach(&function->resolveAlias());
-      Module::forEachReference(user, [&](Operand &operand) {
-        if (isa<Function>(operand.symbol()))
-          reach(operand.symbol());
-      });
-    }
-
-    size_t before = module.items.size();
-    module.eraseSymbols([&](Symbol &symbol) { return !live.contains(&symbol); });
-    return changedIf(module.items.size() != before);
+    return changedIf(keepOnlyReachable(module, roots));
   }
 };
 

@@ -111,8 +111,7 @@ private:
   }
 
   void prepare(Function &function) {
-    changed_ |= runOn([](Function &f, PassContext &) { return changedIf(normalize(f)); }, function,
-                      *context_);
+    changed_ |= normalize(function, context_->analyses());
     changed_ |= runOn(simplify, function, *context_);
   }
 

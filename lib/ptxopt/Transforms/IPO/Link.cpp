@@ -7,20 +7,6 @@ namespace ptxopt {
 
 using link::Replacements;
 
-/// Visits the variables that a function declares, with its parameters, and its labels.
-static void forEachOwnSymbol(Function &function, function_ref<void(Symbol &)> visit) {
-  for (ArrayRef<Variable *> list :
-       {function.signature.results, function.signature.parameters, ArrayRef(function.locals)})
-    for (Variable *variable : list)
-      visit(*variable);
-  for (BasicBlock &block : function) {
-    visit(block);
-    for (Instruction &statement : block)
-      if (statement.marker() == Marker::Declare)
-        visit(*statement.operand(0).symbol());
-  }
-}
-
 /// Moves the `.extern` declarations inside functions to the top level, where they can be resolved.
 static void hoistExterns(Module &module) {
   for (Function *function : module.definedFunctions()) {
@@ -91,7 +77,7 @@ static void shiftSourceOffsets(Symbol &symbol, uint32_t base) {
   if (!function)
     return;
   function->sourceOffset += base;
-  forEachOwnSymbol(*function, [&](Symbol &own) { shiftSourceOffsets(own, base); });
+  function->forEachOwnSymbol([&](Symbol &own) { shiftSourceOffsets(own, base); });
   for (BasicBlock &block : *function)
     for (Instruction &statement : block)
       statement.setOrigin(statement.loc(), statement.sourceOffset() + base);
@@ -105,9 +91,8 @@ static std::unique_ptr<Module> concatenate(MutableArrayRef<LinkInput> inputs) {
   for (LinkInput &input : inputs.drop_front()) {
     const Module &module = *input.module;
     uint32_t base = linked->adopt(std::move(input.module));
-    for (const Item &item : module.items)
-      if (item.kind == Item::Kind::Definition)
-        shiftSourceOffsets(*item.symbol, base);
+    for (Symbol *symbol : module.symbols())
+      shiftSourceOffsets(*symbol, base);
     llvm::append_range(items, module.items);
   }
   linked->items = std::move(items);
@@ -116,18 +101,14 @@ static std::unique_ptr<Module> concatenate(MutableArrayRef<LinkInput> inputs) {
 
 /// Binds each symbol, under a new name if another has a better claim to its own.
 static void bindNames(Module &module) {
-  std::vector<Symbol *> symbols;
+  std::vector<Symbol *> symbols = module.symbols();
   // A new name must not be one that something inside a function would hide.
   llvm::DenseSet<StringRef> inner;
-  for (const Item &item : module.items) {
-    if (item.kind != Item::Kind::Definition)
-      continue;
-    symbols.push_back(item.symbol);
-    if (auto *function = dyn_cast<Function>(item.symbol))
-      forEachOwnSymbol(*function, [&](Symbol &own) {
-        if (own.name().contains('$'))
-          inner.insert(own.name().rtrim("0123456789"));
-      });
+  for (Function *function : module.functions()) {
+    function->forEachOwnSymbol([&](Symbol &own) {
+      if (own.name().contains('$'))
+        inner.insert(own.name().rtrim("0123456789"));
+    });
   }
   std::ranges::stable_sort(symbols, {}, [](const Symbol *symbol) {
     return std::pair(link::linkageOf(*symbol) == Linkage::Internal, !link::isUndefined(*symbol));
@@ -176,11 +157,10 @@ Expected<LinkedModule> linkModules(std::vector<LinkInput> inputs, DiagnosticEngi
   for (auto [input, names] : llvm::zip(inputs, oldNames)) {
     if (Error error = checkIndexing(*input.module, *replacements))
       return error;
-    for (const Item &item : input.module->items)
-      if (item.kind == Item::Kind::Definition) {
-        Symbol *winner = replacements->lookup(item.symbol);
-        names.emplace_back(item.symbol->name(), winner ? winner : item.symbol);
-      }
+    for (Symbol *symbol : input.module->symbols()) {
+      Symbol *winner = replacements->lookup(symbol);
+      names.emplace_back(symbol->name(), winner ? winner : symbol);
+    }
     replaceSymbols(*input.module, *replacements);
   }
 

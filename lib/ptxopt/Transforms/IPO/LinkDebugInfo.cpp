@@ -10,8 +10,6 @@
 namespace ptxopt::link {
 namespace {
 
-constexpr llvm::StringLiteral stringSection = ".debug_str";
-
 class DebugInfoMerger {
 public:
   explicit DebugInfoMerger(Module &linked) : linked_(linked), strings_(linked.createDataList()) {}
@@ -25,7 +23,7 @@ public:
     llvm::erase_if(input.items, [&](const Item &item) {
       if (item.kind == Item::Kind::File)
         takeFile(*item.file);
-      else if (item.kind == Item::Kind::Section && item.section->name == stringSection)
+      else if (item.kind == Item::Kind::Section && item.section->name == debugStringSection)
         takeStrings(*item.section->data);
       else if (item.kind == Item::Kind::Section ||
                (item.kind == Item::Kind::Directive && item.directive->name.starts_with("@@")))
@@ -44,7 +42,7 @@ public:
 
   std::vector<Item> finish() {
     if (labelCount_)
-      items_.emplace_back(linked_.create<Section>(stringSection, &strings_));
+      items_.emplace_back(linked_.create<Section>(debugStringSection, &strings_));
     return std::move(items_);
   }
 
@@ -87,7 +85,7 @@ private:
       fileCount_ += isUndeclared;
       copy.position.file = number->second;
       copy.inlinedAt = locs_.lookup(link->inlinedAt);
-      if (stringsStart_ && copy.functionName && copy.functionName->name() == stringSection)
+      if (stringsStart_ && copy.functionName && copy.functionName->name() == debugStringSection)
         copy.functionName = stringsStart_;
       locs_[link] = &copy;
     }

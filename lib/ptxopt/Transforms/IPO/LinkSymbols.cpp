@@ -97,12 +97,11 @@ static Error checkReplacement(const Candidate &loser, const Candidate &winner) {
 Expected<Replacements> resolveSymbols(ArrayRef<LinkInput> inputs) {
   llvm::MapVector<StringRef, SmallVector<Candidate, 1>> byName;
   for (const LinkInput &input : inputs)
-    for (const Item &item : input.module->items) {
-      if (item.kind != Item::Kind::Definition || linkageOf(*item.symbol) == Linkage::Internal)
+    for (Symbol *symbol : input.module->symbols()) {
+      if (linkageOf(*symbol) == Linkage::Internal)
         continue;
-      if (!input.isWholeProgram || isUndefined(*item.symbol))
-        byName[item.symbol->name()].push_back(
-            {item.symbol, input.module.get(), strengthOf(*item.symbol)});
+      if (!input.isWholeProgram || isUndefined(*symbol))
+        byName[symbol->name()].push_back({symbol, input.module.get(), strengthOf(*symbol)});
     }
 
   Replacements replacements;

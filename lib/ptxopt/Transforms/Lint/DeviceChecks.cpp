@@ -1,6 +1,7 @@
 // The checks that need only the module's PTX.
 
 #include "ptxopt/Analysis/PointerSources.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Lint/Checks.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -86,18 +87,11 @@ void checkTargets(const Subject &subject, Findings &findings) {
   }
 }
 
-/// Such code hands kernels' descriptors to the device runtime, and gets them.
-static bool usesDeviceRuntime(const Module &module) {
-  return llvm::any_of(module.functions(), [](const Function *function) {
-    return !function->isDefined() &&
-           (function->name().starts_with("cuda") || function->name().starts_with("__cudaCDP"));
-  });
-}
-
 void checkKernelAddresses(const Subject &subject, Findings &findings) {
   Module &module = subject.module;
+  // Code that uses the device runtime hands it kernels' descriptors, and gets them.
   if (subject.context.isInPipeline("expose-fnaddr") || !addressTables(module).empty() ||
-      usesDeviceRuntime(module))
+      llvm::any_of(module.functions(), [](Function *each) { return isDeviceRuntimeCall(*each); }))
     return;
   auto check = [&](const Operand &operand, const Symbol &user, function_ref<Location()> locate) {
     if (auto *kernel = dyn_cast<Function>(operand.symbol()); kernel && kernel->isKernel)
@@ -142,7 +136,7 @@ void checkRecursion(const Subject &subject, Findings &findings) {
   // Without ptxas there is still a lower bound.
   std::optional<Resources> resources =
       llvm::expectedToStdOptional(subject.context.measure(subject.module));
-  auto frameOf = [&](const Function &function) {
+  auto frameOf = [&](Function &function) {
     return resources ? resources->lookup(function.name()).frameBytes : localBytes(function);
   };
 

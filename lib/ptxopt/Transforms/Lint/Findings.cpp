@@ -1,5 +1,7 @@
 #include "ptxopt/Transforms/Lint/Findings.h"
 
+#include "ptxopt/Support/Text.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/JSON.h"
 
@@ -45,9 +47,7 @@ void Findings::add(Check check, Location location, const Twine &message, const T
 
 void Findings::writeJson(StringRef subject, raw_ostream &os) const {
   llvm::json::OStream json(os);
-  auto text = [&](StringRef key, StringRef value) {
-    json.attribute(key, llvm::json::isUTF8(value) ? value.str() : llvm::json::fixUTF8(value));
-  };
+  auto text = [&](StringRef key, StringRef value) { json.attribute(key, validUtf8(value)); };
   auto placeAndMessage = [&](const Diagnostic &diagnostic) {
     text("file", diagnostic.location.file);
     json.attribute("line", diagnostic.location.line);

@@ -81,7 +81,7 @@ private:
       bool allocates = false;
       function->forEachInstruction([&](Instruction &instruction) {
         allocates |= instruction.is(Opcode::Alloca);
-        mayLeave |= instruction.is(Opcode::Call) && CallSite(instruction).isIndirect();
+        mayLeave |= isIndirectCall(instruction);
       });
       if (allocates)
         os << "  not counted: alloca in " << sourceName(function->name()) << '\n';

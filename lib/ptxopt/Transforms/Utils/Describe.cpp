@@ -30,4 +30,10 @@ std::string fileAndLine(const Location &location) {
   return location.file + ':' + std::to_string(location.line);
 }
 
+std::string describeCall(const Instruction &call) {
+  const Function &caller = call.parent()->parent();
+  std::string line = call.loc() ? " at " + fileAndLine(caller.module().locate(call)) : "";
+  return "the call" + line + " in " + quotedName(caller);
+}
+
 } // namespace ptxopt

@@ -16,8 +16,7 @@ public:
     for (Function *function : module.definedFunctions()) {
       if (editedOnly_ && !function->isNormalized)
         continue;
-      changed |= runOn([](Function &f, PassContext &) { return changedIf(normalize(f)); },
-                       *function, context);
+      changed |= normalize(*function, context.analyses());
       changed |= runOn(transform_, *function, context);
     }
     return changed;

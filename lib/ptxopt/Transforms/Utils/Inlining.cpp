@@ -192,14 +192,13 @@ Symbol &CallInliner::debugName(Function &function) {
   if (label)
     return *label;
 
-  constexpr llvm::StringLiteral sectionName = ".debug_str";
   auto item = llvm::find_if(module_.items, [&](const Item &other) {
-    return other.kind == Item::Kind::Section && other.section->name == sectionName;
+    return other.kind == Item::Kind::Section && other.section->name == debugStringSection;
   });
   DataList *strings = item != module_.items.end() ? item->section->data : nullptr;
   if (!strings) {
     strings = &module_.createDataList();
-    module_.items.emplace_back(module_.create<Section>(sectionName, strings));
+    module_.items.emplace_back(module_.create<Section>(debugStringSection, strings));
   }
 
   // Each label in the section adds to this count, so it also differs from those of earlier runs.

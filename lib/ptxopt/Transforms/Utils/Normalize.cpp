@@ -167,6 +167,12 @@ bool normalize(Function &function) {
   return true;
 }
 
+Changed normalize(Function &function, AnalysisManager &analyses) {
+  Changed changed = changedIf(normalize(function));
+  analyses.invalidate(function, changed);
+  return changed;
+}
+
 std::unique_ptr<Pass> createNormalizePass(PassOptions &) {
   return std::make_unique<NormalizePass>();
 }

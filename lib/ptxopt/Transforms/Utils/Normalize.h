@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ptxopt/IR/Function.h"
+#include "ptxopt/Pass/AnalysisManager.h"
 
 namespace ptxopt {
 
@@ -17,5 +18,7 @@ namespace ptxopt {
 ///
 /// Returns whether there was anything to do.
 bool normalize(Function &function);
+/// The same, for a pass that goes on to use analyses.
+Changed normalize(Function &function, AnalysisManager &analyses);
 
 } // namespace ptxopt

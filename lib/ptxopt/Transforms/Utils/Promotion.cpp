@@ -2,10 +2,33 @@
 
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
 
 #include "llvm/ADT/MapVector.h"
 
 namespace ptxopt {
+
+std::vector<const CallSite *> prepareIndirectCalls(Module &module, AnalysisManager &analyses) {
+  std::vector<Function *> callers = module.definedFunctions();
+  llvm::erase_if(callers, [](const Function *function) {
+    return llvm::none_of(
+        *function, [](const BasicBlock &block) { return llvm::any_of(block, isIndirectCall); });
+  });
+  for (Function *caller : callers)
+    normalize(*caller, analyses);
+
+  std::vector<const CallSite *> calls;
+  for (Function *caller : callers)
+    for (const CallSite &call : analyses.get<CallGraph>(module).callsIn(*caller))
+      if (call.isIndirect())
+        calls.push_back(&call);
+  return calls;
+}
+
+bool canPromote(const CallSite &call) {
+  return CallSite(call.instruction()).isKnown() && !call.instruction().guard() &&
+         call.signature() && !call.signature()->hasEllipsis && call.callee.plain<Register>();
+}
 
 /// Gives the values the callee's own declarations, whose alignment ptxas insists on.
 static void adoptShapes(MutableArrayRef<CallValue> values, ArrayRef<Variable *> declared) {

@@ -25,6 +25,13 @@ struct Promotion {
   bool keepsIndirectCall = true;
 };
 
+/// Normalizes the functions that make indirect calls, and returns those calls in source order.
+/// They last as long as the CallGraph.
+std::vector<const CallSite *> prepareIndirectCalls(Module &module, AnalysisManager &analyses);
+
+/// Whether one of those has the form that promotion needs.
+bool canPromote(const CallSite &call);
+
 void promote(const Promotion &promotion);
 
 } // namespace ptxopt

@@ -1,112 +1,10 @@
 #include "ptxopt/Transforms/Utils/Stop.h"
 
-#include "ptxopt/Transforms/Utils/Describe.h"
-
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/xxhash.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Helpers.h"
 
 namespace ptxopt {
-
-static Variable &addArray(Module &module, const Twine &name, StateSpace space, Type type,
-                          ArrayRef<Operand> values) {
-  Variable &array = module.addVariable(name);
-  array.space = space;
-  array.type = type;
-  array.alignment = byteSize(type);
-  array.dimensions = module.copy<uint64_t>(values.size());
-  array.initializer = &module.createDataList();
-  array.initializer->open();
-  for (Operand value : values)
-    array.initializer->append(value);
-  array.initializer->close();
-  return array;
-}
-
-Variable &addTable(Module &module, const Twine &name, StateSpace space, ArrayRef<Operand> values) {
-  return addArray(module, name, space, Type::U64, values);
-}
-
-static Register *genericAddress(Builder &builder, Variable &variable) {
-  return builder.compute(Mnemonic::get(Opcode::Cvta, {}, variable.space, Type::U64), Type::U64,
-                         Operand(&variable));
-}
-
-Variable &addString(Module &module, const Twine &text) {
-  std::string bytes = text.str() + '\0';
-  std::string name = "__ptxopt_text_" + llvm::utohexstr(llvm::xxh3_64bits(bytes));
-  auto *string = dyn_cast_if_present<Variable>(module.lookUp(name));
-  if (!string) {
-    auto values = llvm::map_to_vector(bytes, [](unsigned char c) { return Operand::integer(c); });
-    string = &addArray(module, name, StateSpace::Global, Type::B8, values);
-  }
-  return *string;
-}
-
-Register *emitString(Builder &builder, const Twine &text) {
-  return genericAddress(builder, addString(builder.module(), text));
-}
-
-std::string describeCall(const Instruction &call) {
-  const Function &caller = call.parent()->parent();
-  std::string line = call.loc() ? " at " + fileAndLine(caller.module().locate(call)) : "";
-  return "the call" + line + " in " + quotedName(caller);
-}
-
-static Variable *createParameter(Module &module, StateSpace space, Type type) {
-  auto &parameter = module.create<Variable>(module.uniqueLocalName());
-  parameter.space = space;
-  parameter.type = type;
-  parameter.isLocal = true;
-  return &parameter;
-}
-
-Helper addHelper(Module &module, const Twine &name, unsigned parameterCount, bool hasResult) {
-  Helper helper{module.addFunction(name), {}, nullptr};
-  Function &function = helper.function;
-  function.isNormalized = true;
-  function.createBlock();
-  SmallVector<Variable *> variables;
-  for (unsigned index = 0; index < parameterCount + hasResult; ++index) {
-    Variable *variable =
-        variables.emplace_back(createParameter(module, StateSpace::Reg, Type::B64));
-    variable->reg =
-        helper.parameters.emplace_back(&function.addRegister(variable->name(), *variable));
-  }
-  ArrayRef<Variable *> all = module.copy<Variable *>(variables);
-  function.signature.parameters = all.take_front(parameterCount);
-  function.signature.results = all.drop_front(parameterCount);
-  if (hasResult)
-    helper.result = helper.parameters.pop_back_val();
-  return helper;
-}
-
-void markNoReturn(Function &helper) {
-  if (helper.module().version >= PtxVersion{6, 4})
-    helper.signature.directives = helper.module().copy<Directive>(Directive{".noreturn"});
-}
-
-Register *callHelper(Builder &builder, Function &helper, ArrayRef<Operand> arguments) {
-  auto inRegister = [](Operand value) { return CallValue{nullptr, {{0, Type::None, value}}}; };
-  SmallVector<CallValue> results;
-  Register *result = nullptr;
-  if (!helper.signature.results.empty())
-    results.push_back(inRegister(result = builder.function().createRegister(Type::B64)));
-  builder.call(helper, llvm::map_to_vector(arguments, inRegister), results);
-  return result;
-}
-
-static Function &declareVprintf(Module &module) {
-  if (auto *declared = dyn_cast_if_present<Function>(module.lookUp("vprintf")))
-    return *declared;
-  Function &vprintf = module.addFunction("vprintf");
-  vprintf.linkage = Linkage::Extern;
-  auto parameter = [&](Type type) { return createParameter(module, StateSpace::Param, type); };
-  vprintf.signature.results = module.copy<Variable *>(parameter(Type::B32));
-  vprintf.signature.parameters =
-      module.copy<Variable *>({parameter(Type::B64), parameter(Type::B64)});
-  return vprintf;
-}
 
 static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> arguments) {
   Module &module = builder.module();
@@ -118,7 +16,7 @@ static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> 
   Variable &buffer = builder.function().createLocalLike(model);
   for (auto [index, argument] : llvm::enumerate(arguments))
     builder.store(StateSpace::Local, Type::U64, Operand::address(&buffer, index * 8), argument);
-  Register *values = genericAddress(builder, buffer);
+  Register *values = emitGenericAddress(builder, buffer);
   builder.call(
       declareVprintf(module),
       {CallValue::scalar(module, Type::B64, format), CallValue::scalar(module, Type::B64, values)},
@@ -142,14 +40,10 @@ static Function &stopFunction(Module &module, unsigned argumentCount) {
   markNoReturn(function);
   BasicBlock &print = function.createBlock(), &wait = function.createBlock(),
              &end = function.createBlock();
-  auto now = [&](Builder &builder) {
-    auto &clock = module.create<SpecialRegister>("%clock64", *lookUpSpecialRegister("%clock64"));
-    return builder.compute(Opcode::Mov, Type::U64, Operand(&clock));
-  };
   constexpr int64_t patience = int64_t(1) << 30;
 
   Builder entry(function.entry());
-  Register *start = now(entry);
+  Register *start = entry.readSpecialRegister("%clock64");
   Register *earlier = entry.compute(Mnemonic::get("atom.global.exch.b64"), Type::B64,
                                     {Operand::address(flag), Operand::integer(1)});
   entry.branchIf(entry.compare(Modifier::Ne, Type::U64, earlier, Operand::integer(0)), wait, print);
@@ -163,7 +57,8 @@ static Function &stopFunction(Module &module, unsigned argumentCount) {
   print.setFallthrough(&end);
 
   Builder waiting(wait);
-  Register *waited = waiting.compute(Opcode::Sub, Type::S64, {now(waiting), start});
+  Register *waited =
+      waiting.compute(Opcode::Sub, Type::S64, {waiting.readSpecialRegister("%clock64"), start});
   Register *printed =
       waiting.compute(Mnemonic::get("ld.volatile.global.u64"), Type::U64, isPrinted);
   Register *goesOn = waiting.compute(

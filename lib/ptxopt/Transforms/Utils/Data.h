@@ -1,0 +1,20 @@
+// Adds initialized variables to a module.
+
+#pragma once
+
+#include "ptxopt/IR/Builder.h"
+
+namespace ptxopt {
+
+/// A new array of pointer-sized words with these values.
+Variable &addTable(Module &module, const Twine &name, StateSpace space, ArrayRef<Operand> values);
+
+/// A `.global` copy of `text`, with a NUL at its end.
+Variable &addString(Module &module, const Twine &text);
+
+/// A register that holds the generic address of a copy of `text`, for `%s`.
+Register *emitString(Builder &builder, const Twine &text);
+
+Register *emitGenericAddress(Builder &builder, Variable &variable);
+
+} // namespace ptxopt

@@ -1,0 +1,55 @@
+#include "ptxopt/Transforms/Utils/Helpers.h"
+
+#include "ptxopt/IR/Module.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace ptxopt {
+
+static Variable *createParameter(Module &module, StateSpace space, Type type) {
+  auto &parameter = module.create<Variable>(module.uniqueLocalName());
+  parameter.space = space;
+  parameter.type = type;
+  parameter.isLocal = true;
+  return &parameter;
+}
+
+Helper addHelper(Module &module, const Twine &name, unsigned parameterCount) {
+  Helper helper{module.addFunction(name), {}};
+  Function &function = helper.function;
+  function.isNormalized = true;
+  function.createBlock();
+
+  SmallVector<Variable *> variables(parameterCount);
+  for (Variable *&variable : variables) {
+    variable = createParameter(module, StateSpace::Reg, Type::B64);
+    variable->reg = &function.addRegister(variable->name(), *variable);
+    helper.parameters.push_back(variable->reg);
+  }
+  function.signature.parameters = module.copy<Variable *>(variables);
+  return helper;
+}
+
+void markNoReturn(Function &helper) {
+  if (helper.module().version >= PtxVersion{6, 4})
+    helper.signature.directives = helper.module().copy<Directive>(Directive{".noreturn"});
+}
+
+void callHelper(Builder &builder, Function &helper, ArrayRef<Operand> arguments) {
+  auto inRegister = [](Operand value) { return CallValue{nullptr, {{0, Type::None, value}}}; };
+  builder.call(helper, llvm::map_to_vector(arguments, inRegister));
+}
+
+Function &declareVprintf(Module &module) {
+  if (auto *declared = dyn_cast_if_present<Function>(module.lookUp("vprintf")))
+    return *declared;
+  Function &vprintf = module.addFunction("vprintf");
+  vprintf.linkage = Linkage::Extern;
+  auto parameter = [&](Type type) { return createParameter(module, StateSpace::Param, type); };
+  vprintf.signature.results = module.copy<Variable *>(parameter(Type::B32));
+  vprintf.signature.parameters =
+      module.copy<Variable *>({parameter(Type::B64), parameter(Type::B64)});
+  return vprintf;
+}
+
+} // namespace ptxopt
