@@ -77,6 +77,14 @@ private:
 
 } // namespace
 
-void orderDeclarations(Module &module) { module.items = Orderer().order(module.items); }
+void orderDeclarations(Module &module) {
+  module.items = Orderer().order(module.items);
+  // A label hides a module-level symbol only from its own line on, so a branch forward would
+  // now name the symbol.
+  for (Function *function : module.definedFunctions())
+    for (BasicBlock &block : *function)
+      if (module.lookUp(block.name()) && !block.isUsedByDebugInfo())
+        block.setName({});
+}
 
 } // namespace ptxopt
