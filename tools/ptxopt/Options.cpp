@@ -3,7 +3,6 @@
 
 #include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
-#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/Support/CommandLine.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -123,9 +122,9 @@ static Error readAssemblingOptions(Options &options) {
 
   if (relocatable && !isRelocatable(options.ptxasOptions))
     options.ptxasOptions.emplace_back("-c");
-  options.rewrite.world.isRelocatable = isRelocatable(options.ptxasOptions);
+
   Architecture first = options.architectures.empty() ? Architecture() : options.architectures[0];
-  options.rewrite.measurer = measureWith({options.toolkit, first, options.ptxasOptions});
+  options.rewrite.prepareFor({options.toolkit, first, options.ptxasOptions});
   return Error::success();
 }
 

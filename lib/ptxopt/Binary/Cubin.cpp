@@ -92,6 +92,10 @@ bool isDeviceLaunchFunction(StringRef name) {
                                        name);
 }
 
+void CubinRelocation::retype(std::string &bytes, uint32_t newType) const {
+  writeRecord(bytes, recordOffset + offsetof(elf::Elf64_Rel, r_info), newType);
+}
+
 bool Cubin::hasMagic(StringRef bytes) {
   constexpr size_t machine = offsetof(elf::Elf64_Ehdr, e_machine);
   return ElfFile::hasMagic(bytes) && fitsWithin(machine, sizeof(uint16_t), bytes.size()) &&
@@ -234,7 +238,7 @@ Cubin::retypeDescriptors(function_ref<bool(const CubinRelocation &)> shouldRetyp
   for (const CubinRelocation &relocation : relocations_)
     if (std::optional<uint32_t> type = addressTypeForDescriptor(relocation.type))
       if (shouldRetype(relocation))
-        writeRecord(bytes, relocation.recordOffset + offsetof(elf::Elf64_Rel, r_info), *type);
+        relocation.retype(bytes, *type);
   return bytes;
 }
 

@@ -33,6 +33,8 @@ struct CubinRelocation {
   uint64_t recordOffset;
 
   bool asksForDescriptor() const { return addressTypeForDescriptor(type).has_value(); }
+  /// Gives it another type in a copy of the file.
+  void retype(std::string &bytes, uint32_t newType) const;
 };
 
 /// Refers to the bytes that it was parsed from.

@@ -135,6 +135,11 @@ Expected<std::vector<ElfSymbol>> ElfFile::symbols(const ElfSection &table) const
   return symbols;
 }
 
+Expected<std::vector<ElfSymbol>> ElfFile::symbols() const {
+  const ElfSection *table = findSection(".symtab");
+  return table ? symbols(*table) : std::vector<ElfSymbol>();
+}
+
 Expected<std::vector<ElfRelocation>> ElfFile::relocations(const ElfSection &table) const {
   bool hasAddends = table.header.sh_type != elf::SHT_REL;
   size_t size = hasAddends ? sizeof(elf::Elf64_Rela) : sizeof(elf::Elf64_Rel);

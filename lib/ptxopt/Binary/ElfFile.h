@@ -57,6 +57,8 @@ public:
   Expected<const ElfSection &> section(uint64_t index, const Twine &user) const;
 
   Expected<std::vector<ElfSymbol>> symbols(const ElfSection &table) const;
+  /// Those of `.symtab`, which a stripped file lacks.
+  Expected<std::vector<ElfSymbol>> symbols() const;
   /// Records have addends unless the section's type is SHT_REL.
   Expected<std::vector<ElfRelocation>> relocations(const ElfSection &table) const;
 

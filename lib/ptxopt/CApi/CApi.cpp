@@ -1,7 +1,7 @@
 #include "ptxopt/CApi/ptxopt.h"
 
+#include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
-#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/Driver/Rewrite.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Toolchain/Interrupts.h"
@@ -106,8 +106,7 @@ Error run(const char *ptx, size_t size, const PtxoptOptions *given, Result &resu
   llvm::raw_string_ostream report(result.reportText);
   RewriteOptions rewriting;
   rewriting.world.isClosed = options->flags & PTXOPT_CLOSED_WORLD;
-  rewriting.world.isRelocatable = isRelocatable(assembling->ptxasOptions);
-  rewriting.measurer = measureWith(*assembling);
+  rewriting.prepareFor(*assembling);
   rewriting.output = &report;
   if (options->flags & PTXOPT_REMARKS)
     rewriting.remarks = {"all"};

@@ -17,41 +17,10 @@
 
 namespace ptxopt {
 
-static bool hasFlag(ArrayRef<std::string> options, StringRef shortName, StringRef longName) {
-  return llvm::is_contained(options, shortName) || llvm::is_contained(options, longName);
-}
-
-Expected<Architecture> parseArchitecture(StringRef name) {
-  if (std::optional<Architecture> architecture = Architecture::parse(name))
-    return *architecture;
-  return makeUsageError("'" + name + "' is not an architecture such as sm_90");
-}
-
-Error checkPtxasOptions(ArrayRef<std::string> ptxasOptions) {
-  for (StringRef word : ptxasOptions)
-    if (StringRef name = word.split('=').first;
-        llvm::is_contained({"-arch", "--gpu-name", "-o", "--output-file", "-pass"}, name))
-      return makeUsageError("give '" + name + "' to ptxopt itself, and not in -Xptxas");
-  return Error::success();
-}
-
-bool isRelocatable(ArrayRef<std::string> ptxasOptions) {
-  return hasFlag(ptxasOptions, "-c", "--compile-only");
-}
-
-bool isWholeProgram(ArrayRef<std::string> ptxasOptions) {
-  return !isRelocatable(ptxasOptions) &&
-         !hasFlag(ptxasOptions, "-ewp", "--extensible-whole-program");
-}
-
 static bool callsDeviceRuntime(const Module &module) {
   return llvm::any_of(module.functions(), [](const Function *function) {
     return !function->isDefined() && isDeviceLaunchFunction(function->name());
   });
-}
-
-static bool userLinks(ArrayRef<std::string> options) {
-  return isRelocatable(options) || hasFlag(options, "-ewp", "--extensible-whole-program");
 }
 
 static bool needsLink(const Module &module, ArrayRef<std::string> options) {
@@ -61,7 +30,7 @@ static bool needsLink(const Module &module, ArrayRef<std::string> options) {
     return true;
   auto isKernel = [](const Function *function) { return function->isKernel; };
   // For a debugger ptxas keeps functions apart anyway, unless it drops them for want of a kernel.
-  if (hasFlag(options, "-g", "--device-debug") && llvm::any_of(module.definedFunctions(), isKernel))
+  if (debugFlag.isIn(options) && llvm::any_of(module.definedFunctions(), isKernel))
     return false;
   return !llvm::all_of(exposedFunctions(module), isKernel);
 }
@@ -141,7 +110,8 @@ private:
       return true;
     }
     // In a whole program each listed kernel takes a slot in a constant bank, which has 8,192.
-    if (links_ || userLinks(options_.ptxasOptions) || !message.contains("too much global constant"))
+    if (links_ || !isWholeProgram(options_.ptxasOptions) ||
+        !message.contains("too much global constant"))
       return false;
     links_ = true;
     return true;
@@ -201,15 +171,15 @@ private:
   Expected<std::string> link() const {
     std::vector<std::string> arguments = {"-arch", options_.architecture.name(),
                                           directory_.pathOf(unitFile)};
-    static constexpr std::pair<StringRef, StringRef> sharedFlags[] = {
-        {"-g", "--device-debug"},
-        {"-v", "--verbose"},
+    static constexpr PtxasFlag sharedFlags[] = {
+        debugFlag,
+        verboseFlag,
         {"-w", "--disable-warnings"},
         {"-preserve-relocs", "--preserve-relocs"},
         {"-suppress-stack-size-warning", "--suppress-stack-size-warning"}};
-    for (auto [shortName, longName] : sharedFlags)
-      if (hasFlag(options_.ptxasOptions, shortName, longName))
-        arguments.push_back(shortName.str());
+    for (const PtxasFlag &flag : sharedFlags)
+      if (flag.isIn(options_.ptxasOptions))
+        arguments.push_back(flag.shortName.str());
     if (callsDeviceRuntime(module_)) {
       Expected<std::string> library = options_.toolkit.findLibrary("libcudadevrt.a");
       if (!library)

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "ptxopt/Driver/ExposeAddresses.h"
-#include "ptxopt/ISA/Target.h"
+#include "ptxopt/Driver/PtxasOptions.h"
 #include "ptxopt/Toolchain/Toolkit.h"
 
 namespace ptxopt {
@@ -35,14 +35,5 @@ Expected<Assembled> assemble(const Module &module, const AssembleOptions &option
 /// A relocatable cubin that defines the index of the named tables, to be linked with their units.
 Expected<Assembled> assembleTableIndex(ArrayRef<std::string> tableNames,
                                        const AssembleOptions &options);
-
-/// A UsageError unless the user's `name` is like "sm_90".
-Expected<Architecture> parseArchitecture(StringRef name);
-/// A UsageError if the user's options for ptxas include one that ptxopt has to know itself.
-Error checkPtxasOptions(ArrayRef<std::string> ptxasOptions);
-/// Whether ptxas, given these options, writes a unit that needs a device link.
-bool isRelocatable(ArrayRef<std::string> ptxasOptions);
-/// Whether it writes a program that no other code will be linked with.
-bool isWholeProgram(ArrayRef<std::string> ptxasOptions);
 
 } // namespace ptxopt

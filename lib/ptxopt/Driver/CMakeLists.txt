@@ -9,6 +9,7 @@ ptxopt_add_layer(Driver
     Jobs.cpp
     Measure.cpp
     ModuleRewriter.cpp
+    PtxasOptions.cpp
     Rewrite.cpp
     RewriteBinary.cpp
   USES Binary Parse Toolchain Transforms)

@@ -13,7 +13,7 @@ static Expected<Assembled> runNvlink(ArrayRef<std::string> units, StringRef inde
     return directory.takeError();
   std::string output = directory->pathOf("linked.cubin");
   std::vector<std::string> arguments = {"-arch", options.architecture.name(), "-o", output};
-  if (llvm::is_contained(options.ptxasOptions, "-g"))
+  if (debugFlag.isIn(options.ptxasOptions))
     arguments.emplace_back("-g");
   for (auto [index, unit] : llvm::enumerate(units))
     if (Error error = directory->write("unit" + Twine(index + 1) + ".fatbin", unit)

@@ -24,7 +24,7 @@ static void restoreDescriptors(const Cubin &cubin, std::string &bytes) {
   for (const CubinRelocation &relocation : cubin.relocations())
     if (takesKernelAddress(cubin, relocation))
       if (std::optional<uint32_t> type = descriptorTypeForAddress(relocation.type))
-        writeRecord(bytes, relocation.recordOffset + offsetof(elf::Elf64_Rel, r_info), *type);
+        relocation.retype(bytes, *type);
 }
 
 /// Returns the number of listed functions whose code the cubin does not point to.

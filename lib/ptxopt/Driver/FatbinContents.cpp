@@ -114,10 +114,8 @@ Error checkStoredOptions(ArrayRef<std::string> options) {
 std::vector<std::string> storedPtxasOptions(ArrayRef<EntryInfo> entries, size_t index) {
   SmallVector<StringRef> words;
   llvm::SplitString(entries[index].entry->options(), words);
-  std::vector<std::string> options;
-  for (StringRef word : words)
-    if (word != "-v" && word != "--verbose")
-      options.push_back(word.str());
+  std::vector<std::string> options(words.begin(), words.end());
+  verboseFlag.removeFrom(options);
 
   // Compilers other than nvcc store no options.
   bool wasRelocatable = llvm::any_of(entries, [&](const EntryInfo &cubin) {

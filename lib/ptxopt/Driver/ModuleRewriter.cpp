@@ -1,8 +1,8 @@
 #include "ptxopt/Driver/ModuleRewriter.h"
 
 #include "ptxopt/Binary/Cubin.h"
+#include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Driver/DeviceLink.h"
-#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Support/Demangle.h"
 
@@ -139,9 +139,9 @@ Error ModuleRewriter::rewriteEntry(size_t index, DiagnosticEngine &diagnostics) 
   RewriteOptions options = options_.rewrite;
   options.output = &output;
   options.log = &log;
-  options.world.isRelocatable = isRelocatable(ptxasOptions);
+
   options.world.isClosed |= isWholeProgram(ptxasOptions);
-  options.measurer = measureWith({options_.toolkit, {}, ptxasOptions});
+  options.prepareFor({options_.toolkit, {}, ptxasOptions});
 
   auto ptx = entry.contents(entryName(index));
   if (!ptx)

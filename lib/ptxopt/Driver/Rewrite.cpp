@@ -1,11 +1,17 @@
 #include "ptxopt/Driver/Rewrite.h"
 
+#include "ptxopt/Driver/Measure.h"
 #include "ptxopt/IR/Verifier.h"
 #include "ptxopt/Parse/Parser.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
 namespace ptxopt {
+
+void RewriteOptions::prepareFor(const AssembleOptions &assembling) {
+  world.isRelocatable = isRelocatable(assembling.ptxasOptions);
+  measurer = measureWith(assembling);
+}
 
 Expected<std::unique_ptr<Module>> readPtx(std::unique_ptr<llvm::MemoryBuffer> ptx) {
   auto module = parseModule(std::move(ptx));

@@ -7,8 +7,13 @@
 
 namespace ptxopt {
 
+struct AssembleOptions;
+
 struct RewriteOptions : PassManagerOptions {
   Pipeline pipeline;
+
+  /// Tells the passes how the module will be assembled, and lets them measure it that way.
+  void prepareFor(const AssembleOptions &assembling);
 };
 
 struct RewrittenPtx {

@@ -2,6 +2,7 @@ ptxopt_add_layer(Wrapper
   SOURCES
     About.cpp
     ClosedDeviceLink.cpp
+    DeviceLinkInputs.cpp
     DeviceLinkStep.cpp
     Exec.cpp
     FinalLink.cpp
@@ -12,13 +13,17 @@ ptxopt_add_layer(Wrapper
     HostStep.cpp
     JointModule.cpp
     KeptFunctions.cpp
+    Launcher.cpp
     LinkInputs.cpp
-    LintUnits.cpp
     LinkOptions.cpp
+    LintUnits.cpp
     Nvcc.cpp
     NvccCommand.cpp
+    Packing.cpp
     PassFlags.cpp
+    ProgramFacts.cpp
     Ptxas.cpp
+    PtxasCommand.cpp
     Registration.cpp
     Session.cpp
     SourceEdits.cpp

@@ -6,6 +6,7 @@
 #include "ptxopt/Wrapper/ClosedDeviceLink.h"
 #include "ptxopt/Wrapper/Exec.h"
 #include "ptxopt/Wrapper/HostFacts.h"
+#include "ptxopt/Wrapper/Packing.h"
 #include "ptxopt/Wrapper/Registration.h"
 #include "ptxopt/Wrapper/Words.h"
 

@@ -166,7 +166,7 @@ private:
     if (Error error = readLinkedFacts(trial, llvm::is_contained(arguments_, "-shared"))
                           .moveInto(program.facts))
       return error;
-    if (Error error = readSymbols(trial).moveInto(program.symbols))
+    if (Error error = trial.symbols().moveInto(program.symbols))
       return error;
     auto joint = buildJointModule(program, flags, diagnostics_);
     if (!joint || joint->units.empty())

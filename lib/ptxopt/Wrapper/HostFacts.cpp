@@ -3,7 +3,6 @@
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Wrapper/FunctionKeys.h"
-#include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -12,11 +11,6 @@
 #include <set>
 
 namespace ptxopt {
-
-Expected<std::vector<ElfSymbol>> readSymbols(const ElfFile &file) {
-  const ElfSection *table = file.findSection(".symtab");
-  return table ? file.symbols(*table) : std::vector<ElfSymbol>();
-}
 
 static bool isFunction(const ElfSymbol &symbol) { return symbol.record.getType() == elf::STT_FUNC; }
 static bool isLocal(const ElfSymbol &symbol) {
@@ -238,7 +232,7 @@ static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, Stri
                                        bool takesExports) {
   if (file.header().e_machine != elf::EM_X86_64 && file.header().e_machine != elf::EM_AARCH64)
     return makeError("the passes can read the host's code only for x86-64 and AArch64");
-  auto symbols = readSymbols(file);
+  auto symbols = file.symbols();
   if (!symbols)
     return symbols.takeError();
   return FactReader(file, unit, std::move(*symbols), hostSource).read(takesExports);
@@ -260,60 +254,6 @@ std::vector<HostSymbol> localSymbols(const HostProgram &unit) {
     symbols.insert(vtable.symbol);
   std::erase_if(symbols, [](const HostSymbol &symbol) { return symbol.unit.empty(); });
   return {symbols.begin(), symbols.end()};
-}
-
-// Flags are stored as letters, and a slot as `f` and an index.
-
-static std::string flag(bool isSet, char letter) { return std::string(isSet, letter); }
-
-std::string packFacts(const HostProgram &facts) {
-  std::vector<std::string> functions, vtables;
-  functions.reserve(facts.functions.size());
-  for (const HostFunction &function : facts.functions)
-    functions.push_back(
-        packStrings({function.symbol.name, function.symbol.unit, function.key,
-                     flag(function.isAddressTaken, 't') + flag(function.isStub, 's')}));
-  for (const HostVtable &vtable : facts.vtables) {
-    std::vector<std::string> fields = {vtable.symbol.name, vtable.symbol.unit,
-                                       flag(vtable.isUsed, 'u') + flag(vtable.isAbstract, 'a') +
-                                           flag(vtable.hasVirtualBases, 'v')};
-    for (const HostVtable::Word &word : vtable.words)
-      fields.push_back(word.function ? "f" + std::to_string(*word.function)
-                                     : std::to_string(word.number));
-    vtables.push_back(packStrings(fields));
-  }
-  return packStrings({packStrings(functions), packStrings(vtables)});
-}
-
-std::optional<HostProgram> unpackFacts(StringRef packed) {
-  std::vector<std::string> lists = unpackStrings(packed);
-  if (lists.size() < 2)
-    return std::nullopt;
-  HostProgram facts;
-  for (const std::string &entry : unpackStrings(lists[0])) {
-    std::vector<std::string> fields = unpackStrings(entry);
-    if (fields.size() < 4)
-      return std::nullopt;
-    StringRef flags = fields[3];
-    facts.functions.push_back(
-        {{fields[0], fields[1]}, fields[2], flags.contains('t'), flags.contains('s')});
-  }
-  for (const std::string &entry : unpackStrings(lists[1])) {
-    std::vector<std::string> fields = unpackStrings(entry);
-    if (fields.size() < 3)
-      return std::nullopt;
-    StringRef flags = fields[2];
-    HostVtable &vtable = facts.vtables.emplace_back(HostVtable{
-        {fields[0], fields[1]}, {}, flags.contains('u'), flags.contains('a'), flags.contains('v')});
-    for (StringRef field : ArrayRef(fields).drop_front(3)) {
-      HostVtable::Word &word = vtable.words.emplace_back();
-      if (field.consume_front("f") ? field.getAsInteger(10, word.function.emplace()) ||
-                                         *word.function >= facts.functions.size()
-                                   : field.getAsInteger(10, word.number))
-        return std::nullopt;
-    }
-  }
-  return facts;
 }
 
 } // namespace ptxopt

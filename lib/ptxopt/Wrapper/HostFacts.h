@@ -15,14 +15,7 @@ Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit, Strin
 /// and classes of CUDA files, and so leaves out file-local symbols where it can tell them.
 Expected<HostProgram> readLinkedFacts(const ElfFile &file, bool isSharedLibrary);
 
-/// The symbols of a file, which may have none.
-Expected<std::vector<ElfSymbol>> readSymbols(const ElfFile &file);
-
 /// The symbols that are local to the unit, in a fixed order.
 std::vector<HostSymbol> localSymbols(const HostProgram &unit);
-
-std::string packFacts(const HostProgram &facts);
-/// Nothing if they are damaged.
-std::optional<HostProgram> unpackFacts(StringRef packed);
 
 } // namespace ptxopt

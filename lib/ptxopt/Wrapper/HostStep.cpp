@@ -11,6 +11,7 @@
 #include "ptxopt/Wrapper/HostFacts.h"
 #include "ptxopt/Wrapper/HostSource.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
+#include "ptxopt/Wrapper/Packing.h"
 #include "ptxopt/Wrapper/Ptxas.h"
 #include "ptxopt/Wrapper/Registration.h"
 #include "ptxopt/Wrapper/StartupCode.h"

@@ -3,7 +3,7 @@
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Binary/Fatbin.h"
-#include "ptxopt/Driver/Measure.h"
+#include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
@@ -107,8 +107,7 @@ private:
         diagnostics_.warn({unit.name}, "portable-calls assembles this unit together with " +
                                            first.name + ", and with its ptxas options ('" +
                                            llvm::join(ptxasOptions_, " ") + "')");
-    for (const std::string &word : first.ptxasOptions)
-      isVerbose_ |= word == "-v" || word == "--verbose";
+    isVerbose_ = verboseFlag.isIn(first.ptxasOptions);
   }
 
   bool isComplete(const Sources &sources, const Variant &variant) const {
@@ -160,10 +159,9 @@ private:
     AssembleOptions assembling{Toolkit(), {}, ptxasOptions_};
     // The linker keeps the debug information of one unit, but only the lines of several.
     if (!module.isDebug())
-      llvm::erase_if(assembling.ptxasOptions,
-                     [](StringRef word) { return word == "-g" || word == "--device-debug"; });
+      debugFlag.removeFrom(assembling.ptxasOptions);
     std::string storedOptions = llvm::join(assembling.ptxasOptions, " ");
-    options_.measurer = measureWith(assembling);
+    options_.prepareFor(assembling);
     options_.world.host = &joined->host;
     if (Error error = runPipeline(options_.pipeline, module, options_, diagnostics_).takeError())
       return error;

@@ -2,18 +2,10 @@
 
 #pragma once
 
+#include "ptxopt/Wrapper/ProgramFacts.h"
 #include "ptxopt/Wrapper/Registration.h"
-#include "ptxopt/Wrapper/UnitRecord.h"
 
 namespace ptxopt {
-
-/// What the trial link shows.
-struct LinkedProgram {
-  /// Those that were compiled with portable-calls.
-  ArrayRef<UnitRecord> units;
-  HostProgram facts = {};
-  std::vector<ElfSymbol> symbols = {};
-};
 
 struct JointModule {
   /// The units whose kernels and variables it holds. If there are none, there is no module.

@@ -62,12 +62,4 @@ Expected<RewriteOptions> readLinkOptions(ArrayRef<UnitRecord> units, const PassF
   return options;
 }
 
-std::vector<std::string> codeOptions(ArrayRef<std::string> ptxasOptions) {
-  std::vector<std::string> options = ptxasOptions;
-  llvm::erase_if(options, [](StringRef word) {
-    return llvm::is_contained({"-c", "--compile-only", "-v", "--verbose"}, word);
-  });
-  return options;
-}
-
 } // namespace ptxopt

@@ -19,7 +19,4 @@ Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines, const PassRegistry
 /// portable-calls comes after the others, but before guard-calls, which would reject its pointers.
 Expected<RewriteOptions> readLinkOptions(ArrayRef<UnitRecord> units, const PassFlags &flags);
 
-/// The options that decide the code, without those that say how it is linked or what is printed.
-std::vector<std::string> codeOptions(ArrayRef<std::string> ptxasOptions);
-
 } // namespace ptxopt

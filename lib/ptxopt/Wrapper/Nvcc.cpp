@@ -3,7 +3,6 @@
 #include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Wrapper/Exec.h"
-#include "ptxopt/Wrapper/FinalLink.h"
 #include "ptxopt/Wrapper/FrontEndSteps.h"
 #include "ptxopt/Wrapper/LinkInputs.h"
 #include "ptxopt/Wrapper/NvccCommand.h"
@@ -13,7 +12,6 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Program.h"
 
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
@@ -146,32 +144,6 @@ Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,
     return runWithHooks(command, nvcc.program, options->pipeline, diagnostics);
   offerRuntime(command, nvcc);
   return becomeTool(nvcc);
-}
-
-Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &diagnostics) {
-  if (command.empty())
-    return makeUsageError("expected a command, as in 'ptxopt-launch nvcc -c a.cu'");
-  std::vector<std::string> words = command.vec();
-  Command tool;
-  for (std::string &word : words) {
-    if (StringRef(word).starts_with("-"))
-      break;
-    if (path::filename(word) != "nvcc")
-      continue;
-    StringRef directory = path::parent_path(word);
-    if (!directory.empty() && !llvm::errorToBool(Toolkit(directory.str()).find("nvcc").takeError()))
-      tool.environment.emplace_back("PTXOPT_CUDA_PATH", directory);
-    word = (path::parent_path(ownPath()) + "/ptxopt-nvcc").str();
-  }
-  auto program = llvm::sys::findProgramByName(words.front());
-  if (!program)
-    return makeError("cannot find '" + words.front() + "'");
-  tool.program = *program;
-  tool.arguments.assign(words.begin() + 1, words.end());
-  if (words != command.vec() || path::filename(tool.program).ends_with("nvcc") ||
-      !llvm::is_contained(words, "-o"))
-    return becomeTool(tool);
-  return runHostLink(tool, {}, diagnostics);
 }
 
 } // namespace ptxopt

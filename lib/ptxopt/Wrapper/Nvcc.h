@@ -10,8 +10,4 @@ namespace ptxopt {
 Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,
                      DiagnosticEngine &diagnostics);
 
-/// ptxopt-launch: runs a build system's command, which names nvcc or a host linker, with the
-/// wrapper's help. Words before nvcc, such as `ccache`, stay.
-Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &diagnostics);
-
 } // namespace ptxopt

@@ -66,12 +66,12 @@ size_t NvccCommand::addSource(Origin origin, StringRef name, ArrayRef<std::strin
 }
 
 void NvccCommand::readOptionsFiles(const Option &option, unsigned depth) {
-  constexpr unsigned deepestNesting = 15;
+
   std::string list = value(option);
   std::vector<size_t> files;
   for (StringRef path : llvm::split(list, ',')) {
     auto file = llvm::MemoryBuffer::getFile(path);
-    if (!file || depth == deepestNesting)
+    if (!file || depth == deepestOptionsFile)
       return;
     files.push_back(addSource(Origin::File, path, splitWords((*file)->getBuffer()), depth + 1));
   }

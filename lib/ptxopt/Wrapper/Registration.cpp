@@ -148,26 +148,4 @@ Error addPatching(const Command &fatbinary, const std::map<uint64_t, HostValue> 
           "__ptxopt_patch(__fatDeviceText.data, __fatDeviceText.filename_or_fatbins))\n");
 }
 
-std::string packPlaceholders(const std::map<uint64_t, HostValue> &values) {
-  std::vector<std::string> packed;
-  packed.reserve(values.size());
-  for (const auto &[placeholder, value] : values)
-    packed.push_back(
-        packStrings({std::to_string(placeholder), std::to_string(int(value.kind)),
-                     std::to_string(value.number), value.symbol.name, value.symbol.unit}));
-  return packStrings(packed);
-}
-
-void unpackPlaceholders(StringRef packed, std::map<uint64_t, HostValue> &values) {
-  for (const std::string &entry : unpackStrings(packed)) {
-    std::vector<std::string> fields = unpackStrings(entry);
-    uint64_t placeholder = 0;
-    uint8_t kind = 0;
-    int64_t number = 0;
-    if (fields.size() >= 5 && llvm::to_integer(fields[0], placeholder) &&
-        llvm::to_integer(fields[1], kind) && llvm::to_integer(fields[2], number))
-      values[placeholder] = {HostValue::Kind(kind), number, {fields[3], fields[4]}};
-  }
-}
-
 } // namespace ptxopt

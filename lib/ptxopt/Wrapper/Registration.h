@@ -33,7 +33,4 @@ void keepPatchable(const Session &session, Command &fatbinary);
 Error addPatching(const Command &fatbinary, const std::map<uint64_t, HostValue> &values,
                   const std::map<std::string, std::vector<HostSymbol>> &locals);
 
-std::string packPlaceholders(const std::map<uint64_t, HostValue> &values);
-void unpackPlaceholders(StringRef packed, std::map<uint64_t, HostValue> &values);
-
 } // namespace ptxopt

@@ -1,13 +1,12 @@
 #include "ptxopt/Wrapper/Session.h"
 
-#include "ptxopt/Driver/Measure.h"
+#include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Support/Text.h"
 #include "ptxopt/Toolchain/Toolkit.h"
 #include "ptxopt/Wrapper/Exec.h"
-#include "ptxopt/Wrapper/LinkOptions.h"
-#include "ptxopt/Wrapper/Words.h"
+#include "ptxopt/Wrapper/Packing.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -27,11 +26,11 @@ Expected<RewriteOptions> Session::Settings::unitOptions() const {
   Expected<RewriteOptions> options = passFlags.read();
   if (options) {
     options->world.isClosed |= isWholeProgram;
-    options->world.isRelocatable = isRelocatable;
+
     AssembleOptions assembling{Toolkit(), {}, codeOptions(ptxasOptions)};
     if (isRelocatable)
       assembling.ptxasOptions.emplace_back("-c");
-    options->measurer = measureWith(std::move(assembling));
+    options->prepareFor(assembling);
   }
   return options;
 }

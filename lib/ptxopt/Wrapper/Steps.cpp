@@ -6,7 +6,9 @@
 #include "ptxopt/Wrapper/FrontEndSteps.h"
 #include "ptxopt/Wrapper/HostSource.h"
 #include "ptxopt/Wrapper/HostStep.h"
+#include "ptxopt/Wrapper/Packing.h"
 #include "ptxopt/Wrapper/Ptxas.h"
+#include "ptxopt/Wrapper/PtxasCommand.h"
 #include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/ADT/StringExtras.h"

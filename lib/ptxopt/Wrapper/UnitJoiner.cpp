@@ -8,81 +8,10 @@
 #include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/IPO/Link.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
-#include "ptxopt/Wrapper/HostFacts.h"
 #include "ptxopt/Wrapper/KeptFunctions.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
 
-#include "llvm/ADT/StringSet.h"
-
-#include <set>
-
 namespace ptxopt {
-
-Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
-  ProgramFacts merged;
-  merged.host.isLinked = true;
-  std::map<HostSymbol, size_t> functions;
-  std::set<HostSymbol> vtables;
-  // The linked file cannot tell whose local symbols are whose, and the units have told already.
-  llvm::StringSet<> localNames;
-
-  auto add = [&](const HostProgram &facts, std::optional<size_t> unit) {
-    auto addFunction = [&](const HostFunction &function) {
-      auto [entry, isNew] = functions.try_emplace(function.symbol, merged.host.functions.size());
-      if (isNew) {
-        merged.host.functions.push_back({function.symbol, function.key});
-        merged.users.emplace_back();
-      }
-      if (unit && !llvm::is_contained(merged.users[entry->second], *unit))
-        merged.users[entry->second].push_back(*unit);
-      return entry->second;
-    };
-    auto isKnown = [&](const HostSymbol &symbol) {
-      return !unit && localNames.contains(symbol.name);
-    };
-    for (const HostFunction &function : facts.functions)
-      if (function.isAddressTaken && !isKnown(function.symbol))
-        merged.host.functions[addFunction(function)].isAddressTaken = true;
-    for (HostVtable vtable : facts.vtables) {
-      if (vtable.isAbstract || isKnown(vtable.symbol))
-        continue;
-      for (HostVtable::Word &word : vtable.words)
-        if (word.function)
-          word.function = addFunction(facts.functions[*word.function]);
-      if (vtables.insert(vtable.symbol).second)
-        merged.host.vtables.push_back(std::move(vtable));
-    }
-  };
-
-  for (auto [index, unit] : llvm::enumerate(program.units)) {
-    std::optional<HostProgram> facts = unpackFacts(unit.hostFacts);
-    if (!facts)
-      return makeError({unit.name}, "the unit's record is damaged");
-    add(*facts, index);
-    for (const HostSymbol &symbol : merged.locals[unit.id] = localSymbols(*facts))
-      localNames.insert(symbol.name);
-  }
-  add(program.facts, std::nullopt);
-
-  // An optimizer removes the vtable of a class whose objects it has seen through.
-  llvm::StringSet<> linked;
-  for (const ElfSymbol &symbol : program.symbols)
-    linked.insert(symbol.name);
-  llvm::StringSet<> named;
-  for (const HostFunction &function : merged.host.functions)
-    named.insert(function.symbol.name);
-  for (const ElfSymbol &symbol : program.symbols)
-    if (!symbol.isUndefined() && (named.contains(symbol.name) || symbol.name.starts_with("_ZTV")))
-      merged.host.trialAddresses[symbol.name.str()] = symbol.record.st_value;
-  for (const ElfSymbol &symbol : program.symbols)
-    if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined() &&
-        symbol.record.getBinding() != elf::STB_LOCAL)
-      merged.externalFunctions[symbol.name] = symbol.record.st_value;
-  llvm::erase_if(merged.host.vtables, [&](const HostVtable &vtable) {
-    return vtable.symbol.unit.empty() && !linked.empty() && !linked.contains(vtable.symbol.name);
-  });
-  return merged;
-}
 
 /// Whether the code reaches a variable of which each unit has its own.
 static bool usesUnitState(ArrayRef<Symbol *> code) {

@@ -3,21 +3,10 @@
 #pragma once
 
 #include "ptxopt/Wrapper/FunctionKeys.h"
-#include "ptxopt/Wrapper/JointModule.h"
+#include "ptxopt/Wrapper/ProgramFacts.h"
+#include "ptxopt/Wrapper/Registration.h"
 
 namespace ptxopt {
-
-/// The host side of the whole program. A symbol that several units name appears once.
-struct ProgramFacts {
-  HostProgram host;
-  /// For each function, the units whose host code hands it out, in order.
-  std::vector<std::vector<size_t>> users;
-  std::map<std::string, std::vector<HostSymbol>> locals;
-  /// Where each function with external linkage lies in the trial link.
-  llvm::StringMap<uint64_t> externalFunctions;
-
-  static Expected<ProgramFacts> merge(const LinkedProgram &program);
-};
 
 class UnitJoiner {
 public:

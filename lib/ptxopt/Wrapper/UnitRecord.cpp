@@ -5,7 +5,7 @@
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Wrapper/HostSource.h"
-#include "ptxopt/Wrapper/Words.h"
+#include "ptxopt/Wrapper/Packing.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -62,7 +62,7 @@ Expected<std::string> UnitRecord::embeddingSource() const {
 
 static std::optional<UnitRecord> unpackRecord(StringRef text) {
   std::vector<std::string> fields = unpackStrings(text);
-  if (fields.size() < 8)
+  if (fields.size() < 9)
     return std::nullopt;
   UnitRecord record{fields[0],
                     fields[1],
@@ -72,7 +72,7 @@ static std::optional<UnitRecord> unpackRecord(StringRef text) {
                     {},
                     unpackStrings(fields[6]),
                     fields[7],
-                    fields.size() > 8 ? fields[8] : ""};
+                    fields[8]};
   for (const std::string &packed : unpackStrings(fields[5])) {
     std::vector<std::string> image = unpackStrings(packed);
     size_t source = 0;
@@ -89,8 +89,9 @@ static Expected<UnitRecord> readOne(StringRef &bytes) {
   auto header = readRecord<RecordHeader>(bytes, 0, "a unit's record");
   if (!header)
     return header.takeError();
-  if (header->magic == RecordHeader::currentMagic &&
-      header->version != RecordHeader::currentVersion)
+  if (header->magic != RecordHeader::currentMagic)
+    return makeError("a unit's record is damaged");
+  if (header->version != RecordHeader::currentVersion)
     return makeError("it was compiled by a newer ptxopt");
   auto packed = readBytes(bytes, sizeof(RecordHeader), header->packedSize, "a unit's record");
   if (!packed)

@@ -68,20 +68,4 @@ void setOptionValue(std::vector<std::string> &arguments, StringRef name, StringR
   arguments.insert(arguments.end(), {name.str(), value.str()});
 }
 
-std::string packStrings(ArrayRef<std::string> strings) {
-  std::string packed;
-  for (const std::string &string : strings)
-    packed.append(std::to_string(string.size())).append(":").append(string);
-  return packed;
-}
-
-std::vector<std::string> unpackStrings(StringRef packed) {
-  std::vector<std::string> strings;
-  for (size_t size = 0;
-       !packed.consumeInteger(10, size) && packed.consume_front(":") && size <= packed.size();
-       packed = packed.drop_front(size))
-    strings.push_back(packed.take_front(size).str());
-  return strings;
-}
-
 } // namespace ptxopt

@@ -9,6 +9,9 @@
 
 namespace ptxopt {
 
+/// How deep the options files of nvcc and ptxas may name one another.
+inline constexpr unsigned deepestOptionsFile = 15;
+
 /// Splits an options file at the blanks outside double quotes. The words keep their quotes.
 std::vector<std::string> splitWords(StringRef text);
 /// Removes double quotes and backslashes, as nvcc does.
@@ -23,10 +26,5 @@ std::string stringLiteral(StringRef text);
 StringRef optionValue(ArrayRef<std::string> arguments, StringRef name);
 /// Sets the value of `name VALUE` or `name=VALUE`, which is added if it is not there.
 void setOptionValue(std::vector<std::string> &arguments, StringRef name, StringRef value);
-
-/// Joins strings of any content, so that unpackStrings can tell them apart.
-std::string packStrings(ArrayRef<std::string> strings);
-/// Stops at the first string that is damaged.
-std::vector<std::string> unpackStrings(StringRef packed);
 
 } // namespace ptxopt
