@@ -26,6 +26,7 @@ for tool in [
     "clang++",
     "ld.gold",
     "ld.lld",
+    "llvm-ar",
     "ccache",
     "dpkg-deb",
     "git",

@@ -10,7 +10,9 @@ __attribute__((used, section("__libfuzzer_extra_counters"))) static uint8_t coun
 extern "C" {
 
 __attribute__((no_sanitize("address", "undefined"))) void __wrap___sanitizer_cov_trace_pc() {
-  auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  // A distance is the same in every process, as -fork and -merge need.
+  auto caller = reinterpret_cast<uintptr_t>(__builtin_return_address(0)) -
+                reinterpret_cast<uintptr_t>(counters);
   ++counters[caller / 4 % sizeof counters];
 }
 

@@ -6,6 +6,7 @@
 #include "ptxopt/Support/CommandLine.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutOfMemory.h"
 #include "ptxopt/Support/OutputFile.h"
 
 #include "llvm/Support/Path.h"
@@ -106,6 +107,7 @@ Error run(int argc, char **argv, DiagnosticEngine &diagnostics) {
 } // namespace
 
 int main(int argc, char **argv) {
+  exitWhenOutOfMemory("ptxopt-objdump");
   DiagnosticEngine diagnostics = DiagnosticEngine::printing("ptxopt-objdump");
   return diagnostics.report(run(argc, argv, diagnostics));
 }

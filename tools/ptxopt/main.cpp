@@ -5,7 +5,9 @@
 #include "ptxopt/Driver/EmitFatbin.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutOfMemory.h"
 #include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Toolchain/Interrupts.h"
 #include "ptxopt/Transforms/IPO/Link.h"
 
 #include "llvm/Support/BuryPointer.h"
@@ -108,6 +110,7 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
 }
 
 int main(int argc, char **argv) {
+  exitWhenOutOfMemory("ptxopt", cleanUpForGood);
   DiagnosticEngine diagnostics = DiagnosticEngine::printing("ptxopt");
   auto options = tool::parseCommandLine(argc, argv);
   return diagnostics.report(options ? run(*options, diagnostics) : options.takeError());

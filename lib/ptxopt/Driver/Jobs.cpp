@@ -43,8 +43,12 @@ Error runJobs(StringRef stage, size_t count,
   advance(0);
   size_t threads = llvm::hardware_concurrency(options.threads).compute_thread_count();
   std::vector<std::jthread> others;
-  while (others.size() + 1 < std::min(threads, count))
-    others.emplace_back(work);
+  try {
+    while (others.size() + 1 < std::min(threads, count))
+      others.emplace_back(work);
+  } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch)
+    // The threads that did start take all the jobs.
+  }
   work();
   others.clear();
   advance(count - done);

@@ -2,8 +2,7 @@
 
 #include "ptxopt/Parse/Encoding.h"
 #include "ptxopt/Support/Diagnostics.h"
-
-#include "llvm/Support/thread.h"
+#include "ptxopt/Support/LargeStack.h"
 
 #include "PtxParser.h"
 
@@ -18,22 +17,18 @@ Expected<std::unique_ptr<Module>> parseModule(std::unique_ptr<llvm::MemoryBuffer
   auto module = std::make_unique<Module>(std::move(*text));
 
   // The parser recurses, and the caller's stack may be small.
-  constexpr unsigned stackBytesPerLevel = 4096;
-  std::optional<parse::ParseError> failure;
-  llvm::thread(std::optional(maxNesting * stackBytesPerLevel), [&] {
-    try {
-      parse::ModuleBuilder builder(*module);
-      parse::PtxParser parser(nullptr);
-      parser.start(module->source(), builder);
-      parser.module();
-    } catch (parse::ParseError &error) {
-      failure = std::move(error);
-    }
-  }).join();
-
-  if (failure)
-    return makeError(module->locate(failure->position - module->source().begin()),
-                     failure->message);
+  constexpr size_t stackBytesPerLevel = 4096;
+  try {
+    if (Error error = runWithStack(maxNesting * stackBytesPerLevel, [&] {
+          parse::ModuleBuilder builder(*module);
+          parse::PtxParser parser(nullptr);
+          parser.start(module->source(), builder);
+          parser.module();
+        }))
+      return error;
+  } catch (const parse::ParseError &error) {
+    return makeError(module->locate(error.position - module->source().begin()), error.message);
+  }
   return module;
 }
 

@@ -5,7 +5,9 @@ ptxopt_add_layer(Support
     Demangle.cpp
     Diagnostics.cpp
     InputFile.cpp
+    LargeStack.cpp
     NameFilter.cpp
+    OutOfMemory.cpp
     OutputFile.cpp
     Text.cpp
     Version.cpp

@@ -78,14 +78,20 @@ static void stopChildren() {
   }
 }
 
-static void handleInterrupt(int signal) {
+void cleanUpForGood() {
+  sigset_t set = interruptSet();
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+
   // Never released, so that other threads neither start work nor report the children's deaths.
   lock();
   stopChildren();
   for (const Cleanup &cleanup : cleanups)
     if (cleanup.directory)
       removeTree(cleanup.directory);
+}
 
+static void handleInterrupt(int signal) {
+  cleanUpForGood();
   for (int other : interruptSignals)
     sigaction(other, &outerActions[other], nullptr);
   sigset_t set = interruptSet();

@@ -38,6 +38,9 @@ private:
   sigset_t outerMask_;
 };
 
+/// Does what an interrupt does, for a process that is about to end. It allocates no memory.
+void cleanUpForGood();
+
 /// For a library, whose process belongs to others: no handler is installed, and so a signal cleans
 /// nothing up. Call it before the first lock is taken.
 void leaveSignalsToHost();

@@ -1,6 +1,8 @@
 #include "ptxopt/Wrapper/Exec.h"
 
 #include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Support/OutOfMemory.h"
+#include "ptxopt/Toolchain/Interrupts.h"
 
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
@@ -56,6 +58,7 @@ Expected<std::string> runToolQuietly(Command command) {
 }
 
 int runWrapper(StringRef name, function_ref<Error(DiagnosticEngine &)> run) {
+  exitWhenOutOfMemory(name, cleanUpForGood);
   DiagnosticEngine diagnostics = DiagnosticEngine::printing(name);
   int toolStatus = 0;
   int status = diagnostics.report(llvm::handleErrors(
