@@ -13,6 +13,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/xxhash.h"
 
 namespace ptxopt {
 
@@ -43,8 +44,8 @@ StringRef fatbinSourceOf(const Command &cicc) {
   return optionValue(cicc.arguments, "--include_file_name");
 }
 
-StringRef sourceOf(const Command &cicc) {
-  return optionValue(cicc.arguments, "--orig_src_file_name");
+StringRef sourceOf(const Command &frontEnd) {
+  return optionValue(frontEnd.arguments, "--orig_src_file_name");
 }
 
 /// The preprocessed source that a command of cicc or cudafe++ reads.
@@ -184,7 +185,32 @@ Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &dia
   return rewriteFile(ptx, (sourceOf(cicc) + ".ptx").str(), ptx, *options, diagnostics).takeError();
 }
 
-Error runCudafe(const Session &session, const Command &cudafe) {
+/// A unit's id is part of its file-local names. cudafe++ takes it from the first external
+/// definition, but under -rdc Runtime/unit.h needs it before that, and it would be random.
+static Error chooseModuleId(Command &cudafe) {
+  if (!llvm::is_contained(cudafe.arguments, "--gen_module_id_file"))
+    return Error::success();
+  Expected<std::string &> input = frontEndInput(cudafe);
+  auto source = input ? readFile(*input) : input.takeError();
+  if (!source)
+    return source.takeError();
+  std::string name = llvm::sys::path::filename(sourceOf(cudafe)).str();
+  std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
+  llvm::erase(cudafe.arguments, "--gen_module_id_file");
+  return writeFile(optionValue(cudafe.arguments, "--module_id_file_name"),
+                   "_" + llvm::utohexstr(llvm::xxh3_64bits((*source)->getBuffer())) + "_" + name);
+}
+
+Error runCudafe(const Session &session, Command cudafe) {
+  Expected<RewriteOptions> options = session.settings().unitOptions();
+  if (!options)
+    return options.takeError();
+  if (session.settings().isRelocatable && options->pipeline.contains("expose-fnaddr"))
+    if (Error error = chooseModuleId(cudafe))
+      return error;
+  if (!session.settings().waitsForHost)
+    return becomeTool(cudafe);
+
   // The user is shown only messages about the source as it was written.
   if (Error error = runTool(cudafe))
     return error;

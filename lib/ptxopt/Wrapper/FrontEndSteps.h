@@ -10,15 +10,15 @@ namespace ptxopt {
 /// place, so that every later step reads that.
 Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics);
 
-/// Extracts the host side, with labels in its lambdas.
-Error runCudafe(const Session &session, const Command &cudafe);
+/// Extracts the host side, with labels in its lambdas if the passes wait for it.
+Error runCudafe(const Session &session, Command cudafe);
 
 /// Runs the passes on a file of PTX, and writes `output` if they change it. `name` is for messages.
 Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
                            const RewriteOptions &options, DiagnosticEngine &diagnostics);
 
-/// The user's file that a command of cicc compiles.
-StringRef sourceOf(const Command &cicc);
+/// The user's file that a command of cicc or cudafe++ compiles.
+StringRef sourceOf(const Command &frontEnd);
 /// The name, with no directory, of the C file that will hold that unit's fat binary.
 StringRef fatbinSourceOf(const Command &cicc);
 

@@ -96,7 +96,8 @@ static Error runWithHooks(NvccCommand &command, const std::string &program,
   if (settings.waitsForHost || linksUnits(command))
     tools = hookHostCompiler(command, settings);
   // lint changes nothing, not even by a label.
-  if (settings.waitsForHost && pipeline.mayChangeModule())
+  if ((settings.waitsForHost && pipeline.mayChangeModule()) ||
+      (settings.isRelocatable && pipeline.contains("expose-fnaddr")))
     tools.emplace_back("cudafe++");
   if (command.links())
     tools.insert(tools.end(), {"nvlink", "fatbinary"});

@@ -117,7 +117,7 @@ Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine 
   if (tool == "cicc")
     return runCicc(*session, command, diagnostics);
   if (tool == "cudafe++")
-    return runCudafe(*session, command);
+    return runCudafe(*session, std::move(command));
   if (tool == "ptxas")
     return runAssembler(*session, command, diagnostics);
   if (tool == "fatbinary")
