@@ -25,7 +25,6 @@ static std::vector<Function *> likelyTargets(const CallSite &call, CalleeSet set
 
 CallPaths::CallPaths(Module &module, AnalysisManager &analyses, bool isClosedWorld, Targets targets)
     : nodes_(module) {
-
   for (Node &caller : nodes_)
     for (const CallSite &call : analyses.get<CallGraph>(module).callsIn(*caller.function)) {
       if (Function *callee = call.directCallee()) {

@@ -40,7 +40,8 @@ bool isSystemCall(const Function &function) {
 
 bool isDeviceRuntimeCall(const Function &function) {
   StringRef name = function.name();
-  return isExternal(function) && (name.starts_with("cuda") || name.starts_with("__cudaCDP"));
+  return isExternal(function) && (name.starts_with("cuda") || name.starts_with("__cudaCDP") ||
+                                  name.starts_with("__cuda_syscall_cnp"));
 }
 
 } // namespace ptxopt

@@ -83,7 +83,7 @@ void orderDeclarations(Module &module) {
   // now name the symbol.
   for (Function *function : module.definedFunctions())
     for (BasicBlock &block : *function)
-      if (module.lookUp(block.name()) && !block.isUsedByDebugInfo())
+      if (module.lookUp(block.name()))
         block.setName({});
 }
 

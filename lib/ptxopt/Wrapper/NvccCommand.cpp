@@ -66,7 +66,6 @@ size_t NvccCommand::addSource(Origin origin, StringRef name, ArrayRef<std::strin
 }
 
 void NvccCommand::readOptionsFiles(const Option &option, unsigned depth) {
-
   std::string list = value(option);
   std::vector<size_t> files;
   for (StringRef path : llvm::split(list, ',')) {

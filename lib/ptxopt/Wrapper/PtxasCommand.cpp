@@ -18,7 +18,6 @@ static bool namesPass(StringRef word, const PassFlags &flags) {
 PtxasCommand::PtxasCommand(ArrayRef<std::string> arguments) { add(arguments, 0); }
 
 void PtxasCommand::add(ArrayRef<std::string> arguments, unsigned depth) {
-
   for (size_t index = 0; index < arguments.size(); ++index) {
     StringRef word = arguments[index];
     auto takeValue = [&](StringRef shortName, StringRef longName, std::string &value) {
