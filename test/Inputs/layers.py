@@ -26,13 +26,15 @@ USES = {
 # Headers with no code to link: the formats that the runtime library reads, and the release.
 SHARED_HEADERS = {"ptxopt/Runtime/fnaddr.h", "ptxopt/Runtime/unit.h", "ptxopt/version.h"}
 
-# What only some layers may do.
+ENDS_PROCESS = {"Support/OutOfMemory.cpp", "Toolchain/Interrupts.cpp"}
+
+# What only some layers or files may do.
 PRIVILEGES = [
     ("includes ANTLR", r'#include ["<](antlr|PtxLexer|PtxParser)', {"Parse"}),
     ("includes LLVM", r'#include ["<]llvm', USES.keys() - {"Runtime"}),
     ("throws", r"\bthrow[ ;]", {"Parse"}),
     ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", {"Support", "Wrapper"}),
-    ("ends the process", r"\b(std::(exit|abort)|report_fatal_error)\(", set()),
+    ("ends the process", r"\b(std::(exit|abort)|_[eE]xit|report_fatal_error)\(", ENDS_PROCESS),
     ("has a global option", r"\bcl::(opt|list)<", set()),
 ]
 
@@ -41,12 +43,12 @@ def reach(layer):
     return {layer}.union(*map(reach, USES[layer]))
 
 
-def faults_in_line(layer, line):
+def faults_in_line(layer, name, line):
     for header in re.findall(r'#include ["<]((?:ptxopt|\.\.)/[^">]*)', line):
         if header not in SHARED_HEADERS and header.split("/")[1] not in reach(layer):
             yield f"{layer} includes {header}"
     for deed, pattern, allowed in PRIVILEGES:
-        if layer not in allowed and re.search(pattern, line.split("//")[0]):
+        if not allowed & {layer, f"{layer}/{name}"} and re.search(pattern, line.split("//")[0]):
             yield f"{layer} {deed}"
 
 
@@ -63,7 +65,9 @@ def faults(root):
             # TabulateLexer is a program that runs during the build.
             if path.suffix in {".h", ".hpp", ".c", ".cpp"} and path.stem != "TabulateLexer":
                 for number, line in enumerate(path.read_text().splitlines(), 1):
-                    yield from (f"{path}:{number}: {it}" for it in faults_in_line(layer, line))
+                    yield from (
+                        f"{path}:{number}: {it}" for it in faults_in_line(layer, path.name, line)
+                    )
 
 
 sys.exit("\n".join(faults(Path(sys.argv[1]))) or None)

@@ -2,23 +2,23 @@
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: cc -c -fPIC -DWITH_RUNTIME -x c %{inputs}/follow.cu
 // DEFINE: %{link} = nvcc -arch=sm_90 -Xlinker --wrap=__cudaRegisterFatBinary follow.o
-// DEFINE: %{exposed} = ./app > run && ptxopt-objdump --relocs run | FileCheck %s
+// DEFINE: %{exposed} = ./app > run && %{relocs} run | FileCheck %s
 
 // CHECK-DAG: R_CUDA_64 _Z5childv
 
 // RUN: nvcc -arch=sm_90 -c %s -o whole.o && %{link} whole.o -o app
 // RUN: ptxopt -pass=expose-fnaddr app -o app 2>&1 | count 0
-// RUN: %{exposed} --implicit-check-not=FUNC_DESC
+// RUN: %{exposed} && %{relocs} run | not grep FUNC_DESC
 // RUN: grep -q __ptxopt_fnaddr_table run
 
 // RUN: nvcc -arch=sm_90 -dc %s -o unit.o
 // RUN: ptxopt -pass=expose-fnaddr unit.o -o new.o && %{link} new.o -o app
-// RUN: %{exposed} --implicit-check-not=FUNC_DESC
+// RUN: %{exposed} && %{relocs} run | not grep FUNC_DESC
 // RUN: grep -q __ptxopt_fnaddr_table_ run
 
 // The device link is done again.
 // RUN: %{link} unit.o -o app && ptxopt -pass=expose-fnaddr app -o app 2>&1 | count 0
-// RUN: strip app && %{exposed} --implicit-check-not=FUNC_DESC
+// RUN: strip app && %{exposed} && %{relocs} run | not grep FUNC_DESC
 // RUN: grep -q __ptxopt_fnaddr_index run
 // RUN: ptxopt -pass=expose-fnaddr app | cmp - app
 

@@ -1,24 +1,10 @@
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
-#include <cuda_runtime.h>
+#include "../check.h"
 
-#define EXPECT(got, wanted) expectEqual(got, wanted, #got, __FILE__, __LINE__)
+#define EXPECT(got, wanted) same(__FILE__ ": " #got, __LINE__, got, wanted)
 
-inline void expectEqual(long got, long wanted, const char *what, const char *file, int line) {
-  if (got == wanted)
-    return;
-  std::printf("FAIL %s:%d: %s is %ld, not %ld\n", file, line, what, got, wanted);
-  std::exit(1);
-}
-
-template <class T> T *upload(const T &value) {
-  void *copy = nullptr;
-  EXPECT(cudaMalloc(&copy, sizeof value), cudaSuccess);
-  EXPECT(cudaMemcpy(copy, &value, sizeof value, cudaMemcpyHostToDevice), cudaSuccess);
-  return static_cast<T *>(copy);
-}
+template <class T> T *upload(const T &value) { return upload(&value, 1); }
 
 template <class T> struct Same {
   using Type = T;

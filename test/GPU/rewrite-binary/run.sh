@@ -26,7 +26,7 @@ added() {
   nvcc -arch=compute_75 main.o address.cu -o "$1" && expose -arch="$ARCH" "$1" -o "$1" &&
     passes "./$1"
 }
-launch() { compile -rdc=true launch.cu -o "$1" && expose "$1" -o "$1" && passes "./$1"; }
+launch() { compile -rdc=true ../wrapper/device-launch.cu -o "$1" && expose "$1" -o "$1" && passes "./$1"; }
 fatbin() {
   compile -ptx address.cu && compile load.cu -o "$1" &&
     expose --emit=fatbin -arch="$ARCH" address.ptx -o address.fatbin && passes "./$1" address.fatbin

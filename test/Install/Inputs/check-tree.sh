@@ -32,7 +32,7 @@ done
 example=$prefix/share/doc/ptxopt/demo/example.cu
 run nvcc -arch=sm_90 -ptx "$example" -o in.ptx
 run ptxopt -pass=expose-fnaddr --emit=cubin in.ptx -o out.cubin
-run ptxopt-objdump --relocs out.cubin | grep R_CUDA_64
+run sh "$inputs/../../Inputs/relocs.sh" out.cubin | grep R_CUDA_64
 run ptxopt-nvcc -arch=sm_90 -Xptxas -pass=expose-fnaddr,optimize "$inputs/app.cu" -o app
 grep -q __ptxopt_fnaddr_table app
 ./app

@@ -2,7 +2,7 @@
 // REQUIRES: nvcc
 // DEFINE: %{passes} = -Xptxas -pass=portable-calls,-print-after=portable-calls
 // RUN: ptxopt-nvcc -w --extended-lambda %{passes} %s -o %t 2>%t.ptx
-// RUN: FileCheck %s --implicit-check-not=" 111;" < %t.ptx
+// RUN: FileCheck %s < %t.ptx && not grep " 111;" %t.ptx
 
 template <class F> __device__ int invoke(void *closure, int x) { return (*(F *)closure)(x); }
 struct Base {

@@ -1,4 +1,4 @@
-#include "../check.h"
+#include "../../check.h"
 #include "api.h"
 __constant__ int modelGain[4] = {10, 20, 30, 40};
 __device__ int modelBias = 9000;
