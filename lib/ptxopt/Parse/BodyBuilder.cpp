@@ -156,6 +156,8 @@ void BodyBuilder::branchTargetRange(const Token &count) {
 }
 
 void BodyBuilder::branchTargets() {
+  if (operands_.all().empty())
+    fail(first_, "a list of branch targets needs at least one label");
   declareTargetList().isForBranches = true;
   withDeferredNames_.push_back(&*std::prev(block_->end()));
 }
