@@ -60,7 +60,18 @@ void OperandBuilder::debugName(const Token &token) {
   push(&scopes_.defer(token.text, token.text.begin()), token);
 }
 
+/// Nothing is printed in parentheses, so only such a symbol can be part of a larger operand.
+static bool isBareName(Operand operand) {
+  return operand.is(Kind::Symbol) && !operand.offset() && !operand.has(Operand::ZeroOffset) &&
+         !operand.has(Operand::Generic);
+}
+
 void OperandBuilder::select(const Token &token) {
+  stack_.back() = withoutParentheses(stack_.back());
+  if (!isBareName(stack_.back()) &&
+      !llvm::is_contained({Kind::Address, Kind::Brackets, Kind::Index, Kind::Select},
+                          stack_.back().kind()))
+    fail(token, "only a name or an address can have '" + token.text + "'");
   if (auto *special = stack_.back().plain<SpecialRegister>()) {
     StringRef name = special->name();
     stack_.back() = scopes_.specialRegister(name.split('.').first, (name + token.text).str());
@@ -170,7 +181,7 @@ void OperandBuilder::addOffset() {
 void OperandBuilder::reduce() {
   Token op = operators_.pop_back_val();
   Operand right = pop(), left = pop();
-  auto isName = [](Operand operand) { return operand.is(Kind::Symbol) || operand.is(Kind::Sink); };
+  auto isName = [](Operand operand) { return isBareName(operand) || operand.is(Kind::Sink); };
   bool isOffset = right.is(Kind::Integer) && !left.is(Kind::Sink) && !left.is(Kind::List);
 
   if (left.isLiteral() && right.isLiteral())
