@@ -77,14 +77,26 @@ private:
 
 } // namespace
 
+/// A label hides a module-level symbol only from its own line on. If that symbol has moved ahead,
+/// a branch forward would name it instead.
+static void renameClashingLabels(Function &function) {
+  Module &module = function.module();
+  llvm::DenseSet<StringRef> taken;
+  for (BasicBlock &block : function) {
+    if (!module.lookUp(block.name()))
+      continue;
+    if (taken.empty())
+      function.forEachOwnSymbol([&](Symbol &own) { taken.insert(own.name()); });
+    do
+      block.setName(module.save(block.name() + "$"));
+    while (module.lookUp(block.name()) || !taken.insert(block.name()).second);
+  }
+}
+
 void orderDeclarations(Module &module) {
   module.items = Orderer().order(module.items);
-  // A label hides a module-level symbol only from its own line on, so a branch forward would
-  // now name the symbol.
   for (Function *function : module.definedFunctions())
-    for (BasicBlock &block : *function)
-      if (module.lookUp(block.name()))
-        block.setName({});
+    renameClashingLabels(*function);
 }
 
 } // namespace ptxopt
