@@ -31,6 +31,10 @@ static std::optional<StringRef> whyNotInlinable(const Instruction &instruction,
 std::optional<StringRef> whyNotInlinable(Function &callee) {
   if (callee.signature.isVariadic())
     return "it is variadic";
+  for (ArrayRef<Variable *> own : {callee.signature.parameters, callee.signature.results})
+    for (const Variable *variable : own)
+      if (!variable->reg && variable->type == Type::None)
+        return "it passes a type that ptxopt does not know";
   for (const Variable *local : callee.locals)
     if (local->space != StateSpace::Reg &&
         (local->isRange() || local->linkage != Linkage::Internal))
@@ -95,8 +99,9 @@ private:
     if (!variable)
       return copy = caller_.createRegisterLike(cast<Register>(*symbol));
     Variable &local = caller_.createLocalLike(*variable);
-    local.space = StateSpace::Local;
-    local.qualifiers = {};
+    // Those of a parameter describe what it points to.
+    if (std::exchange(local.space, StateSpace::Local) == StateSpace::Param)
+      local.qualifiers = {};
     return copy = &local;
   }
 
