@@ -196,9 +196,11 @@ static Error chooseModuleId(Command &cudafe) {
     return source.takeError();
   std::string name = llvm::sys::path::filename(sourceOf(cudafe)).str();
   std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
+  uint64_t hash = llvm::xxh3_64bits((*source)->getBuffer()) ^
+                  llvm::xxh3_64bits(optionValue(cudafe.arguments, "--orig_src_path_name"));
   llvm::erase(cudafe.arguments, "--gen_module_id_file");
   return writeFile(optionValue(cudafe.arguments, "--module_id_file_name"),
-                   "_" + llvm::utohexstr(llvm::xxh3_64bits((*source)->getBuffer())) + "_" + name);
+                   "_" + llvm::utohexstr(hash) + "_" + name);
 }
 
 Error runCudafe(const Session &session, Command cudafe) {
