@@ -97,6 +97,8 @@ public:
   /// exports, whose address another module may take.
   std::vector<HostFunction> functions;
   std::vector<HostVtable> vtables;
+  /// Of a unit: the functions that it defines with `__attribute__((weak))`.
+  std::vector<std::string> weakFunctions;
   /// Whether this is all of a program or shared library, and not one unit.
   bool isLinked = false;
   /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.

@@ -1,5 +1,7 @@
 #include "ptxopt/Analysis/References.h"
 
+#include "ptxopt/Support/Demangle.h"
+
 namespace ptxopt {
 
 void forEachGlobalReference(Symbol &user, function_ref<void(Symbol &)> visit) {
@@ -42,6 +44,17 @@ bool isDeviceRuntimeCall(const Function &function) {
   StringRef name = function.name();
   return isExternal(function) && (name.starts_with("cuda") || name.starts_with("__cudaCDP") ||
                                   name.starts_with("__cuda_syscall_cnp"));
+}
+
+bool needsAnotherUnit(const Function &function) {
+  return isExternal(function) && !isSystemCall(function) && !isDeviceRuntimeCall(function) &&
+         !function.name().starts_with("__");
+}
+
+bool isCompilerConstant(const Variable &variable) {
+  StringRef name = withoutStaticPrefix(variable.name());
+  return llvm::any_of(ArrayRef<StringRef>{"$str", "__unnamed_", "__const_$", "__cudart_", "__cr_"},
+                      [&](StringRef prefix) { return name.starts_with(prefix); });
 }
 
 } // namespace ptxopt

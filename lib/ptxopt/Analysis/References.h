@@ -21,4 +21,10 @@ bool isSystemCall(const Function &function);
 /// Whether the device runtime supplies it, as for launches from the device.
 bool isDeviceRuntimeCall(const Function &function);
 
+/// Whether only another unit could define it, and neither the driver nor the device runtime.
+bool needsAnotherUnit(const Function &function);
+
+/// Whether the compiler made the variable, for a string or a table of its math library.
+bool isCompilerConstant(const Variable &variable);
+
 } // namespace ptxopt

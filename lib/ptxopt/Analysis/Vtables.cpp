@@ -5,14 +5,17 @@
 
 namespace ptxopt {
 
+bool isObjectVtable(const Variable &variable) {
+  StringRef name = withoutStaticPrefix(variable.name());
+  return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with(twinVtablePrefix);
+}
+
 bool isVtable(const Variable &variable) {
   constexpr uint64_t largest = 1 << 20;
   if (!variable.initializer || variable.elementSize() < 4 || variable.vectorWidth != 1 ||
       variable.size().value_or(largest) >= largest)
     return false;
-  StringRef name = withoutStaticPrefix(variable.name());
-  return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with("_ZTT") ||
-         name.starts_with(twinVtablePrefix);
+  return isObjectVtable(variable) || withoutStaticPrefix(variable.name()).starts_with("_ZTT");
 }
 
 std::vector<Operand> vtableWords(const Variable &vtable) {

@@ -12,6 +12,9 @@ namespace ptxopt {
 /// How the name of portable-calls' copy of a host vtable begins.
 inline constexpr llvm::StringLiteral twinVtablePrefix = "__ptxopt_vtable_";
 
+/// Whether an object's vtable pointer may point into it. nvcc gives one with no slot as bytes.
+bool isObjectVtable(const Variable &variable);
+
 /// Whether this is a vtable, a construction vtable or a table of vtable pointers
 /// (VTT), whose content is known.
 bool isVtable(const Variable &variable);

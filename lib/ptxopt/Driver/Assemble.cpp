@@ -82,7 +82,7 @@ class Assembler {
 public:
   Assembler(const Module &module, const AssembleOptions &options, TemporaryDirectory directory)
       : module_(module), options_(options), directory_(std::move(directory)),
-        links_(needsLink(module, options.ptxasOptions)) {}
+        links_(options.linksDeviceRuntime || needsLink(module, options.ptxasOptions)) {}
 
   Expected<Assembled> run() {
     for (;;) {
@@ -180,7 +180,7 @@ private:
     for (const PtxasFlag &flag : sharedFlags)
       if (flag.isIn(options_.ptxasOptions))
         arguments.push_back(flag.shortName.str());
-    if (callsDeviceRuntime(module_)) {
+    if (options_.linksDeviceRuntime || callsDeviceRuntime(module_)) {
       Expected<std::string> library = options_.toolkit.findLibrary("libcudadevrt.a");
       if (!library)
         return library.takeError();

@@ -21,6 +21,8 @@ struct AssembleOptions {
   std::vector<std::string> ptxasOptions = {};
   /// Whether exposeAddresses will see the device link of a relocatable unit.
   bool isLinkedByPtxopt = false;
+  /// Whether to link a whole program with the device runtime, as nvcc does under -rdc.
+  bool linksDeviceRuntime = false;
 };
 
 struct Assembled {

@@ -3,10 +3,15 @@
 #include "llvm/Demangle/Demangle.h"
 
 #include <cstdlib>
+#include <cxxabi.h>
+#include <memory>
+
+/// The demangler recurses once for each level of nesting in the name.
+static constexpr size_t longestSafeName = 16384;
+
+using OwnedText = std::unique_ptr<char, void (*)(void *)>;
 
 std::string ptxopt::demangle(StringRef name) {
-  // The demangler recurses once for each level of nesting in the name.
-  constexpr size_t longestSafeName = 16384;
   if (!name.starts_with("_Z") || name.size() > longestSafeName)
     return name.str();
   char *demangled = llvm::itaniumDemangle(name);
@@ -18,6 +23,33 @@ std::string ptxopt::demangle(StringRef name) {
   std::string result = demangled;
   std::free(demangled);
   return result;
+}
+
+std::string ptxopt::qualifiedName(StringRef name) {
+  std::string mangled = name.str();
+  llvm::ItaniumPartialDemangler demangler;
+  if (name.size() > longestSafeName || demangler.partialDemangle(mangled.c_str()))
+    return {};
+  OwnedText text(demangler.getFunctionName(nullptr, nullptr), std::free);
+  return text ? text.get() : "";
+}
+
+std::string ptxopt::instanceWithoutResult(StringRef name) {
+  if (!name.starts_with("_Z") || name.size() > longestSafeName)
+    return {};
+  // LLVM's demangler cannot read what GCC makes of `std::trait<T>::value`.
+  OwnedText owned(abi::__cxa_demangle(name.str().c_str(), nullptr, nullptr, nullptr), std::free);
+  StringRef text = owned ? owned.get() : "";
+  // From the right come the parameters, the template arguments, the name and a space.
+  bool hasArguments = false;
+  int depth = 0;
+  for (size_t at = text.rfind(')'); at != StringRef::npos; --at) {
+    if (depth == 0 && text[at] == ' ')
+      return hasArguments ? text.substr(at + 1).str() : "";
+    hasArguments |= depth == 0 && text[at] == '>';
+    depth += StringRef(")>]}").contains(text[at]) - StringRef("(<[{").contains(text[at]);
+  }
+  return {};
 }
 
 llvm::StringRef ptxopt::withoutStaticPrefix(StringRef name) {

@@ -2,6 +2,8 @@ ptxopt_add_layer(Wrapper
   SOURCES
     About.cpp
     ClosedDeviceLink.cpp
+    DeviceClasses.cpp
+    DeviceFunctions.cpp
     DeviceLinkInputs.cpp
     DeviceLinkStep.cpp
     Exec.cpp
@@ -27,8 +29,10 @@ ptxopt_add_layer(Wrapper
     Registration.cpp
     Session.cpp
     SourceEdits.cpp
+    SourceTokens.cpp
     StartupCode.cpp
     Steps.cpp
+    StockKernels.cpp
     UnitJoiner.cpp
     UnitRecord.cpp
     Words.cpp

@@ -62,10 +62,10 @@ Expected<DeviceLinkInputs> DeviceLinkInputs::read(const Command &nvlink) {
     StringRef word = argument;
     if (word.starts_with("-l") || word.starts_with("-L"))
       (word[1] == 'l' ? libraries : directories).push_back(word.drop_front(2).str());
-    else if (isNvlinkInput(nvlink.arguments, index))
-      files.push_back(argument);
-    if (isNvlinkInput(nvlink.arguments, index) &&
-        (word.ends_with(".cubin") || word.ends_with(".fatbin") || word.ends_with(".ptx")))
+    if (!isNvlinkInput(nvlink.arguments, index))
+      continue;
+    files.push_back(argument);
+    if (word.ends_with(".cubin") || word.ends_with(".fatbin") || word.ends_with(".ptx"))
       inputs.opaque = word;
   }
   auto wanted = readModuleIds(nvlink);

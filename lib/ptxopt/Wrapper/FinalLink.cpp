@@ -171,10 +171,10 @@ private:
     auto joint = buildJointModule(program, flags, diagnostics_);
     if (!joint || joint->units.empty())
       return joint.takeError();
-    auto patching = patchingSource(joint->fatbin, joint->placeholders, joint->locals);
+    auto patching = patchingSource(joint->code.bytes(), joint->placeholders, joint->locals);
     if (!patching)
       return patching.takeError();
-    return compile(jointRegistrationSource(joint->fatbin, *patching, joint->units));
+    return compile(jointRegistrationSource(joint->code, *patching, joint->units));
   }
 
   const Command &linker_;

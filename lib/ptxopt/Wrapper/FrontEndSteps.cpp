@@ -57,6 +57,11 @@ static Expected<std::string &> frontEndInput(Command &frontEnd) {
                    "'; this version of nvcc is not supported");
 }
 
+static Expected<std::unique_ptr<llvm::MemoryBuffer>> readFrontEndInput(Command &frontEnd) {
+  Expected<std::string &> input = frontEndInput(frontEnd);
+  return input ? readFile(*input) : input.takeError();
+}
+
 /// Runs cicc or cudafe++ on edited source. What it printed is the result, and is not shown. If the
 /// source does not compile that way, the error says why.
 static Expected<std::string> compileEdited(const Session &session, Command cicc,
@@ -132,7 +137,7 @@ static Error copyFile(StringRef from, StringRef to) {
 }
 
 /// Compiles once more, to PTX that no step of nvcc reads, with all that host code could name.
-static Error compileKeptCopy(const Session &session, const Command &cicc, bool warns,
+static Error compileKeptCopy(const Session &session, const Command &cicc, bool isPortable,
                              DiagnosticEngine &diagnostics) {
   StringRef ptx = optionValue(cicc.arguments, "-o");
   Command copy = cicc;
@@ -145,18 +150,22 @@ static Error compileKeptCopy(const Session &session, const Command &cicc, bool w
 
   // Each attempt asks for less than the one before.
   std::string problem;
-  for (SourceEdits edits : {SourceEdits{true, true, true}, SourceEdits{true, false, false},
-                            SourceEdits{false, true, true}, SourceEdits{}}) {
+  std::vector<SourceEdits> attempts = {
+      {true, true, true}, {true, false, false}, {false, true, true}, {}};
+  if (isPortable)
+    attempts.insert(attempts.begin(), {{true, true, true, true, true}, {true, true, true, true}});
+  for (const SourceEdits &edits : attempts) {
     Expected<std::string> result = compileEdited(session, copy, edits);
     if (result)
       break;
     std::string message = toString(result.takeError());
-    if (problem.empty())
+    // Few programs need what lies in system headers, and the user cannot mend it.
+    if (problem.empty() && !edits.inSystemHeaders)
       problem = message;
     if (Error error = copyFile(ptx, session.noteFor(ptx, "kept")))
       return error;
   }
-  if (warns && !problem.empty())
+  if (isPortable && !problem.empty())
     diagnostics.warn({sourceOf(cicc).str()},
                      "some device functions that only host code names cannot be kept, and a call "
                      "of one will stop its kernel: " +
@@ -190,8 +199,7 @@ Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &dia
 static Error chooseModuleId(Command &cudafe) {
   if (!llvm::is_contained(cudafe.arguments, "--gen_module_id_file"))
     return Error::success();
-  Expected<std::string &> input = frontEndInput(cudafe);
-  auto source = input ? readFile(*input) : input.takeError();
+  auto source = readFrontEndInput(cudafe);
   if (!source)
     return source.takeError();
   std::string name = llvm::sys::path::filename(sourceOf(cudafe)).str();
@@ -217,10 +225,7 @@ Error runCudafe(const Session &session, Command cudafe) {
   if (Error error = runTool(cudafe))
     return error;
   Command quiet = cudafe;
-  Expected<std::string &> input = frontEndInput(quiet);
-  if (!input)
-    return input.takeError();
-  auto source = readFile(*input);
+  auto source = readFrontEndInput(quiet);
   if (!source)
     return source.takeError();
   SourceEdits edits{.labelLambdas = true};

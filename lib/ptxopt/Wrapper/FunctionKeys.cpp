@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/FunctionKeys.h"
 
+#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/Text.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Wrapper/SourceEdits.h"
@@ -121,7 +122,22 @@ std::string FunctionKeys::withoutWrapperTypes(std::string name) const {
   return name;
 }
 
+/// The compilers spell its result differently, and the label's name has that of the call operator.
+std::string FunctionKeys::ofGenericLambda(StringRef name) const {
+  std::string text = replaceAll(withoutInternalScopes(qualifiedName(withoutStaticPrefix(name))),
+                                "::__invoke<", "::_FUN<");
+  auto [closure, arguments] = StringRef(text).rsplit("::_FUN<");
+  for (const auto &[known, label] : closures_)
+    if (StringRef result = known; !arguments.empty() && result.consume_back(closure) &&
+                                  (result.empty() || StringRef(" *&").contains(result.back())))
+      return (label + "::_FUN<" + arguments).str();
+  return {};
+}
+
 std::string FunctionKeys::of(StringRef name) const {
+  if (name.contains("4_FUNI") || name.contains("8__invokeI"))
+    if (std::string key = ofGenericLambda(name); !key.empty())
+      return key;
   std::string key = withoutWrapperTypes(sourceName(name));
   if (findLastClosure(key) != StringRef::npos) {
     for (const auto &[closure, label] : closures_)
@@ -132,27 +148,6 @@ std::string FunctionKeys::of(StringRef name) const {
   if (StringRef(key).contains('~'))
     key += name.take_back(4);
   return findLastClosure(key) == StringRef::npos ? key : "";
-}
-
-DeviceFunctions::DeviceFunctions(const Module &module) : module_(module) {
-  std::vector<Function *> functions = module.functions();
-  FunctionKeys keys(llvm::map_to_vector(functions, [](Function *each) { return each->name(); }));
-  for (Function *function : functions)
-    if (function->resolveAlias().isDefined() && !function->isKernel)
-      if (auto [entry, isNew] = byKey_.try_emplace(keys.of(function->name()), function); !isNew)
-        entry->second = nullptr;
-}
-
-Function *DeviceFunctions::find(const HostFunction &function, bool isOwnUnit) const {
-  if (function.key.empty() || (!isOwnUnit && !function.symbol.unit.empty()))
-    return nullptr;
-  bool isLambda = StringRef(function.key).contains(lambdaLabelPrefix);
-  auto *found =
-      isLambda ? nullptr : dyn_cast_if_present<Function>(module_.lookUp(function.symbol.name));
-  if (!found && (isOwnUnit || isLambda))
-    found = byKey_.lookup(function.key);
-  return found && !found->isKernel && found->resolveAlias().isDefined() ? &found->resolveAlias()
-                                                                        : nullptr;
 }
 
 } // namespace ptxopt

@@ -1,4 +1,4 @@
-// Tells which device function is the twin of a host function.
+// Gives the host's and the device's version of a function one key.
 //
 // Most have one mangled name on both sides. Those of `static` functions and of unnamed namespaces
 // differ, but read the same. Those of lambdas may be equal for different lambdas, so only the
@@ -6,10 +6,11 @@
 
 #pragma once
 
-#include "ptxopt/Analysis/HostProgram.h"
-#include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/LLVM.h"
 
-#include "llvm/ADT/StringMap.h"
+#include <map>
+#include <string>
+#include <vector>
 
 namespace ptxopt {
 
@@ -24,25 +25,14 @@ public:
 
 private:
   std::string withoutWrapperTypes(std::string name) const;
+  /// The key of the function to which a generic lambda converts. Empty for any other.
+  std::string ofGenericLambda(StringRef name) const;
 
   /// What replaces the name of each closure type. The longest names come first.
   std::vector<std::pair<std::string, std::string>> closures_;
   /// The label of each extended lambda, by the plain name of the function that holds it and its
   /// number there. Empty where overloads make that ambiguous.
   std::map<std::pair<std::string, std::string>, std::string> extended_;
-};
-
-class DeviceFunctions {
-public:
-  explicit DeviceFunctions(const Module &module);
-
-  /// `isOwnUnit` says whether the module is of the unit in which `function` was seen.
-  Function *find(const HostFunction &function, bool isOwnUnit) const;
-
-private:
-  const Module &module_;
-  /// Null where several have the same key.
-  llvm::StringMap<Function *> byKey_;
 };
 
 } // namespace ptxopt

@@ -68,6 +68,9 @@ public:
       if (takesExports && isFunction(symbol) && !symbol.isUndefined() &&
           symbol.record.getBinding() == elf::STB_GLOBAL && !symbol.record.st_other)
         facts_.functions[indexOf(symbol)].isAddressTaken = true;
+    for (const ElfSymbol &symbol : symbols_)
+      if (isWeakByAttribute(symbol))
+        facts_.weakFunctions.push_back(symbol.name.str());
     for (auto [symbol, index] : functions_) {
       auto calls = onlyCallsExit_.find(byPlace_[{symbol->section, symbol->record.st_value}]);
       facts_.functions[index].isStub = calls != onlyCallsExit_.end() && calls->second;
@@ -80,6 +83,13 @@ public:
 private:
   HostSymbol hostSymbol(const ElfSymbol &symbol) const {
     return {symbol.name.str(), isLocal(symbol) ? unit_.str() : ""};
+  }
+
+  /// Inline functions are weak too, but lie in groups.
+  bool isWeakByAttribute(const ElfSymbol &symbol) const {
+    return !unit_.empty() && isFunction(symbol) && symbol.record.getBinding() == elf::STB_WEAK &&
+           !symbol.isUndefined() && symbol.section < file_.sections().size() &&
+           !(file_.sections()[symbol.section].header.sh_flags & elf::SHF_GROUP);
   }
 
   size_t indexOf(const ElfSymbol &function) {

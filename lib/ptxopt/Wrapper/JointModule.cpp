@@ -26,6 +26,10 @@ struct Variant {
   std::vector<UnitRecord::Image> images;
 };
 
+std::string createFatbin(ArrayRef<std::string> entries) {
+  return Fatbin::create(std::vector<StringRef>(entries.begin(), entries.end()));
+}
+
 class JointBuilder {
 public:
   JointBuilder(const LinkedProgram &program, ProgramFacts facts, DiagnosticEngine &diagnostics)
@@ -47,9 +51,13 @@ public:
       if (isComplete(sources, variant))
         if (Error error = build(variant))
           return error;
-    if (entries_.empty())
+    if (entries_.empty() && relocatableEntries_.empty())
       return makeError("portable-calls joins units that were built for no common architecture");
-    joint_.fatbin = Fatbin::create(std::vector<StringRef>(entries_.begin(), entries_.end()));
+    joint_.code.fatbin = createFatbin(entries_);
+    if (!relocatableEntries_.empty()) {
+      joint_.code.relocatableFatbin = createFatbin(relocatableEntries_);
+      joint_.code.deviceRuntime = deviceRuntime_;
+    }
     joint_.locals = facts_.locals;
     return std::move(joint_);
   }
@@ -89,12 +97,15 @@ private:
       return Error::success();
     for (auto [index, unit] : llvm::enumerate(units_))
       joins_[index] = joins_[index] || unit.isRelocatable();
-    // With no cubin to link, nvlink takes the device runtime whether or not it is called.
-    for (const ElfSymbol &symbol : program_.symbols)
-      if (StringRef id = symbol.name; id.consume_front("__fatbinwrap") && !ids.contains(id) &&
-                                      !id.contains("cuda_device_runtime"))
+    for (const ElfSymbol &symbol : program_.symbols) {
+      StringRef id = symbol.name;
+      if (!id.consume_front("__fatbinwrap") || ids.contains(id))
+        continue;
+      if (!id.contains("cuda_device_runtime"))
         return makeError("with -rdc, every unit must be compiled with -pass=portable-calls, but '" +
                          id + "' is not");
+      deviceRuntime_ = symbol.name;
+    }
     return Error::success();
   }
 
@@ -142,7 +153,8 @@ private:
   }
 
   Error build(Variant &variant) {
-    auto joined = variant.joiner.join(joins_, diagnostics_);
+    auto joined =
+        variant.joiner.join(joins_, options_.pipeline.contains("expose-fnaddr"), diagnostics_);
     if (!joined)
       return joined.takeError();
     if (Error error = checkAddressesDiffer(joined->host))
@@ -151,16 +163,17 @@ private:
       return error;
 
     Module &module = *joined->module;
-    for (Function *function : module.functions())
-      if (isDeviceRuntimeCall(*function))
-        return makeError("portable-calls does not work with the device runtime, of which the "
-                         "program calls " +
-                         quotedName(*function));
     AssembleOptions assembling{Toolkit(), {}, ptxasOptions_};
+    // With no cubin to link, nvlink takes the device runtime whether or not it is called.
+    assembling.linksDeviceRuntime =
+        !deviceRuntime_.empty() &&
+        llvm::any_of(module.functions(), [](Function *each) { return isDeviceRuntimeCall(*each); });
     // The linker keeps the debug information of one unit, but only the lines of several.
     if (!module.isDebug())
       debugFlag.removeFrom(assembling.ptxasOptions);
     std::string storedOptions = llvm::join(assembling.ptxasOptions, " ");
+    if (assembling.linksDeviceRuntime)
+      storedOptions += " --compile-only";
     options_.prepareFor(assembling);
     options_.world.host = &joined->host;
     if (Error error = runPipeline(options_.pipeline, module, options_, diagnostics_).takeError())
@@ -170,14 +183,16 @@ private:
 
     if (isVerbose_)
       assembling.ptxasOptions.emplace_back("-v");
-    for (const UnitRecord::Image &image : variant.images)
+    for (const UnitRecord::Image &image : variant.images) {
+      auto &entries = image.isPtx && assembling.linksDeviceRuntime ? relocatableEntries_ : entries_;
       if (Error error =
               (image.isPtx ? FatbinEntry::createPtx(printModule(module), image.architecture,
                                                     module.version.major, module.version.minor,
                                                     storedOptions, Compression::None)
                            : assembleEntry(module, image.architecture, assembling))
-                  .moveInto(entries_.emplace_back()))
+                  .moveInto(entries.emplace_back()))
         return error;
+    }
     return Error::success();
   }
 
@@ -215,7 +230,9 @@ private:
   RewriteOptions options_;
   std::vector<std::string> ptxasOptions_;
   bool isVerbose_ = false;
-  std::vector<std::string> entries_;
+  /// The symbol of the device runtime's fat binary, if a device link took that in.
+  StringRef deviceRuntime_;
+  std::vector<std::string> entries_, relocatableEntries_;
   JointModule joint_;
 };
 

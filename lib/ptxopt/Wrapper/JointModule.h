@@ -10,7 +10,7 @@ namespace ptxopt {
 struct JointModule {
   /// The units whose kernels and variables it holds. If there are none, there is no module.
   std::vector<JointUnit> units;
-  std::string fatbin;
+  JointCode code;
   std::map<uint64_t, HostValue> placeholders;
   std::map<std::string, std::vector<HostSymbol>> locals;
 };

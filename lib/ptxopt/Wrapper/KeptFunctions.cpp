@@ -4,19 +4,11 @@
 
 namespace ptxopt {
 
-/// Whether only another unit could define `symbol`, and neither the driver nor the device runtime.
-static bool needsAnotherUnit(const Symbol &symbol) {
-  auto *function = dyn_cast<Function>(&symbol);
-  if (!function || function->isDefined() || function->aliasee)
-    return false;
-  return !isSystemCall(*function) && !isDeviceRuntimeCall(*function) &&
-         !symbol.name().starts_with("__");
-}
-
 std::vector<std::string> dropUnresolvedFunctions(Module &module) {
   std::vector<Symbol *> symbols = module.symbols(), roots, pending;
-  llvm::copy_if(symbols, std::back_inserter(pending),
-                [](Symbol *symbol) { return needsAnotherUnit(*symbol); });
+  for (Function *function : module.functions())
+    if (needsAnotherUnit(*function))
+      pending.push_back(function);
   if (pending.empty())
     return {};
 
@@ -37,7 +29,7 @@ std::vector<std::string> dropUnresolvedFunctions(Module &module) {
       continue;
     if (symbol->isUsedByDebugInfo())
       return {};
-    if (isa<Function>(symbol) && !needsAnotherUnit(*symbol))
+    if (auto *function = dyn_cast<Function>(symbol); function && !needsAnotherUnit(*function))
       names.push_back(symbol->name().str());
     llvm::append_range(pending, users.lookup(symbol));
   }

@@ -95,7 +95,7 @@ static Error runWithHooks(NvccCommand &command, const std::string &program,
                                      pipeline.contains("guard-calls") || pipeline.contains("lint"));
   if (settings.waitsForHost || linksUnits(command))
     tools = hookHostCompiler(command, settings);
-  // lint changes nothing, not even by a label.
+  // cudafe++ gets labels for lambdas, which lint alone must not add, or a fixed unit id.
   if ((settings.waitsForHost && pipeline.mayChangeModule()) ||
       (settings.isRelocatable && pipeline.contains("expose-fnaddr")))
     tools.emplace_back("cudafe++");

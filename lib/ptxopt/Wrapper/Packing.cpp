@@ -40,7 +40,8 @@ std::string packFacts(const HostProgram &facts) {
                                      : std::to_string(word.number));
     vtables.push_back(packStrings(fields));
   }
-  return packStrings({packStrings(functions), packStrings(vtables)});
+  return packStrings(
+      {packStrings(functions), packStrings(vtables), packStrings(facts.weakFunctions)});
 }
 
 std::optional<HostProgram> unpackFacts(StringRef packed) {
@@ -48,6 +49,8 @@ std::optional<HostProgram> unpackFacts(StringRef packed) {
   if (lists.size() < 2)
     return std::nullopt;
   HostProgram facts;
+  if (lists.size() > 2)
+    facts.weakFunctions = unpackStrings(lists[2]);
   for (const std::string &entry : unpackStrings(lists[0])) {
     std::vector<std::string> fields = unpackStrings(entry);
     if (fields.size() < 4)

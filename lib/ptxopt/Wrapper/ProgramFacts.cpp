@@ -51,10 +51,21 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
     if (!facts)
       return makeError({unit.name}, "the unit's record is damaged");
     add(*facts, index);
+    for (const std::string &name : facts->weakFunctions)
+      merged.overridden[name].push_back(index);
     for (const HostSymbol &symbol : merged.locals[unit.id] = localSymbols(*facts))
       localNames.insert(symbol.name);
   }
   add(program.facts, std::nullopt);
+
+  // With no strong definition, the linker takes the first.
+  llvm::StringSet<> strong;
+  for (const ElfSymbol &symbol : program.symbols)
+    if (symbol.record.getBinding() == elf::STB_GLOBAL && merged.overridden.contains(symbol.name))
+      strong.insert(symbol.name);
+  for (auto &entry : merged.overridden)
+    if (!strong.contains(entry.first()))
+      entry.second.erase(entry.second.begin());
 
   // An optimizer removes the vtable of a class whose objects it has seen through.
   llvm::StringSet<> linked;

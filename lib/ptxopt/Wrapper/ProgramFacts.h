@@ -27,6 +27,9 @@ struct ProgramFacts {
   /// Where each function with external linkage lies in the trial link.
   llvm::StringMap<uint64_t> externalFunctions;
 
+  /// For each weak function, the units whose definition gave way to another.
+  llvm::StringMap<std::vector<size_t>> overridden;
+
   static Expected<ProgramFacts> merge(const LinkedProgram &program);
 };
 

@@ -79,7 +79,7 @@ static const Unit *findUnit(const char *id) {
 extern "C" __attribute__((visibility("hidden"))) int __ptxopt_join(const char *id) {
   if (!findUnit(id)) return 0;
   if (joint) return 1;
-  joint = __cudaRegisterFatBinary(__ptxopt_patch(__ptxopt_fatbin, 0));
+  joint = __cudaRegisterFatBinary(load());
   for (const Unit *unit = units; unit->id; ++unit) unit->registerWith(joint);
   __cudaRegisterFatBinaryEnd(joint);
   atexit(unregister);
@@ -99,15 +99,33 @@ const char *__ptxopt_joint_name(const char *id, const char *name) {
 }
 )";
 
-std::string jointRegistrationSource(StringRef fatbin, StringRef patching,
+/// C++ that defines `void *load()`, which gives the wrapper to register.
+static std::string loadingSource(const JointCode &code) {
+  if (code.deviceRuntime.empty())
+    return "static void *load() { return __ptxopt_patch(__ptxopt_fatbin, 0); }\n";
+  return llvm::formatv(R"(
+struct Wrapper {{ int magic, version; const char *data; };
+extern const Wrapper deviceRuntime __asm__({0});
+static void *load() {{
+  static const char *parts[3];
+  Wrapper *wrapper = (Wrapper *)__ptxopt_patch(__ptxopt_fatbin, parts);
+  parts[0] = wrapper->data + {1};
+  parts[1] = deviceRuntime.data;
+  return wrapper;
+}
+)",
+                       stringLiteral(code.deviceRuntime), code.fatbin.size());
+}
+
+std::string jointRegistrationSource(const JointCode &code, StringRef patching,
                                     ArrayRef<JointUnit> units) {
   std::string source = emptyLinkSource(), table;
   llvm::raw_string_ostream os(source);
   // Tools such as cuobjdump find the code by its section.
   os << assemblyStatement(".pushsection .nv_fatbin, \"a\"\n.balign 8\n__ptxopt_fatbin:\n" +
-                          assemblyBytes(fatbin) + ".popsection\n")
+                          assemblyBytes(code.bytes()) + ".popsection\n")
      << "extern \"C\" __attribute__((visibility(\"hidden\"))) const char __ptxopt_fatbin[];\n"
-     << patching;
+     << patching << loadingSource(code);
   for (auto [index, unit] : llvm::enumerate(units)) {
     os << "extern \"C\" void __ptxopt_register_" << unit.id << "(void **);\n"
        << "static const char *const renames" << index << "[] = {";

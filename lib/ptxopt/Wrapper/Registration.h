@@ -21,10 +21,19 @@ struct JointUnit {
   bool operator==(const JointUnit &) const = default;
 };
 
+struct JointCode {
+  std::string fatbin;
+  /// If the module calls the device runtime: the symbol of that library's fat binary. The PTX is
+  /// then in a fat binary of its own, for the driver to link with it if no cubin suits.
+  std::string deviceRuntime, relocatableFatbin;
+
+  std::string bytes() const { return fatbin + relocatableFatbin; }
+};
+
 /// C++ that lets any units be linked, and takes none in.
 std::string emptyLinkSource();
-/// A C++ file that registers `fatbin` for `units`. `patching` comes from patchingSource.
-std::string jointRegistrationSource(StringRef fatbin, StringRef patching,
+/// A C++ file that registers `code` for `units`. `patching` comes from patchingSource.
+std::string jointRegistrationSource(const JointCode &code, StringRef patching,
                                     ArrayRef<JointUnit> units);
 
 /// Changes a command of fatbinary so that addPatching can follow it.

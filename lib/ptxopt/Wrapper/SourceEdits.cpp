@@ -1,116 +1,34 @@
 #include "ptxopt/Wrapper/SourceEdits.h"
 
+#include "ptxopt/Wrapper/DeviceClasses.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/xxhash.h"
 
 #include <map>
-#include <vector>
 
 namespace ptxopt {
 
 namespace {
 
-struct Token {
-  StringRef text;
-  /// The file's name as the line marker spells it.
-  StringRef file;
-  unsigned line;
-};
-
-/// Finds the tokens of the user's files. Punctuation comes one character at a time.
-class Tokenizer {
-public:
-  explicit Tokenizer(StringRef source) : rest_(source) {}
-
-  std::vector<Token> run() {
-    while (!rest_.empty()) {
-      if (rest_.starts_with("#"))
-        readDirective(takeLine());
-      else if (isUsers_)
-        readLine();
-      else
-        takeLine();
-    }
-    return std::move(tokens_);
-  }
-
-private:
-  StringRef takeLine() {
-    auto [line, rest] = rest_.split('\n');
-    rest_ = rest;
-    ++line_;
-    return line;
-  }
-
-  /// `# 12 "a.cu" 1 3`, where 3 marks a system header.
-  void readDirective(StringRef text) {
-    text = text.drop_front().ltrim();
-    text.consume_front("line ");
-    unsigned line = 0;
-    if (text.consumeInteger(10, line) || !text.consume_front(" \""))
-      return;
-    auto [file, flags] = text.rsplit('"');
-    // nvcc includes this header before all others.
-    if (toolkit_.empty() && file.ends_with("/cuda_runtime.h"))
-      toolkit_ = file.take_front(file.rfind('/') + 1);
-    // A macro of a system header that is used in the user's file is marked as well.
-    if (file != file_)
-      isUsers_ = !flags.contains('3') && !file.ends_with("ptxopt/unit.h") &&
-                 (toolkit_.empty() || !file.starts_with(toolkit_));
-    file_ = file;
-    line_ = line;
-  }
-
-  void readLine() {
-    while (!rest_.empty() && !rest_.starts_with("\n")) {
-      StringRef text = rest_.take_front(tokenLength());
-      rest_ = rest_.drop_front(text.size());
-      if (!llvm::isSpace(text.front()))
-        tokens_.push_back({text, file_, line_});
-      line_ += text.count('\n');
-    }
-    takeLine();
-  }
-
-  size_t tokenLength() const {
-    char first = rest_.front();
-    if (first == '"' || first == '\'') {
-      size_t end = 1;
-      while (end < rest_.size() && rest_[end] != first && rest_[end] != '\n')
-        end += rest_[end] == '\\' ? 2 : 1;
-      return end + 1;
-    }
-    StringRef word = rest_.take_while([&](char c) {
-      return llvm::isAlnum(c) || c == '_' || (c == '\'' && llvm::isDigit(first));
-    });
-    if (llvm::is_contained({"R", "LR", "uR", "UR", "u8R"}, word) &&
-        rest_.substr(word.size()).starts_with("\"")) {
-      std::string closing = (")" + rest_.slice(word.size() + 1, rest_.find('(')) + "\"").str();
-      return std::min(rest_.find(closing), rest_.size()) + closing.size();
-    }
-    return std::max<size_t>(word.size(), 1);
-  }
-
-  StringRef rest_, file_, toolkit_;
-  unsigned line_ = 1;
-  bool isUsers_ = true;
-  std::vector<Token> tokens_;
-};
-
 class Editor {
 public:
   Editor(StringRef source, const SourceEdits &edits)
-      : source_(source), edits_(edits), tokens_(Tokenizer(source).run()) {}
+      : source_(source), edits_(edits), tokens_(source, edits.inSystemHeaders) {}
 
   std::string run() {
     for (size_t index = 0; index < tokens_.size(); ++index) {
-      if (edits_.keepFunctions && isAttribute(index, "device"))
+      if (edits_.keepFunctions && tokens_.isAttribute(index, "device"))
         insertAfter(index + 3, ",used");
-      if (startsLambdaWithoutCaptures(index) || startsExtendedLambda(index))
+      if (!tokens_[index].isInSystemHeader &&
+          (startsLambdaWithoutCaptures(index) || startsExtendedLambda(index)))
         editLambda(index);
     }
     std::string edited = keepsAnyLambda_ ? lambdaKeeper : "";
+    if (edits_.keepDestructors && keepDestructors())
+      edited += destructorKeeper;
     const char *copied = source_.begin();
     for (const auto &[place, text] : insertions_) {
       edited.append(copied, place).append(text);
@@ -127,11 +45,15 @@ private:
       "template <class L> __attribute__((host,device)) L __ptxopt_keep(L l)"
       " { auto convert = &__ptxopt_convert<L>; (void)convert; return l; }\n";
 
-  StringRef at(size_t index) const { return index < tokens_.size() ? tokens_[index].text : ""; }
+  /// The first gets an instance for each class whose destructor is virtual, and can be called.
+  static constexpr const char *destructorKeeper =
+      "template <class T> __attribute__((host,device,used)) void __ptxopt_destroy(T *p)"
+      " { p->T::~T(); }\n"
+      "template <class T> __attribute__((host,device)) auto __ptxopt_end(T *p, char (*)"
+      "[__has_virtual_destructor(T) ? 1 : -1]) -> decltype(p->T::~T()) { ::__ptxopt_destroy(p); }\n"
+      "template <class T> __attribute__((host,device)) void __ptxopt_end(T *, ...) {}\n";
 
-  bool isAttribute(size_t index, StringRef name) const {
-    return at(index) == "__attribute__" && at(index + 3) == name && at(index + 4) == ")";
-  }
+  StringRef at(size_t index) const { return tokens_.at(index); }
 
   /// `[]` also declares arrays, follows `delete` and names an operator.
   bool startsLambdaWithoutCaptures(size_t index) const {
@@ -139,8 +61,8 @@ private:
         !llvm::is_contained({"(", "{", "__attribute__"}, at(index + 2)))
       return false;
     if (at(index - 1) == ")")
-      return at(index + 2) == "(" || isAttribute(index + 2, "host") ||
-             isAttribute(index + 2, "device");
+      return at(index + 2) == "(" || tokens_.isAttribute(index + 2, "host") ||
+             tokens_.isAttribute(index + 2, "device");
     return llvm::is_contained({"(", ",", "=", "{", "}", ";", "?", ":", "+", "return"},
                               at(index - 1));
   }
@@ -148,37 +70,26 @@ private:
   bool startsExtendedLambda(size_t index) const {
     if (at(index) != "[" || at(index + 1) == "[")
       return false;
-    size_t next = closing(index) + 1;
-    return isAttribute(next, "host") || isAttribute(next, "device");
-  }
-
-  /// The index of the bracket that closes the one at `index`.
-  size_t closing(size_t index) const {
-    for (int depth = 0; index < tokens_.size(); ++index) {
-      depth += llvm::is_contained({"(", "[", "{"}, at(index));
-      depth -= llvm::is_contained({")", "]", "}"}, at(index));
-      if (depth == 0)
-        break;
-    }
-    return index;
+    size_t next = tokens_.closing(index) + 1;
+    return tokens_.isAttribute(next, "host") || tokens_.isAttribute(next, "device");
   }
 
   void editLambda(size_t start) {
     bool isHost = false, isDevice = false;
-    size_t body = closing(start) + 1;
+    size_t body = tokens_.closing(start) + 1;
     for (; at(body) != "{"; ++body) {
       if (llvm::is_contained({"", ";", ")", "}", "="}, at(body)))
         return;
-      isHost |= isAttribute(body, "host");
-      isDevice |= isAttribute(body, "device");
+      isHost |= tokens_.isAttribute(body, "host");
+      isDevice |= tokens_.isAttribute(body, "device");
       if (at(body) == "(" || at(body) == "[")
-        body = closing(body);
+        body = tokens_.closing(body);
     }
-    size_t end = closing(body);
+    size_t end = tokens_.closing(body);
     if (end >= tokens_.size())
       return;
     if (edits_.labelLambdas) {
-      const Token &token = tokens_[start];
+      const SourceToken &token = tokens_[start];
       std::string place = (token.file + ":" + Twine(token.line)).str();
       place += ":" + std::to_string(lambdasAt_[place]++);
       StringRef file = token.file.substr(token.file.rfind('/') + 1);
@@ -196,13 +107,40 @@ private:
     }
   }
 
+  /// Returns whether there was any class to edit.
+  bool keepDestructors() {
+    bool canDelete = !hasPlacementOrSizedDelete();
+    StringRef member = canDelete ? deleterName : "__ptxopt_keep_class";
+    std::vector<ClassDefinition> classes = findDeviceClasses(tokens_);
+    // The assertion makes a class template instantiate the function.
+    for (const ClassDefinition &each : classes)
+      insertAfter(
+          each.body,
+          llvm::formatv(" __attribute__((host,device,used)) static void {0}({1} *__ptxopt_p)"
+                        " {{ ::__ptxopt_end(__ptxopt_p, nullptr); {2} }"
+                        " static_assert(&{0} != nullptr, \"\");",
+                        member, each.name, canDelete ? "operator delete(__ptxopt_p);" : ""));
+    return !classes.empty();
+  }
+
+  /// One of those in a class hides the `operator delete` that takes just a pointer.
+  bool hasPlacementOrSizedDelete() const {
+    for (size_t index = 0; index < tokens_.size(); ++index)
+      if (at(index) == "operator" && at(index + 1) == "delete" && at(index + 2) == "(" &&
+          !tokens_[index].isInSystemHeader)
+        for (size_t inner = index + 3, end = tokens_.closing(index + 2); inner < end; ++inner)
+          if (at(inner) == ",")
+            return true;
+    return false;
+  }
+
   void insertAfter(size_t index, std::string text) {
     insertions_.emplace(at(index).end(), std::move(text));
   }
 
   StringRef source_;
   SourceEdits edits_;
-  std::vector<Token> tokens_;
+  SourceTokens tokens_;
   std::multimap<const char *, std::string> insertions_;
   std::map<std::string, unsigned> lambdasAt_;
   bool keepsAnyLambda_ = false;

@@ -113,11 +113,14 @@ struct Place {
 static Expected<std::vector<Place>> findPlaceholders(StringRef fatbin,
                                                      const std::map<uint64_t, HostValue> &values) {
   constexpr size_t digits = 19;
-  Expected<Fatbin> parsed = Fatbin::parse(fatbin);
+  Expected<std::vector<Fatbin>> parsed = Fatbin::parseAll(fatbin);
   if (!parsed)
     return parsed.takeError();
+  std::vector<FatbinEntry> entries;
+  for (const Fatbin &each : *parsed)
+    llvm::append_range(entries, each.entries());
   std::vector<Place> places;
-  for (const FatbinEntry &entry : parsed->entries()) {
+  for (const FatbinEntry &entry : entries) {
     if (entry.compression() != Compression::None)
       return makeError("the fat binary is compressed, so it cannot be given host addresses");
     bool isText = entry.kind() == EntryKind::Ptx;

@@ -18,7 +18,8 @@ std::string localAddressesName(StringRef unit);
 std::string addressArraySource(StringRef name, ArrayRef<HostSymbol> symbols);
 
 /// C++ that defines `void *__ptxopt_patch(const void *fatbin, const void *more)`. That takes the
-/// bytes of `fatbin` and the last word of its wrapper, and returns a wrapper to register.
+/// bytes of `fatbin` and the last word of its wrapper, and returns a wrapper to register. More fat
+/// binaries may follow the first.
 ///
 /// `locals` lists localSymbols() for each unit, if the code is not compiled as part of that unit.
 Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, HostValue> &values,

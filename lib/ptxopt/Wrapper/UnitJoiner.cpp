@@ -8,17 +8,23 @@
 #include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/IPO/Link.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Wrapper/FunctionKeys.h"
 #include "ptxopt/Wrapper/KeptFunctions.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
+#include "ptxopt/Wrapper/StockKernels.h"
 
 namespace ptxopt {
+
+static bool isUnitState(const Variable &variable) {
+  return variable.space != StateSpace::Shared && !isVtable(variable) &&
+         !isCompilerConstant(variable);
+}
 
 /// Whether the code reaches a variable of which each unit has its own.
 static bool usesUnitState(ArrayRef<Symbol *> code) {
   return llvm::any_of(reachableFrom(code), [](Symbol *symbol) {
     auto *variable = dyn_cast<Variable>(symbol);
-    return variable && variable->space != StateSpace::Shared && !isVtable(*variable) &&
-           !variable->name().starts_with("$str") && !variable->name().starts_with("__cudart_");
+    return variable && isUnitState(*variable);
   });
 }
 
@@ -69,6 +75,7 @@ void UnitJoiner::chooseDeviceFunctions() {
       Part &part = parts_[unit];
       Function *device = part.kept ? part.functions->find(function, isOwn) : nullptr;
       if (!device || choice ||
+          llvm::is_contained(facts_->overridden.lookup(function.symbol.name), unit) ||
           (!compared.contains(device) && llvm::none_of(signatures, [&](const Signature *signature) {
             return fitsSignature(*device, *signature);
           })))
@@ -103,8 +110,7 @@ void UnitJoiner::warnOfAmbiguousFunctions(DiagnosticEngine &diagnostics) const {
 static bool isRegistered(const Symbol &symbol) {
   if (auto *function = dyn_cast<Function>(&symbol))
     return function->isKernel;
-  auto &variable = cast<Variable>(symbol);
-  return !isVtable(variable) && variable.space != StateSpace::Shared;
+  return isUnitState(cast<Variable>(symbol));
 }
 
 static void keepOnly(Module &module, std::vector<Symbol *> roots) {
@@ -113,7 +119,9 @@ static void keepOnly(Module &module, std::vector<Symbol *> roots) {
   keepOnlyReachable(module, roots);
 }
 
-std::unique_ptr<Module> UnitJoiner::takeModule(Part &part, bool joins) const {
+Expected<std::unique_ptr<Module>> UnitJoiner::takeModule(Part &part, bool joins,
+                                                         bool exposesFunctions,
+                                                         DiagnosticEngine &diagnostics) {
   if (!joins) {
     if (part.lent.empty())
       return nullptr;
@@ -127,11 +135,14 @@ std::unique_ptr<Module> UnitJoiner::takeModule(Part &part, bool joins) const {
     return function && function->isDefined() &&
            analyses.get<CallGraph>(*part.stock).isAddressTaken(*function);
   });
-  return std::move(isStockEnough ? part.stock : part.kept);
+  if (isStockEnough || exposesFunctions)
+    return std::move(isStockEnough ? part.stock : part.kept);
+  return withStockKernels(std::move(part.kept), std::move(part.stock), diagnostics);
 }
 
 /// Units that each have a copy of one inline function must agree on its address.
-static void shareInlineFunctions(LinkedModule &linked, HostProgram &host) {
+static void shareInlineFunctions(LinkedModule &linked, HostProgram &host,
+                                 const ProgramFacts &facts) {
   Module &module = *linked.module;
   llvm::DenseMap<Function *, Function *> shared;
   for (const auto &renames : linked.renames)
@@ -140,7 +151,7 @@ static void shareInlineFunctions(LinkedModule &linked, HostProgram &host) {
       auto *copy = dyn_cast_if_present<Function>(module.lookUp(rename.second));
       if (first && copy && !first->isKernel && first->isDefined() &&
           first->name().starts_with("_Z") && !first->name().contains("_INTERNAL_") &&
-          !first->name().contains("_GLOBAL__N") &&
+          !first->name().contains("_GLOBAL__N") && !facts.overridden.contains(first->name()) &&
           passSameValues(first->signature, copy->signature) && !usesUnitState({first, copy}))
         shared[copy] = first;
     }
@@ -183,16 +194,20 @@ static void adoptHostAddresses(Module &module, HostProgram &host, const ProgramF
   }
 }
 
-Expected<UnitJoiner::Result> UnitJoiner::join(const std::vector<bool> &joins,
+Expected<UnitJoiner::Result> UnitJoiner::join(const std::vector<bool> &joins, bool exposesFunctions,
                                               DiagnosticEngine &diagnostics) {
   warnOfAmbiguousFunctions(diagnostics);
   std::vector<LinkInput> inputs;
   std::map<size_t, size_t> inputOf;
-  for (auto [index, part] : llvm::enumerate(parts_))
-    if (std::unique_ptr<Module> module = takeModule(part, joins[index])) {
+  for (auto [index, part] : llvm::enumerate(parts_)) {
+    auto module = takeModule(part, joins[index], exposesFunctions, diagnostics);
+    if (!module)
+      return module.takeError();
+    if (*module) {
       inputOf[index] = inputs.size();
-      inputs.push_back({std::move(module), !units_[index].isRelocatable()});
+      inputs.push_back({std::move(*module), !units_[index].isRelocatable()});
     }
+  }
   auto linked = linkModules(std::move(inputs), diagnostics);
   if (!linked)
     return linked.takeError();
@@ -212,7 +227,7 @@ Expected<UnitJoiner::Result> UnitJoiner::join(const std::vector<bool> &joins,
                            "' cannot be called on the device, since it needs a function that its "
                            "unit does not define; build with -rdc=true");
   }
-  shareInlineFunctions(*linked, result.host);
+  shareInlineFunctions(*linked, result.host, *facts_);
   addHostTargets(module, result.host);
   std::vector<Symbol *> roots = module.symbols();
   llvm::erase_if(roots, [](Symbol *symbol) { return !isRegistered(*symbol); });

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ptxopt/Wrapper/FunctionKeys.h"
+#include "ptxopt/Wrapper/DeviceFunctions.h"
 #include "ptxopt/Wrapper/ProgramFacts.h"
 #include "ptxopt/Wrapper/Registration.h"
 
@@ -24,8 +24,10 @@ public:
     HostProgram host;
     std::vector<JointUnit> units;
   };
-  /// `joins` says which units move. It must hold for those that have to.
-  Expected<Result> join(const std::vector<bool> &joins, DiagnosticEngine &diagnostics);
+  /// `joins` says which units move. It must hold for those that have to. With
+  /// `exposesFunctions`, for expose-fnaddr, no function gets a second copy.
+  Expected<Result> join(const std::vector<bool> &joins, bool exposesFunctions,
+                        DiagnosticEngine &diagnostics);
 
 private:
   struct Part {
@@ -45,7 +47,8 @@ private:
       : units_(units), facts_(&facts) {}
 
   void chooseDeviceFunctions();
-  std::unique_ptr<Module> takeModule(Part &part, bool joins) const;
+  static Expected<std::unique_ptr<Module>> takeModule(Part &part, bool joins, bool exposesFunctions,
+                                                      DiagnosticEngine &diagnostics);
   void warnOfAmbiguousFunctions(DiagnosticEngine &diagnostics) const;
 
   ArrayRef<UnitRecord> units_;

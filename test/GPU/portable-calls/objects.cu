@@ -51,7 +51,8 @@ struct Shared {
 };
 struct Up : virtual Shared {
   int u = 1;
-  BOTH Up() {}
+  BOTH Up() { u = early(this); }
+  static BOTH __noinline__ int early(const Up *object) { return object->who(); }
 };
 struct Down : virtual Shared {
   int d = 2;
@@ -70,7 +71,25 @@ struct OnlyOffsets : virtual Data {
   long padding = 0;
 };
 
+template <int N> struct Counted {
+  BOTH ~Counted() {
+#ifdef __CUDA_ARCH__
+    destroyed += N;
+#endif
+  }
+};
+template <int N> struct Implicit : Instance<N> {
+  Counted<N> member;
+};
+
 namespace {
+template <int N> struct HiddenInstance final : public Instance<N> {
+  Counted<N> member;
+};
+struct Defaulted : Plain {
+  Counted<1000> member;
+  BOTH ~Defaulted() override = default;
+};
 struct Hidden : Plain, Second {
   __device__ int other() const override { return x * y; }
 };
@@ -101,14 +120,79 @@ __global__ void usePasses(long *out, const Passes *object) {
 }
 } // namespace
 
+namespace {
+struct Link {
+  int id = 8;
+  BOTH virtual Link *next() { return nullptr; }
+};
+struct Cell : First, Link {
+  Cell *following = nullptr;
+  BOTH Cell *next() override { return following; }
+};
+struct Face : First, virtual Link {
+  Face *following = nullptr;
+  BOTH Face *next() override { return following; }
+};
+__global__ void sumChain(int *out, Link *link) {
+  for (; link; link = link->next())
+    *out += link->id;
+}
+} // namespace
+
+struct Layered : virtual Base {
+  Counted<20> member;
+  BOTH int value() const override { return 0; }
+  BOTH ~Layered() override {}
+};
+
+/// Its two classes have one name.
+template <int N> static Base *uploadLocal(bool first) {
+  if (first) {
+    struct Local : Base {
+      BOTH int value() const override { return N; }
+    };
+    return upload(Local());
+  }
+  struct Local : Base {
+    BOTH int value() const override { return -N; }
+  };
+  return upload(Local());
+}
+
+struct Pair {
+  Instance<5> first;
+  Instance<6> second;
+};
+__global__ void useArgument(int *out, Pair pair, bool first) {
+  *out = (first ? (const Base &)pair.first : pair.second).value();
+}
+__global__ void useStaged(int *out, Instance<7> object) {
+  __shared__ long copy[sizeof object / sizeof(long)];
+  memcpy(copy, &object, sizeof copy);
+  *out = ((Base *)copy)->value();
+}
+__global__ void useShuffled(int *out, const int2 *object) {
+  int2 copy = {__shfl_sync(1, object->x, 0), __shfl_sync(1, object->y, 0)};
+  long words[1];
+  memcpy(words, &copy, sizeof copy);
+  *out = ((Base *)words)->value();
+}
+__device__ int fieldOf(const OnlyOffsets &object) { return object.field; }
+__global__ void readArgument(int *out, OnlyOffsets object) { *out = fieldOf(object); }
+
 __global__ void use(int *out, const Base *object) { *out = object->value() + object->inherited(); }
 __global__ void useSecond(int *out, const Second *object) { *out = object->other(); }
 __global__ void readBase(int *out, const Up *object) { *out = object->s; }
+__global__ void readOwn(int *out, const Up *object) { *out = object->u; }
 __global__ void readData(int *out, const OnlyOffsets *object) { *out = object->field; }
 __global__ void callBase(int *out, const Up *object) { *out = object->who(); }
 __global__ void destroy(int *out, Base *object) {
   object->~Base();
-  *out = destroyed;
+  *out = atomicExch(&destroyed, 0);
+}
+__global__ void deleteCopy(int *out, const Base *object, size_t size) {
+  delete (Base *)memcpy(malloc(size), object, size);
+  *out = atomicExch(&destroyed, 0);
 }
 __global__ void build(Base **out, int which) { *out = which ? (Base *)new Instance<2> : new Plain; }
 __global__ void buildDiamond(Up **out) { *out = new Diamond; }
@@ -135,6 +219,10 @@ int main() {
   EXPECT(run(use, run(build, 0)), 17);
   EXPECT(run(use, run(build, 1)), 202);
   EXPECT(run(destroy, upload(Plain())), 10);
+  EXPECT(run(destroy, upload(Hidden())), 10);
+  EXPECT(run(destroy, upload(Implicit<4>())), 4);
+  EXPECT(run(destroy, upload(HiddenInstance<5>())), 5);
+  EXPECT(run(destroy, upload(Defaulted())), 1010);
 
   EXPECT(run(useSecond, upload(Second())), 20);
   EXPECT(run(useSecond, upload(Stubs())), 31);
@@ -148,12 +236,33 @@ int main() {
   EXPECT(run(readBase, upload(Diamond())), 50);
   EXPECT(run(callBase, upload(Diamond())), 52);
   EXPECT(run(callBase, run(buildDiamond)), 52);
+  EXPECT(run(readOwn, run(buildDiamond)), 50);
   EXPECT(run(readData, upload(OnlyOffsets())), 60);
 
+  EXPECT(run(useArgument, Pair(), true), 5);
+  EXPECT(run(useArgument, Pair(), false), 6);
+  EXPECT(run(useStaged, Instance<7>()), 7);
+  EXPECT(run(useShuffled, (int2 *)upload(Instance<7>())), 7);
+  EXPECT(run(readArgument, OnlyOffsets()), 60);
+
+  Cell cell;
+  cell.following = upload(Cell());
+  EXPECT(run(sumChain, uploadAs<Link>(cell)), 16);
+  Face face;
+  face.following = upload(Face());
+  EXPECT(run(sumChain, uploadAs<Link>(face)), 16);
+
+  EXPECT(run(destroy, uploadAs<Base>(Layered())), 20);
+  EXPECT(run(use, uploadLocal<30>(true)), 37);
+  EXPECT(run(use, uploadLocal<30>(false)), -23);
   struct Local : Base {
+    Counted<6> member;
     BOTH int value() const override { return 70; }
   };
   EXPECT(run(use, upload(Local())), 77);
+  EXPECT(run(destroy, upload(Local())), 6);
+  EXPECT(run(deleteCopy, upload(Local()), sizeof(Local)), 6);
+  EXPECT(run(deleteCopy, upload(Plain()), sizeof(Plain)), 10);
 
   void *memory = nullptr;
   EXPECT(cudaMallocManaged(&memory, sizeof(Instance<3>)), cudaSuccess);

@@ -2,6 +2,8 @@
 #include "expect.h"
 
 #include <dlfcn.h>
+#include <type_traits>
+#include <utility>
 
 using Op = int (*)(int);
 
@@ -16,6 +18,16 @@ namespace {
 __host__ __device__ int unnamed(int x) { return x + 8; }
 } // namespace
 extern "C" __device__ int plainC(int x) { return x + 9; }
+extern "C" {
+static __device__ int localC(int x) { return x + 17; }
+}
+template <class T>
+__device__ typename std::enable_if<std::is_integral<T>::value, T>::type constrained(T x) {
+  return x + 18;
+}
+template <class T> __device__ auto deduced(T x) -> decltype(std::declval<T>() + 1) {
+  return x + 19;
+}
 struct Holder {
   static __device__ int member(int x) { return x + 10; }
 };
@@ -29,10 +41,19 @@ __host__ __device__ Op chooseLambda(bool first) {
   return [](int x) { return x + 13; };
 }
 
+static __host__ __device__ Op genericLambda() {
+  return [](auto x) { return x + 16; };
+}
+
 struct Callback {
   char tag;
   Op op;
 };
+struct __attribute__((packed)) Packed {
+  char tag;
+  Op op;
+};
+__device__ Packed packed[] = {{'a', external}, {'b', takenOnDevice}};
 __constant__ Op filledByHost[2];
 __constant__ Op constantTable[] = {external, takenOnDevice};
 __device__ Callback initialized = {'a', inlined};
@@ -45,6 +66,7 @@ __global__ void callMember(int *out, const Callback *callback) { *out = callback
 __global__ void callFilled(int *out, int index) { *out = filledByHost[index](100); }
 __global__ void callConstant(int *out, int index) { *out = constantTable[index](100); }
 __global__ void callInitialized(int *out) { *out = initialized.op(100); }
+__global__ void callPacked(int *out, int index) { *out = packed[index].op(100); }
 __global__ void isExternal(int *out, Op op) { *out = op == external; }
 __global__ void take(Op *out, int which) { *out = which ? takenOnDevice : external; }
 __global__ void takeLambda(Op *out) { *out = chooseLambda(false); }
@@ -74,6 +96,9 @@ static void checkFunctions() {
     EXPECT(run(callMember, upload(Callback{'b', hostTable[index]})), 101 + index);
   }
   EXPECT(run(callFloat, fileLocal), 50);
+  EXPECT(run(call, localC), 117);
+  EXPECT(run(call, constrained<int>), 118);
+  EXPECT(run(call, deduced<int>), 119);
   EXPECT(run(call, nullptr), -1);
   EXPECT(hostTable[0](1), 2);
 
@@ -82,6 +107,8 @@ static void checkFunctions() {
   EXPECT(run(callConstant, 0), 101);
   EXPECT(run(callConstant, 1), 111);
   EXPECT(run(callInitialized), 103);
+  EXPECT(run(callPacked, 0), 101);
+  EXPECT(run(callPacked, 1), 111);
 }
 
 static void checkIdentity() {
@@ -98,6 +125,7 @@ static void checkIdentity() {
 static void checkLambdas() {
   EXPECT(run(call, chooseLambda(true)), 112);
   EXPECT(run(call, chooseLambda(false)), 113);
+  EXPECT(run(call, genericLambda()), 116);
   EXPECT(run(takeLambda) == chooseLambda(false), 1);
 
   auto other = [](float x) { return x > 0; };

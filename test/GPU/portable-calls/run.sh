@@ -6,25 +6,37 @@ bash build.sh optimized portable-calls,optimize -O3 &
 bash build.sh debug portable-calls -G &
 bash build.sh rdc optimize,portable-calls -rdc=true -Xlinker --gc-sections &
 bash build.sh exposed portable-calls,optimize,expose-fnaddr &
+ptxopt-nvcc -arch="${ARCH/sm/compute}" -rdc=true -Xptxas -pass=portable-calls launches.cu -o launches-jit &
 wait
 
 failures=0
 fail() { echo "FAIL: $*" && failures=$((failures + 1)); }
+# stops BUILD NAME MESSAGE [LIBRARY-TO-LOAD]
 stops() {
-  output=$(timeout 10 "$1/stops" "$2") &&
-    [[ $(grep -c 'ptxopt: the call at .*stops.cu:[0-9]* in' <<<"$output") == 1 && $output == *"$3"* ]] ||
-    fail "$1/stops $2: $output"
+  output=$(timeout 10 "$1/stops" "$2" "${@:4}") &&
+    [[ $(grep -c 'ptxopt: the .* at .*stops.cu:[0-9]* in' <<<"$output") == 1 && $output == *"$3"* ]] ||
+    fail "$1/stops $2 ${*:4}: $output"
 }
 for build in plain optimized debug rdc exposed; do
-  for program in pointers objects units; do
+  for program in pointers objects units bystanders launches; do
     timeout 20 $build/$program || fail $build/$program
   done
   stops $build null 'null pointer'
   stops $build host-only 'host-only function'
+  stops $build needs-host 'host-only function'
   stops $build garbage garbage
-  for kind in pointer host-object device-object; do stops $build $kind 'another module'; done
+  stops $build null-vtable 'null pointer'
+  stops $build virtual-base-member 'another module'
+  for kind in pointer host-object device-object virtual-base; do
+    stops $build $kind 'another module'
+    # With expose-fnaddr any table may hold a virtual function, and so any table is read.
+    [[ $build == exposed ]] || stops $build $kind 'another module' "$PWD/$build/liblate.so"
+  done
+  [[ $build == exposed ]] || stops $build garbage-vtable garbage
 done
-for program in pointers objects units; do
+# The device runtime has no PTX for most GPUs, so CUDA_FORCE_PTX_JIT cannot be used with it.
+timeout 20 ./launches-jit || fail JIT launches
+for program in pointers objects units bystanders; do
   CUDA_FORCE_PTX_JIT=1 CUDA_CACHE_DISABLE=1 timeout 20 optimized/$program || fail JIT $program
   CUDA_MODULE_LOADING=EAGER timeout 20 plain/$program || fail eager $program
 done

@@ -2,6 +2,11 @@
 #include "expect.h"
 #include "units.h"
 
+// nvlink takes no second definition.
+#ifndef __CUDACC_RDC__
+__attribute__((weak)) __host__ __device__ int replaced(int) { return 0; }
+#endif
+
 int main() {
   Unit units[] = {unit1(), unit2()};
   units[0].setGain(10);
@@ -14,6 +19,7 @@ int main() {
       EXPECT(to.call(maker.takenOnHost), 2 + 100 * from);
       EXPECT(maker.takeOnDevice(1) == everywhere, 1);
       EXPECT(to.call(takeInPlainCxx()), 6);
+      EXPECT(to.call(replaced), 7);
       EXPECT(to.evaluate(upload(buildInPlainCxx())), 2);
     }
 }

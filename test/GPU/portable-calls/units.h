@@ -28,5 +28,6 @@ Unit unit1();
 Unit unit2();
 
 __host__ __device__ int lent(int x);
+__host__ __device__ int replaced(int x);
 Op takeInPlainCxx();
 Inline buildInPlainCxx();

@@ -15,7 +15,7 @@ template <int N> struct Both : First, Second {
 };
 } // namespace
 
-// CHECK-DAG: __ptxopt_vtable_{{[0-9]+}}[7] = {0, 0, {{[0-9]+}}, {{[0-9]+}}, -8, 0, {{[0-9]+}}};
+// CHECK-DAG: __ptxopt_vtables[36] = {0, 0, 0, {{[0-9]+}}, {{[0-9]+}}, -8, 0, {{[0-9]+}}, 0, 0,
 // CHECK-DAG: brx.idx
 // CHECK-DAG: call {{.*}} __ptxopt_thunk,
 // CHECK-DAG: add.s64 {{.*}}, -8;

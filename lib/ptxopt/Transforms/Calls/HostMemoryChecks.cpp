@@ -3,7 +3,6 @@
 #include "ptxopt/Transforms/Calls/HostTargets.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
-#include "ptxopt/Transforms/Utils/Stop.h"
 
 namespace ptxopt {
 
@@ -60,8 +59,7 @@ void HostMemoryChecks::emitBadCall(Builder &builder, StringRef site,
                     "%s has no possible target in this module: the target is a host-only function, "
                     "or lies in another module (a shared library or the program that loaded one)",
                     Operand(emitString(builder, site)));
-  callHelper(builder, badCallFunction(), {emitString(builder, site), *pointer});
-  builder.create(Mnemonic::get(Opcode::Trap), {});
+  badCalls_.emit(builder, badCallFunction(), {emitString(builder, site), *pointer});
 }
 
 /// Rows of {begin, size, twin}, and one of zeros. The vtables come first, and then the read-only
@@ -92,7 +90,9 @@ static Register *isZero(Builder &builder, Register *value) {
 }
 
 /// The search is inline, since a call would cost the whole kernel registers.
-void HostMemoryChecks::redirect(Instruction &load, StringRef site) {
+HostMemoryChecks::Misses
+HostMemoryChecks::insertSearch(Instruction &load,
+                               function_ref<Register *(Builder &, Register *)> needsSearch) {
   BasicBlock &head = *load.parent();
   Function &function = head.parent();
   BasicBlock &rest = head.split(load.getIterator());
@@ -103,13 +103,11 @@ void HostMemoryChecks::redirect(Instruction &load, StringRef site) {
   Register *address =
       check.compute(Opcode::Add, Type::U64, {operand.symbol(), Operand::integer(operand.offset())});
   operand = Operand::address(address);
-  Register *mayBeOnHost =
-      check.compute(Opcode::Or, Type::Pred,
-                    {constants_.contains(check, HostValue::LowMemory, address),
-                     constants_.contains(check, HostValue::Libraries, address)});
+  Misses misses{address, addBlock(), addBlock(), rest};
+  Register *searches = needsSearch(check, address);
   if (load.guard())
-    mayBeOnHost = check.compute(Opcode::And, Type::Pred, {mayBeOnHost, *load.guard()});
-  check.branchIf(mayBeOnHost, start.block(), rest);
+    searches = check.compute(Opcode::And, Type::Pred, {searches, *load.guard()});
+  check.branchIf(searches, start.block(), rest);
 
   Register *row = start.compute(Opcode::Mov, Type::U64, Operand(&memoryTable()));
   start.block().setFallthrough(&loop.block());
@@ -120,21 +118,55 @@ void HostMemoryChecks::redirect(Instruction &load, StringRef site) {
   Register *size = column(loop, 1);
   loop.branchIf(loop.compare(Modifier::Lt, Type::U64, offset, size), found.block(), next.block());
   next.create(Mnemonic::get("add.u64"), {row, row, Operand::integer(24)});
-  next.branchIf(isZero(next, size), rest, loop.block());
+  next.branchIf(isZero(next, size), misses.unknown.block(), loop.block());
 
-  BasicBlock *foreign = &rest;
-  if (!site.empty()) {
-    Builder stop = addBlock();
-    Register *isNull =
-        stop.compare(Modifier::Lt, Type::U64, address, Operand::integer(nullPageSize));
-    emitBadCall(stop, site,
-                stop.compute(Opcode::Selp, Type::U64, {Operand::integer(0), address, isNull}));
-    foreign = &stop.block();
-  }
   Register *twin = column(found, 2);
-  found.branchIf(isZero(found, twin), *foreign, redirected.block());
+  found.branchIf(isZero(found, twin), misses.readOnly.block(), redirected.block());
   redirected.create(Mnemonic::get("add.u64"), {address, twin, offset});
   redirected.block().setFallthrough(&rest);
+  return misses;
+}
+
+HostMemoryChecks::Misses HostMemoryChecks::insertSearchOutsideVtables(Instruction &load) {
+  Misses misses = insertSearch(load, [&](Builder &builder, Register *address) {
+    return vtables_.excludes(builder, address);
+  });
+  misses.readOnly.block().setFallthrough(&misses.unknown.block());
+  return misses;
+}
+
+/// The address of a word before or after a null vtable pointer counts as null.
+static Register *pointerToBlame(Builder &builder, Register *address) {
+  Register *shifted =
+      builder.compute(Opcode::Add, Type::U64, {address, Operand::integer(nullPageSize)});
+  Register *isNull =
+      builder.compare(Modifier::Lt, Type::U64, shifted, Operand::integer(2 * nullPageSize));
+  return builder.compute(Opcode::Selp, Type::U64, {Operand::integer(0), address, isNull});
+}
+
+void HostMemoryChecks::redirectIfOnHost(Instruction &load, StringRef site) {
+  Misses misses = insertSearch(load, [&](Builder &builder, Register *address) {
+    return builder.compute(Opcode::Or, Type::Pred,
+                           {constants_.contains(builder, HostValue::LowMemory, address),
+                            constants_.contains(builder, HostValue::Libraries, address)});
+  });
+  misses.unknown.block().setFallthrough(&misses.load);
+  if (site.empty())
+    misses.readOnly.block().setFallthrough(&misses.load);
+  else
+    emitBadCall(misses.readOnly, site, pointerToBlame(misses.readOnly, misses.address));
+}
+
+void HostMemoryChecks::redirectOrStop(Instruction &load, StringRef site) {
+  Misses misses = insertSearchOutsideVtables(load);
+  emitBadCall(misses.unknown, site, pointerToBlame(misses.unknown, misses.address));
+}
+
+void HostMemoryChecks::redirectOrSkip(Instruction &load) {
+  Misses misses = insertSearchOutsideVtables(load);
+  misses.unknown.move(*load.operand(0).plain<Register>(),
+                      pointerToBlame(misses.unknown, misses.address));
+  misses.unknown.block().setFallthrough(&misses.load.split(std::next(load.getIterator())));
 }
 
 } // namespace ptxopt

@@ -5,6 +5,8 @@
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Calls/VtablePool.h"
+#include "ptxopt/Transforms/Utils/Stop.h"
 
 #include <map>
 
@@ -31,24 +33,40 @@ private:
 
 class HostMemoryChecks {
 public:
-  HostMemoryChecks(Module &module, HostProgram &host, HostConstants &constants)
-      : module_(module), host_(host), constants_(constants) {}
+  HostMemoryChecks(Module &module, HostProgram &host, HostConstants &constants, VtablePool &vtables)
+      : module_(module), host_(host), constants_(constants), vtables_(vtables) {}
 
   /// Adds code that says why `pointer` cannot be called, and does not return.
   void emitBadCall(Builder &builder, StringRef site, std::optional<Operand> pointer);
 
-  /// Makes a load that would read a host vtable read its twin. If `site` is not empty, a load from
-  /// other read-only host memory is a bad call. Any other load is left as it is.
-  void redirect(Instruction &load, StringRef site);
+  /// These make a load that would read a host vtable read its twin. This one is for a load that may
+  /// read other data. If `site` is not empty, one from other read-only host memory is a bad call.
+  void redirectIfOnHost(Instruction &load, StringRef site);
+  /// For a load that must read a vtable. Any other address is a bad call.
+  void redirectOrStop(Instruction &load, StringRef site);
+  /// For a load whose result is of use only if it reads a vtable. Any other address is not read,
+  /// but becomes the result, and so fails the call if that is made.
+  void redirectOrSkip(Instruction &load);
 
 private:
+  /// The ends of a search for an address that has no twin. Each still needs its way out.
+  struct Misses {
+    Register *address;
+    Builder readOnly, unknown;
+    BasicBlock &load;
+  };
+  Misses insertSearch(Instruction &load,
+                      function_ref<Register *(Builder &, Register *)> needsSearch);
+  Misses insertSearchOutsideVtables(Instruction &load);
   Function &badCallFunction();
   Variable &memoryTable();
 
   Module &module_;
   HostProgram &host_;
   HostConstants &constants_;
+  VtablePool &vtables_;
   Function *badCall_ = nullptr;
+  FinalCalls badCalls_;
   Variable *table_ = nullptr;
 };
 

@@ -13,10 +13,12 @@
 // pointer from another module never passes for one of this module's.
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Calls/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Calls/HostTargets.h"
 #include "ptxopt/Transforms/Calls/PointerUses.h"
+#include "ptxopt/Transforms/Calls/PoolVtableAddresses.h"
 #include "ptxopt/Transforms/Calls/Shortcut.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -30,7 +32,8 @@ class Translator {
 public:
   Translator(Module &module, PassContext &context)
       : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
-        checks_(module, host_, constants_), exposed_(exposedFunctions(module)) {
+        vtables_(module), checks_(module, host_, constants_, vtables_),
+        exposed_(exposedFunctions(module)) {
     for (const HostFunction &function : host_.functions)
       if (function.isAddressTaken && function.device)
         values_.try_emplace(function.device,
@@ -38,13 +41,19 @@ public:
     for (auto [index, vtable] : llvm::enumerate(host_.vtables))
       if (Variable *twin = findTwin(module, index))
         twins_[twin] = &vtable;
+    for (Variable *variable : module.variables())
+      if (isVtable(*variable))
+        forEachFunctionAddress(*variable, [&](Operand &, Function &function) {
+          if (!exposed_.contains(&function))
+            virtuals_.insert(&function);
+        });
   }
 
   Error run() {
     std::vector<Function *> functions = module_.definedFunctions();
     // Promotion leaves some of these behind with no use, and they would still be executed.
     for (Function *function : functions)
-      findSlotLoads(*function, context_.analyses(), slotLoads_[function]);
+      findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function]);
     if (Error error = context_.run("promote-calls", module_).takeError())
       return error;
     module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
@@ -52,10 +61,11 @@ public:
     for (Function *function : functions)
       if (Error error = translate(*function))
         return error;
+    poolVtableAddresses(module_, context_);
+    vtables_.replaceVtables();
     for (Variable *variable : module_.variables())
       if (!isAddressTableName(variable->name()))
-        if (Error error = translateInitializer(*variable))
-          return error;
+        translateInitializer(*variable);
     return Error::success();
   }
 
@@ -84,31 +94,19 @@ private:
                          "portable-calls cannot translate this call, which passes its values in "
                          "an unusual way");
     for (Variable *local : function.locals)
-      if (Error error = translateInitializer(*local))
-        return error;
+      translateInitializer(*local);
 
     llvm::SetVector<Instruction *> &slotLoads = slotLoads_[&function];
-    findSlotLoads(function, context_.analyses(), slotLoads);
-    std::vector<Instruction *> offsetLoads;
-    if (llvm::any_of(twins_, [](auto &twin) { return twin.second->hasVirtualBases; }))
-      offsetLoads = findOffsetLoads(function, context_.analyses());
-    bool isConcerned = !slotLoads.empty() || !offsetLoads.empty();
+    findSlotLoads(function, context_.analyses(), virtuals_, slotLoads);
+    bool isConcerned = !slotLoads.empty() || !offsetLoadsIn(function).empty();
     function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
     forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
     if (!isConcerned)
       return Error::success();
     normalize(function, context_.analyses());
 
-    const auto &defUse = context_.get<DefUse>(function);
-    slotLoads.remove_if([&](Instruction *load) {
-      auto *result = load->operand(0).plain<Register>();
-      bool isUnused = result && defUse.reads(*result).empty() && !defUse.isInSignature(*result);
-      if (isUnused)
-        load->erase();
-      // The compiler knows a pointer to be global only if it leads to no host object's vtable.
-      return isUnused || (twins_.empty() && load->mnemonic().space() == StateSpace::Global);
-    });
-    context_.analyses().invalidate(function, Changed::Instructions);
+    eraseUnused(function, slotLoads);
+    std::vector<VtableRead> reads = classifyReads(function, slotLoads);
 
     std::vector<Dispatch> dispatches =
         findDispatches(context_.get<ControlFlow>(function), context_.get<Values>(function));
@@ -123,11 +121,8 @@ private:
     for (const Shortcut &shortcut : shortcuts)
       shortcut.insert(constants_);
     translateOperands(function);
-    for (Instruction *load : slotLoads)
-      checks_.redirect(*load, siteOf(*load));
-    for (Instruction *load : offsetLoads)
-      if (!slotLoads.contains(load) && load->parent())
-        checks_.redirect(*load, {});
+    for (const VtableRead &read : reads)
+      redirect(read);
     for (const auto &[trap, pointer] : failures) {
       Builder builder(*trap->parent(), trap);
       trap->erase();
@@ -135,6 +130,72 @@ private:
     }
     context_.analyses().invalidate(function, Changed::Everything);
     return Error::success();
+  }
+
+  /// Where no host vtable has offsets, only those of other modules can be met.
+  std::vector<Instruction *> offsetLoadsIn(Function &function) {
+    std::vector<Instruction *> loads = findOffsetLoads(function, context_.analyses());
+    if (llvm::none_of(twins_, [](auto &twin) { return twin.second->hasVirtualBases; }))
+      llvm::erase_if(
+          loads, [&](Instruction *load) { return !findsVirtualBase(*load, context_.analyses()); });
+    return loads;
+  }
+
+  void eraseUnused(Function &function, llvm::SetVector<Instruction *> &loads) {
+    const auto &defUse = context_.get<DefUse>(function);
+    loads.remove_if([&](Instruction *load) {
+      auto *result = load->operand(0).plain<Register>();
+      bool isUnused = result && defUse.reads(*result).empty() && !defUse.isInSignature(*result);
+      if (isUnused)
+        load->erase();
+      return isUnused;
+    });
+    context_.analyses().invalidate(function, Changed::Instructions);
+  }
+
+  struct VtableRead {
+    /// The first three may also be loads of other data.
+    enum Kind : uint8_t { MaybeSlot, MaybeOffset, VirtualBase, Slot, VirtualBaseOfCall };
+    Instruction *load;
+    Kind kind;
+  };
+
+  std::vector<VtableRead> classifyReads(Function &function,
+                                        const llvm::SetVector<Instruction *> &slotLoads) {
+    AnalysisManager &analyses = context_.analyses();
+    std::vector<VtableRead> reads;
+    llvm::DenseSet<Instruction *> ofCalls;
+    for (Instruction *load : slotLoads) {
+      bool isSlot = choosesVirtualFunction(*load, analyses, virtuals_);
+      // A load that the compiler knows to be global is most likely from an array of pointers.
+      if (isSlot || !twins_.empty() || load->mnemonic().space() != StateSpace::Global)
+        reads.push_back({load, isSlot ? VtableRead::Slot : VtableRead::MaybeSlot});
+      if (isSlot)
+        for (Instruction *offsetLoad : findVirtualBasesOf(*load, analyses))
+          ofCalls.insert(offsetLoad);
+    }
+    for (Instruction *load : offsetLoadsIn(function))
+      if (!slotLoads.contains(load))
+        reads.push_back({load, ofCalls.contains(load)              ? VtableRead::VirtualBaseOfCall
+                               : findsVirtualBase(*load, analyses) ? VtableRead::VirtualBase
+                                                                   : VtableRead::MaybeOffset});
+    return reads;
+  }
+
+  void redirect(const VtableRead &read) {
+    Instruction &load = *read.load;
+    switch (read.kind) {
+    case VtableRead::MaybeSlot:
+      return checks_.redirectIfOnHost(load, siteOf(load));
+    case VtableRead::MaybeOffset:
+      return checks_.redirectIfOnHost(load, {});
+    case VtableRead::VirtualBase:
+      return checks_.redirectIfOnHost(load, "the use of a virtual base" + describePlace(load));
+    case VtableRead::Slot:
+      return checks_.redirectOrSkip(load);
+    case VtableRead::VirtualBaseOfCall:
+      return checks_.redirectOrStop(load, siteOf(load));
+    }
   }
 
   /// The trap for a pointer that matches no function comes from the same place as the call.
@@ -224,26 +285,22 @@ private:
     });
   }
 
-  Error translateInitializer(Variable &variable) {
-    bool fits = true;
+  /// In a packed struct each byte is a mask on the address, and all 8 lie side by side.
+  void translateInitializer(Variable &variable) {
     forEachFunctionAddress(variable, [&](Operand &operand, Function &function) {
-      fits &= byteSize(variable.type) == 8;
       operand = Operand::integer(host_.placeholderFor(valueOf(function, operand.offset())));
     });
-    if (fits)
-      return Error::success();
-    return makeError(
-        module_.locate(variable.sourceOffset),
-        "portable-calls cannot translate the function pointers in the initializer of " +
-            quotedName(variable) + ", since they are not aligned to 8 bytes");
   }
 
   Module &module_;
   PassContext &context_;
   HostProgram &host_;
   HostConstants constants_;
+  VtablePool vtables_;
   HostMemoryChecks checks_;
   llvm::DenseSet<Function *> exposed_;
+  /// The functions to which only a vtable can lead.
+  llvm::DenseSet<Function *> virtuals_;
   llvm::DenseMap<Function *, HostValue> values_;
   llvm::DenseMap<Symbol *, const HostVtable *> twins_;
   std::map<Function *, llvm::SetVector<Instruction *>> slotLoads_;

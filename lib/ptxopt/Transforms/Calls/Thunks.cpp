@@ -14,14 +14,46 @@ static bool consumeOffset(StringRef &text, int64_t &offset) {
   return true;
 }
 
+static bool consumeAdjustment(StringRef &text, Thunk::Adjustment &adjustment) {
+  bool isVirtual = text.consume_front("v");
+  return (isVirtual || text.consume_front("h")) && consumeOffset(text, adjustment.bytes) &&
+         (!isVirtual || consumeOffset(text, adjustment.vtableOffset.emplace()));
+}
+
 std::optional<Thunk> Thunk::parse(StringRef name) {
   Thunk thunk;
-  bool isVirtual = name.consume_front("_ZTv");
-  if ((!isVirtual && !name.consume_front("_ZTh")) || !consumeOffset(name, thunk.adjustment) ||
-      (isVirtual && !consumeOffset(name, thunk.vtableOffset.emplace())))
+  bool isCovariant = name.consume_front("_ZTc");
+  if ((!isCovariant && !name.consume_front("_ZT")) || !consumeAdjustment(name, thunk.self) ||
+      (isCovariant && !consumeAdjustment(name, thunk.result.emplace())))
     return std::nullopt;
   thunk.target = ("_Z" + name).str();
   return thunk;
+}
+
+static Register *add(Builder &builder, Operand pointer, Operand offset) {
+  return builder.compute(Opcode::Add, Type::S64, {pointer, offset});
+}
+
+static Register *addVirtualOffset(Builder &builder, Register *pointer,
+                                  std::optional<int64_t> place) {
+  if (!place)
+    return pointer;
+  Register *vtable = builder.load(StateSpace::Generic, Type::U64, Operand::address(pointer));
+  return add(builder, pointer,
+             builder.load(StateSpace::Generic, Type::U64, Operand::address(vtable, *place)));
+}
+
+/// Null stays null. `builder` goes on in a new block.
+static void adjustResult(Builder &builder, Register &pointer, const Thunk::Adjustment &adjustment) {
+  Builder notNull(builder.function().createBlock()), rest(builder.function().createBlock());
+  builder.branchIf(builder.compare(Modifier::Eq, Type::U64, &pointer, Operand::integer(0)),
+                   rest.block(), notNull.block());
+  Register *object = builder.function().createRegister(Type::B64);
+  notNull.move(*object, &pointer);
+  notNull.move(pointer, add(notNull, addVirtualOffset(notNull, object, adjustment.vtableOffset),
+                            Operand::integer(adjustment.bytes)));
+  notNull.block().setFallthrough(&rest.block());
+  builder = rest;
 }
 
 static ArrayRef<Variable *> copyParameters(Module &module, ArrayRef<Variable *> models) {
@@ -49,9 +81,10 @@ Function *addThunk(const Thunk &thunk, Function &target) {
     return each->space == StateSpace::Param && each->size();
   };
   // A result that is returned through memory comes before `this`.
-  size_t self = model.parameters.size() - 1 - parameterCount(target.name()).value_or(~0U);
+  size_t self = model.parameters.size() - 1 - parameterCount(thunk.target).value_or(~0U);
   if (self > 1 || self >= model.parameters.size() || model.parameters[self]->size() != 8 ||
-      !llvm::all_of(model.parameters, isPlain) || !llvm::all_of(model.results, isPlain))
+      !llvm::all_of(model.parameters, isPlain) || !llvm::all_of(model.results, isPlain) ||
+      (thunk.result && (model.results.size() != 1 || model.results[0]->size() != 8)))
     return nullptr;
 
   Module &module = target.module();
@@ -68,18 +101,14 @@ Function *addThunk(const Thunk &thunk, Function &target) {
       builder.create(Mnemonic::get(Opcode::Ld, {}, StateSpace::Param, piece.type),
                      {piece.value, Operand::address(own, piece.offset)});
   Operand &pointer = arguments[self].pieces.front().value;
-  pointer = builder.compute(Opcode::Add, Type::S64, {pointer, Operand::integer(thunk.adjustment)});
-  if (thunk.vtableOffset) {
-    Register *vtable =
-        builder.load(StateSpace::Generic, Type::U64, Operand::address(pointer.symbol()));
-    Register *more =
-        builder.load(StateSpace::Generic, Type::U64, Operand::address(vtable, *thunk.vtableOffset));
-    pointer = builder.compute(Opcode::Add, Type::S64, {pointer, more});
-  }
+  pointer = addVirtualOffset(builder, add(builder, pointer, Operand::integer(thunk.self.bytes)),
+                             thunk.self.vtableOffset);
 
   for (Variable *result : model.results)
     results.push_back(splitIntoRegisters(function, *result));
   builder.call(target, arguments, results);
+  if (thunk.result)
+    adjustResult(builder, *results.front().pieces.front().value.plain<Register>(), *thunk.result);
   for (auto [own, result] : llvm::zip(function.signature.results, results))
     for (const CallValue::Piece &piece : result.pieces)
       builder.store(StateSpace::Param, piece.type, Operand::address(own, piece.offset),

@@ -1,4 +1,4 @@
-// Makes the thunks that the compiler drops with the vtable of a file-local class.
+// Makes the thunks that the compiler drops with the vtable of a class that only the host builds.
 
 #pragma once
 
@@ -8,14 +8,19 @@ namespace ptxopt {
 
 /// What the mangled name of a thunk says.
 struct Thunk {
-  /// Added to `this`.
-  int64_t adjustment = 0;
-  /// Of a virtual thunk: where in the vtable a further adjustment is.
-  std::optional<int64_t> vtableOffset;
+  struct Adjustment {
+    int64_t bytes = 0;
+    /// Of a virtual one: where in the object's vtable a further offset is.
+    std::optional<int64_t> vtableOffset;
+  };
+
+  Adjustment self;
+  /// Of a function with a covariant result.
+  std::optional<Adjustment> result;
   /// The mangled name of the function that it calls.
   std::string target;
 
-  /// Nothing for any other name, and for a thunk that also adjusts its result.
+  /// Nothing for any other name.
   static std::optional<Thunk> parse(StringRef name);
 };
 

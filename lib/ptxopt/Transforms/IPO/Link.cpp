@@ -104,12 +104,11 @@ static void bindNames(Module &module) {
   std::vector<Symbol *> symbols = module.symbols();
   // A new name must not be one that something inside a function would hide.
   llvm::DenseSet<StringRef> inner;
-  for (Function *function : module.functions()) {
+  for (Function *function : module.functions())
     function->forEachOwnSymbol([&](Symbol &own) {
       if (own.name().contains('$'))
         inner.insert(own.name().rtrim("0123456789"));
     });
-  }
   std::ranges::stable_sort(symbols, {}, [](const Symbol *symbol) {
     return std::pair(link::linkageOf(*symbol) == Linkage::Internal, !link::isUndefined(*symbol));
   });

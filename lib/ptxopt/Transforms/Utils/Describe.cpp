@@ -30,10 +30,13 @@ std::string fileAndLine(const Location &location) {
   return location.file + ':' + std::to_string(location.line);
 }
 
-std::string describeCall(const Instruction &call) {
-  const Function &caller = call.parent()->parent();
-  std::string line = call.loc() ? " at " + fileAndLine(caller.module().locate(call)) : "";
-  return "the call" + line + " in " + quotedName(caller);
+std::string describePlace(const Instruction &instruction) {
+  const Function &function = instruction.parent()->parent();
+  std::string line =
+      instruction.loc() ? " at " + fileAndLine(function.module().locate(instruction)) : "";
+  return line + " in " + quotedName(function);
 }
+
+std::string describeCall(const Instruction &call) { return "the call" + describePlace(call); }
 
 } // namespace ptxopt

@@ -19,7 +19,9 @@ Location locateFunction(const Function &function);
 /// As in "main.cu:12".
 std::string fileAndLine(const Location &location);
 
-/// As in "the call at main.cu:12 in 'step(int)'". With no line information, only the function.
+/// As in " at main.cu:12 in 'step(int)'". With no line information, only the function.
+std::string describePlace(const Instruction &instruction);
+/// The same after "the call".
 std::string describeCall(const Instruction &call);
 
 } // namespace ptxopt

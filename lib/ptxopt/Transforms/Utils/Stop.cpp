@@ -71,12 +71,34 @@ static Function &stopFunction(Module &module, unsigned argumentCount) {
   return function;
 }
 
+static void callAndTrap(Builder &builder, Function &helper, ArrayRef<Operand> arguments) {
+  callHelper(builder, helper, arguments);
+  builder.create(Mnemonic::get(Opcode::Trap), {});
+  builder.block().setFallthrough(nullptr);
+}
+
 void emitStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments) {
   SmallVector<Operand> values = {emitString(builder, "ptxopt: " + format + "\n")};
   llvm::append_range(values, arguments);
-  callHelper(builder, stopFunction(builder.module(), arguments.size()), values);
-  builder.create(Mnemonic::get(Opcode::Trap), {});
-  builder.block().setFallthrough(nullptr);
+  callAndTrap(builder, stopFunction(builder.module(), arguments.size()), values);
+}
+
+void FinalCalls::emit(Builder &builder, Function &helper, ArrayRef<Operand> arguments) {
+  // A debugger should show the line that failed.
+  if (builder.module().isDebug())
+    return callAndTrap(builder, helper, arguments);
+  Function &function = builder.function();
+  Call &call = calls_[&function];
+  if (!call.block) {
+    call.block = &function.createBlock();
+    while (call.arguments.size() < arguments.size())
+      call.arguments.emplace_back(function.createRegister(Type::B64));
+    Builder shared(*call.block);
+    callAndTrap(shared, helper, call.arguments);
+  }
+  for (auto [own, argument] : llvm::zip_equal(call.arguments, arguments))
+    builder.move(*own.plain<Register>(), argument);
+  builder.block().setFallthrough(call.block);
 }
 
 } // namespace ptxopt

@@ -4,6 +4,8 @@
 
 #include "ptxopt/IR/Builder.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace ptxopt {
 
 /// No object lies below this address, so one that does comes from a null pointer.
@@ -15,5 +17,20 @@ inline constexpr int64_t nullPageSize = 4096;
 /// Adds a call and a `trap` at the builder's place, which must be the end of its block, in a
 /// normalized function. The block loses its fallthrough.
 void emitStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments = {});
+
+/// Calls of a helper that does not return. Those of one function share a call, since ptxas takes
+/// registers from the whole kernel for the arguments of each.
+class FinalCalls {
+public:
+  /// Ends the builder's block. `helper` must be the same each time.
+  void emit(Builder &builder, Function &helper, ArrayRef<Operand> arguments);
+
+private:
+  struct Call {
+    BasicBlock *block = nullptr;
+    SmallVector<Operand, 2> arguments;
+  };
+  llvm::DenseMap<Function *, Call> calls_;
+};
 
 } // namespace ptxopt

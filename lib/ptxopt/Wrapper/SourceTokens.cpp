@@ -1,0 +1,121 @@
+#include "ptxopt/Wrapper/SourceTokens.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallString.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+
+namespace ptxopt {
+
+static std::string realPath(StringRef path) {
+  llvm::SmallString<128> real;
+  return llvm::sys::fs::real_path(path, real) ? path.str() : real.str().str();
+}
+
+namespace {
+
+class Tokenizer {
+public:
+  Tokenizer(StringRef source, bool withSystemHeaders)
+      : rest_(source), withSystemHeaders_(withSystemHeaders) {}
+
+  std::vector<SourceToken> run() {
+    while (!rest_.empty()) {
+      if (rest_.starts_with("#"))
+        readDirective(takeLine());
+      else if (isRead_)
+        readLine();
+      else
+        takeLine();
+    }
+    return std::move(tokens_);
+  }
+
+private:
+  StringRef takeLine() {
+    auto [line, rest] = rest_.split('\n');
+    rest_ = rest;
+    ++line_;
+    return line;
+  }
+
+  /// `# 12 "a.cu" 1 3`, where 3 marks a system header.
+  void readDirective(StringRef text) {
+    text = text.drop_front().ltrim();
+    text.consume_front("line ");
+    unsigned line = 0;
+    if (text.consumeInteger(10, line) || !text.consume_front(" \""))
+      return;
+    auto [file, flags] = text.rsplit('"');
+    // nvcc includes this header before all others.
+    if (toolkit_.empty() && file.ends_with("/cuda_runtime.h"))
+      toolkit_ = file.take_front(file.rfind('/') + 1);
+    // A macro of a system header that is used in the user's file is marked as well.
+    if (file != file_) {
+      isSystem_ = flags.contains('3');
+      isRead_ = (!isSystem_ || withSystemHeaders_) && !file.ends_with("ptxopt/unit.h") &&
+                !isInToolkit(file);
+    }
+    file_ = file;
+    line_ = line;
+  }
+
+  /// `-isystem` may name the toolkit by another path.
+  bool isInToolkit(StringRef file) const {
+    return !toolkit_.empty() &&
+           (file.starts_with(toolkit_) ||
+            (isSystem_ && realPath(file).starts_with(realPath(toolkit_) + "/")));
+  }
+
+  void readLine() {
+    while (!rest_.empty() && !rest_.starts_with("\n")) {
+      StringRef text = rest_.take_front(tokenLength());
+      rest_ = rest_.drop_front(text.size());
+      if (!llvm::isSpace(text.front()))
+        tokens_.push_back({text, file_, line_, isSystem_});
+      line_ += text.count('\n');
+    }
+    takeLine();
+  }
+
+  size_t tokenLength() const {
+    char first = rest_.front();
+    if (first == '"' || first == '\'') {
+      size_t end = 1;
+      while (end < rest_.size() && rest_[end] != first && rest_[end] != '\n')
+        end += rest_[end] == '\\' ? 2 : 1;
+      return end + 1;
+    }
+    StringRef word = rest_.take_while([&](char c) {
+      return llvm::isAlnum(c) || c == '_' || (c == '\'' && llvm::isDigit(first));
+    });
+    if (llvm::is_contained({"R", "LR", "uR", "UR", "u8R"}, word) &&
+        rest_.substr(word.size()).starts_with("\"")) {
+      std::string closing = (")" + rest_.slice(word.size() + 1, rest_.find('(')) + "\"").str();
+      return std::min(rest_.find(closing), rest_.size()) + closing.size();
+    }
+    return std::max<size_t>(word.size(), 1);
+  }
+
+  StringRef rest_, file_, toolkit_;
+  unsigned line_ = 1;
+  bool withSystemHeaders_, isSystem_ = false, isRead_ = true;
+  std::vector<SourceToken> tokens_;
+};
+
+} // namespace
+
+SourceTokens::SourceTokens(StringRef source, bool withSystemHeaders)
+    : tokens_(Tokenizer(source, withSystemHeaders).run()) {}
+
+size_t SourceTokens::closing(size_t index) const {
+  for (int depth = 0; index < size(); ++index) {
+    depth += llvm::is_contained({"(", "[", "{"}, at(index));
+    depth -= llvm::is_contained({")", "]", "}"}, at(index));
+    if (depth == 0)
+      break;
+  }
+  return index;
+}
+
+} // namespace ptxopt
