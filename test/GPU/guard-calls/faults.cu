@@ -47,6 +47,18 @@ __global__ void use(State *state) {
   state->result = state->function(1) + state->shape->sides() + state->object->operations->apply(3);
 }
 
+__global__ void useArgument(State *state, Square square) {
+  __shared__ long copy;
+  memcpy(&copy, &square, sizeof copy);
+  state->result = reinterpret_cast<Shape *>(&copy)->sides();
+}
+
+__global__ void useHalves(State *state) {
+  Unary target = state->object->operations->apply;
+  asm("{ .reg .b32 low, high; mov.b64 {low, high}, %0; mov.b64 %0, {low, high}; }" : "+l"(target));
+  state->result = target(6);
+}
+
 __device__ __noinline__ int descend(int depth) {
   volatile int scratch[32];
   scratch[depth & 31] = 1;
@@ -56,6 +68,7 @@ __device__ __noinline__ int descend(int depth) {
 __global__ void recurse(State *state, int depth) { state->result = descend(depth); }
 
 alignas(128) static char onHost[128];
+void buildElsewhere(void *place);
 
 int main(int, char **argv) {
   std::string name = argv[1];
@@ -78,12 +91,20 @@ int main(int, char **argv) {
     state->shape = nullptr;
   if (name == "null-vtable")
     std::memset(state->square, 0, sizeof state->square);
+  if (name == "halves-null")
+    state->storage.operations = nullptr;
+  if (name == "host-object")
+    buildElsewhere(state->square);
   if (name == "deep")
     cudaDeviceSetLimit(cudaLimitStackSize, 16384);
 
   int expected = name == "shallow" ? 2 : name == "deep" || name == "overflow" ? 50 : 0;
   if (expected)
     recurse<<<64, 128>>>(state, expected);
+  else if (name == "by-value")
+    useArgument<<<64, 128>>>(state, Square());
+  else if (name.rfind("halves", 0) == 0)
+    useHalves<<<64, 128>>>(state);
   else
     use<<<64, 128>>>(state);
   cudaError_t error = cudaDeviceSynchronize();

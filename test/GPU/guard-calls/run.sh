@@ -15,21 +15,21 @@ expect() {
   failures=$((failures + 1))
 }
 
-build() { ptxopt-nvcc -arch="$ARCH" -lineinfo faults.cu -o "$@"; }
+build() { ptxopt-nvcc -arch="$ARCH" -lineinfo faults.cu elsewhere.cc -o "$@"; }
 build whole -Xptxas -pass=guard-calls &
 build optimized -Xptxas -pass=guard-calls,optimize &
 build exposed -Xptxas -pass=expose-fnaddr,guard-calls &
 build debug -G -Xptxas -pass=guard-calls &
 build rdc -rdc=true -Xptxas -pass=guard-calls &
-ptxopt-nvcc -arch=compute_75 -lineinfo faults.cu -o jit -Xptxas -pass=guard-calls &
-nvcc -arch="$ARCH" -lineinfo faults.cu -o stock && ptxopt -pass=guard-calls stock -o rewritten &
+ptxopt-nvcc -arch=compute_75 -lineinfo faults.cu elsewhere.cc -o jit -Xptxas -pass=guard-calls &
+nvcc -arch="$ARCH" -lineinfo faults.cu elsewhere.cc -o stock && ptxopt -pass=guard-calls stock -o rewritten &
 for case in ../cases/*/; do
   NVCC=ptxopt-nvcc sh ../cases/build.sh "$(basename "$case")" -lineinfo -Xptxas -pass=guard-calls &
 done
 wait
 
 check_program() {
-  for correct in fine shallow deep; do expect PASS "./$1" $correct; done
+  for correct in fine halves shallow deep; do expect PASS "./$1" $correct; done
   expect "thread \(.*faults.cu:[0-9]+ in 'use\(State\*\)' has the target 0x0, which is null" "./$1" null
   expect 'the target 0x123456789abcdef1, which is unknown' "./$1" garbage
   expect "the function 'wide\(double\*, double\)', of another signature" "./$1" signature
@@ -37,6 +37,11 @@ check_program() {
   [[ $1 == rewritten ]] || expect 'an address in the host program' "./$1" host
   expect 'object pointer 0x0, which is null' "./$1" null-object
   expect 'vtable or table pointer 0x0, which is null' "./$1" null-vtable
+  # With -G the target passes through the stack.
+  [[ $1 == debug ]] || expect 'vtable or table pointer 0x0, which is null' "./$1" halves-null
+  [[ $1 =~ ^(whole|optimized|debug|jit)$ ]] &&
+    expect 'pointer 0x.*an address in the host program' "./$1" host-object
+  [[ $1 == rewritten ]] || expect "the host's vtable of class 'Square'" "./$1" by-value
   expect "in 'descend\(int\)' would overflow the stack of 1024 bytes.*cudaLimitStackSize" "./$1" overflow
 }
 for program in whole optimized exposed debug rdc jit rewritten; do check_program $program; done

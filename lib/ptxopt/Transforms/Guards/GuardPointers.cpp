@@ -12,6 +12,7 @@
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Calls/Numbering.h"
+#include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/Guards/GuardCode.h"
 #include "ptxopt/Transforms/Guards/PointerCheck.h"
 #include "ptxopt/Transforms/Passes.h"
@@ -31,21 +32,22 @@ constexpr size_t mostDirectCalls = 100000;
 /// All the vtables of a host program or library lie within this distance of each other.
 constexpr int64_t vtableSpread = int64_t(1) << 28;
 
-/// The generic loads from which `pointer` may come, other than those of a known variable.
+/// The loads from which `pointer` may come, other than those of a known variable. The compiler
+/// takes the vtable of an object that a kernel gets by value for global memory.
 SmallVector<Instruction *> findLoads(Register &pointer, Function &function, PassContext &context) {
   SmallVector<Instruction *> loads;
   const auto &spaces = context.get<AddressSpaces>(function);
-  forEachSource(pointer, context.get<DefUse>(function), {Opcode::Mov, Opcode::Selp},
-                [&](Instruction &source) {
-                  if (!source.is(Opcode::Ld) || !isPlainAccess(source) || source.guard() ||
-                      source.mnemonic().space() != StateSpace::Generic ||
-                      bitWidth(source.mnemonic().type()) != 64)
-                    return;
-                  auto *base = dyn_cast_if_present<Register>(addressOf(source).symbol());
-                  if (base && bitWidth(base->type()) == 64 &&
-                      spaces.of(*base) == StateSpace::Generic)
-                    loads.push_back(&source);
-                });
+  const auto &defUse = context.get<DefUse>(function);
+  forEachSource(pointer, defUse, {Opcode::Mov, Opcode::Selp}, [&](Instruction &source) {
+    if (!source.is(Opcode::Ld) || !isPlainAccess(source) || source.guard() ||
+        bitWidth(source.mnemonic().type()) != 64)
+      return;
+    auto *base = dyn_cast_if_present<Register>(addressOf(source).symbol());
+    if (base && bitWidth(base->type()) == 64 &&
+        (source.mnemonic().space() == StateSpace::Generic ? spaces.of(*base) == StateSpace::Generic
+                                                          : mayReadVtable(source, defUse)))
+      loads.push_back(&source);
+  });
   return loads;
 }
 
@@ -80,6 +82,8 @@ class GuardPointers final : public Pass {
     Instruction *call;
     /// Whether it loads the target itself, rather than the pointer to the table that holds it.
     bool isOfSlot;
+    /// Whether only a vtable could lead to a function, so that no table of the host's is of use.
+    bool isOfVtable = false;
   };
 
   void plan(const CallSite &call, PassContext &context) {
@@ -102,22 +106,32 @@ class GuardPointers final : public Pass {
     context.remark(instruction, "call guarded; " + Twine(promotion.functions.size()) +
                                     " functions of this module fit it");
 
+    const auto &graph = context.get<CallGraph>(caller.module());
+    bool isVirtual = isClosed && context.world().host && set.virtualCall &&
+                     llvm::all_of(promotion.functions,
+                                  [&](Function *callee) { return graph.isOnlyVirtual(*callee); });
     for (Instruction *slotLoad : findLoads(*pointer, caller, context)) {
-      reads_[slotLoad] = {&instruction, true};
+      // A table's entry may be tested, and then not called.
+      reads_[slotLoad] = {&instruction, true,
+                          isVirtual && slotLoad == set.virtualCall->slotLoad &&
+                              context.get<DefUse>(caller).reads(*pointer).size() == 1};
       for (Instruction *tableLoad : findLoads(baseOf(*slotLoad), caller, context))
         reads_.insert({tableLoad, {&instruction, false}});
     }
   }
 
-  static void guardRead(Instruction &load, const Read &read, const PointerCheck &check) {
+  static void guardRead(Instruction &load, const Read &read, PointerCheck &check) {
     Register *base = &baseOf(load);
     std::string call = describeCall(*read.call);
     // A huge offset may be all of the address.
     if (addressOf(load).offset() < nullPageSize) {
-      Register *isNull =
-          Builder(load).compare(Modifier::Lt, Type::U64, base, Operand::integer(nullPageSize));
-      Builder cold(insertColdBlock(load, isNull), &load);
-      check.emitFailure(cold, Operand::integer(0),
+      Builder hot(load);
+      Register *isNull = hot.compare(Modifier::Lt, Type::U64, base, Operand::integer(nullPageSize));
+      Register *isBad = read.isOfVtable ? hot.compute(Opcode::Or, Type::Pred,
+                                                      {isNull, check.isInHostProgram(hot, base)})
+                                        : isNull;
+      Builder cold(insertColdBlock(load, isBad), &load);
+      check.emitFailure(cold, read.isOfVtable ? base : Operand::integer(0),
                         call + (read.isOfSlot
                                     ? " reads its target through the vtable or table pointer"
                                     : " finds its target through the object pointer"));

@@ -74,7 +74,24 @@ void PointerCheck::addHostEntries(HostProgram &host) {
   // Last, as it covers all the above. The device may be able to read there, but never to call.
   addEntry(Operand::integer(host.placeholderFor({HostValue::Kind::RangeBegin, HostValue::OwnFile})),
            host.placeholderFor({HostValue::Kind::RangeSize, HostValue::OwnFile}), mayBeRead,
-           "an address in the host program. Take the address in device code, or " + portableCalls);
+           "an address in the host program. Take the address or construct the object in device "
+           "code, or " +
+               portableCalls);
+}
+
+Register *PointerCheck::isInHostProgram(Builder &builder, Operand address) {
+  auto bound = [&](HostValue::Kind kind) {
+    return Operand::integer(world_.host->placeholderFor({kind, HostValue::OwnFile}));
+  };
+  if (!hostProgram_)
+    hostProgram_ =
+        &addTable(module_, module_.uniqueName("__ptxopt_guard_host_program"), StateSpace::Const,
+                  {bound(HostValue::Kind::RangeBegin), bound(HostValue::Kind::RangeSize)});
+  auto load = [&](int32_t offset) {
+    return builder.load(StateSpace::Const, Type::U64, Operand::address(hostProgram_, offset));
+  };
+  Register *offset = builder.compute(Opcode::Sub, Type::U64, {address, load(0)});
+  return builder.compare(Modifier::Lt, Type::U64, offset, load(8));
 }
 
 /// check(value, what, signature, unlisted)
@@ -148,10 +165,21 @@ void PointerCheck::emit(Builder &builder, Operand value, const Twine &what, uint
               Operand::integer(static_cast<int64_t>(unlisted))});
 }
 
-void PointerCheck::emitFailure(Builder &builder, Operand value, const Twine &what) const {
-  emit(builder, value, what, noSignature, Unlisted::Stop);
+Function &PointerCheck::failureFunction() {
+  if (failure_)
+    return *failure_;
+  Helper helper = addHelper(module_, module_.uniqueName("__ptxopt_guard_failure"), 2);
+  markNoReturn(helper.function);
+  Builder builder(helper.function.entry());
+  callHelper(builder, *function_,
+             {helper.parameters[0], helper.parameters[1], Operand::integer(noSignature),
+              Operand::integer(static_cast<int64_t>(Unlisted::Stop))});
   builder.create(Mnemonic::get(Opcode::Trap), {});
-  builder.block().setFallthrough(nullptr);
+  return *(failure_ = &helper.function);
+}
+
+void PointerCheck::emitFailure(Builder &builder, Operand value, const Twine &what) {
+  failures_.emit(builder, failureFunction(), {value, emitString(builder, what)});
 }
 
 void PointerCheck::emitForCall(Builder &builder, Operand pointer, const Signature &signature,
