@@ -35,5 +35,6 @@ ptxopt_add_layer(Wrapper
     StockKernels.cpp
     UnitJoiner.cpp
     UnitRecord.cpp
+    UnitsWithoutPass.cpp
     Words.cpp
   USES Driver)

@@ -8,6 +8,7 @@
 #include "ptxopt/Wrapper/LinkInputs.h"
 #include "ptxopt/Wrapper/LintUnits.h"
 #include "ptxopt/Wrapper/StartupCode.h"
+#include "ptxopt/Wrapper/UnitsWithoutPass.h"
 #include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -27,12 +28,13 @@ static std::vector<std::string> expandResponseFiles(ArrayRef<std::string> argume
   return {words.begin(), words.end()};
 }
 
-static bool linksUnits(ArrayRef<std::string> arguments) {
+/// None if the command does not make a program or a shared library.
+static std::vector<std::string> linkInputs(ArrayRef<std::string> arguments) {
   std::vector<std::string> files, libraries, directories;
   for (size_t index = 0; index < arguments.size(); ++index) {
     StringRef word = arguments[index];
     if (llvm::is_contained({"-c", "-E", "-S", "-r", "-M", "-MM"}, word))
-      return false;
+      return {};
     if (word == "-o") {
       ++index;
     } else if (word.starts_with("-l") || word.starts_with("-L")) {
@@ -46,7 +48,7 @@ static bool linksUnits(ArrayRef<std::string> arguments) {
       files.push_back(word.str());
     }
   }
-  return mayHoldUnits(resolveLinkInputs(files, libraries, directories));
+  return resolveLinkInputs(files, libraries, directories);
 }
 
 /// The arguments without those that would strip the symbols.
@@ -168,6 +170,8 @@ private:
       return error;
     if (Error error = trial.symbols().moveInto(program.symbols))
       return error;
+    if (Error error = checkUnitsWithoutPass(linkInputs(arguments_), program, diagnostics_))
+      return error;
     auto joint = buildJointModule(program, flags, diagnostics_);
     if (!joint || joint->units.empty())
       return joint.takeError();
@@ -187,7 +191,7 @@ private:
 
 Error runHostLink(const Command &linker, const PassFlags &flags, DiagnosticEngine &diagnostics) {
   std::vector<std::string> arguments = expandResponseFiles(linker.arguments);
-  if (!linksUnits(arguments))
+  if (!mayHoldUnits(linkInputs(arguments)))
     return becomeTool(linker);
   Expected<TemporaryDirectory> directory = TemporaryDirectory::create();
   if (!directory)

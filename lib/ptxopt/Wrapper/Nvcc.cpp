@@ -7,6 +7,7 @@
 #include "ptxopt/Wrapper/LinkInputs.h"
 #include "ptxopt/Wrapper/NvccCommand.h"
 #include "ptxopt/Wrapper/Steps.h"
+#include "ptxopt/Wrapper/UnitsWithoutPass.h"
 #include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -141,6 +142,10 @@ Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,
   Command nvcc{{}, arguments.vec()};
   if (Error error = Toolkit().find("nvcc").moveInto(nvcc.program))
     return error;
+  if (options->pipeline.contains("portable-calls") && command.links() &&
+      !command.hasDeviceSource() && !linksUnits(command))
+    if (Error error = checkPassAddedAtLink(command.inputs(), diagnostics))
+      return error;
   if (!command.passFlags().empty() || linksUnits(command))
     return runWithHooks(command, nvcc.program, options->pipeline, diagnostics);
   offerRuntime(command, nvcc);

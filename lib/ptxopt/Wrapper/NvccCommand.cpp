@@ -174,6 +174,13 @@ std::vector<std::string> NvccCommand::inputs() const {
   return inputs;
 }
 
+bool NvccCommand::hasDeviceSource() const {
+  return llvm::is_contained(values("-x", "--x"), "cu") ||
+         llvm::any_of(inputs(), [](StringRef input) {
+           return input.ends_with(".cu") || input.ends_with(".cup") || input.ends_with(".ptx");
+         });
+}
+
 bool NvccCommand::compilesDeviceCode() const {
   return !has("-E", "--preprocess") && !has("-M", "--generate-dependencies") &&
          !has("-MM", "--generate-nonsystem-dependencies") && !has("-V", "--version") &&

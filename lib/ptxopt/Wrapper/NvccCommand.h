@@ -26,6 +26,8 @@ public:
   std::vector<std::string> values(StringRef shortName, StringRef longName) const;
   std::vector<std::string> inputs() const;
 
+  /// Whether some input is CUDA source or PTX.
+  bool hasDeviceSource() const;
   /// Whether it compiles device code at all, as `-E` and `-M` do not.
   bool compilesDeviceCode() const;
   /// Whether the device code goes into a host object, as that of `-ptx` and `-cubin` does not.

@@ -1,0 +1,20 @@
+// Finds the inputs of a link that make indirect calls, but were compiled without portable-calls.
+//
+// Such a unit calls whatever it is given, so a portable pointer crashes it with no message.
+
+#pragma once
+
+#include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Wrapper/ProgramFacts.h"
+
+namespace ptxopt {
+
+/// Reports the calls that a function of the program's portable units fits: with an error if the
+/// unit has no target of its own for one, and otherwise with a warning.
+Error checkUnitsWithoutPass(ArrayRef<std::string> files, const LinkedProgram &program,
+                            DiagnosticEngine &diagnostics);
+
+/// The same for a link that names the pass, of objects that all lack it. Every call is reported.
+Error checkPassAddedAtLink(ArrayRef<std::string> files, DiagnosticEngine &diagnostics);
+
+} // namespace ptxopt
