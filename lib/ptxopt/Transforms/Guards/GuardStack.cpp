@@ -126,6 +126,7 @@ private:
 
   Function &addOverflowFunction() {
     Helper helper = addHelper(module_, module_.uniqueName("__ptxopt_guard_overflow"), 1);
+    markNoReturn(helper.function);
     Builder builder(helper.function.entry());
     Register *limit = builder.compute(Opcode::Sub, Type::U32,
                                       {builder.readSpecialRegister("%stackinit_entry"),
