@@ -4,6 +4,10 @@
 
 namespace ptxopt {
 
+bool HostProgram::hasVirtualBases() const {
+  return llvm::any_of(vtables, [](const HostVtable &vtable) { return vtable.hasVirtualBases; });
+}
+
 bool HostProgram::hasDeviceSlot(const HostVtable &vtable) const {
   return llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
     return word.function && functions[*word.function].device;

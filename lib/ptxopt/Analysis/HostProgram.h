@@ -106,6 +106,7 @@ public:
   /// There too: where a trial link put each symbol. The real link may differ.
   std::map<std::string, uint64_t> trialAddresses;
 
+  bool hasVirtualBases() const;
   /// Whether device code could call a virtual function of the class.
   bool hasDeviceSlot(const HostVtable &vtable) const;
 

@@ -16,6 +16,7 @@ ptxopt_add_layer(Transforms
     Calls/ThreadDispatch.cpp
     Calls/Thunks.cpp
     Calls/UnswitchDispatch.cpp
+    Calls/VirtualBases.cpp
     Calls/VtablePool.cpp
     Guards/GuardCalls.cpp
     Guards/GuardCode.cpp

@@ -41,7 +41,9 @@ Expected<UnitJoiner> UnitJoiner::create(ArrayRef<UnitRecord> units,
     if (Error error = readUnitPtx(unit, unit.keptPtx[*source]).moveInto(part.kept))
       return error;
     part.functions.emplace(*part.kept);
-    part.mustJoin = findPointerUses(*part.stock).needsLink();
+    PointerUses uses = findPointerUses(*part.stock);
+    part.mustJoin = uses.needsLink() || (uses.readsVirtualBases == Likelihood::Possible &&
+                                         facts.host.hasVirtualBases());
   }
   if (llvm::any_of(joiner.parts_, std::mem_fn(&Part::mustJoin)))
     joiner.chooseDeviceFunctions();

@@ -197,6 +197,43 @@ __global__ void deleteCopy(int *out, const Base *object, size_t size) {
 __global__ void build(Base **out, int which) { *out = which ? (Base *)new Instance<2> : new Plain; }
 __global__ void buildDiamond(Up **out) { *out = new Diamond; }
 
+// The compiler merges the reads of these bases' offsets.
+template <int N> struct Field {
+  int value = 10 + N;
+};
+struct Node : virtual Field<0>, virtual Field<1>, virtual Field<2>, virtual Field<3> {
+  const Node *next = nullptr;
+};
+__global__ void readEither(int *out, const Node *node, bool first) {
+  *out = first ? node->Field<0>::value : node->Field<1>::value;
+}
+__global__ void readCase(int *out, const Node *node, int which) {
+  switch (which & 3) {
+  case 0:
+    *out = node->Field<0>::value;
+    break;
+  case 1:
+    *out = node->Field<1>::value;
+    break;
+  case 2:
+    *out = node->Field<2>::value;
+    break;
+  default:
+    *out = node->Field<3>::value;
+  }
+}
+__global__ void search(int *out, const Node *node, int key) {
+  while (node->Field<0>::value != key)
+    node = node->next;
+  *out = node->Field<2>::value;
+}
+__global__ void readStaged(int *out, const Node *node) {
+  __shared__ long copy[sizeof *node / sizeof(long)];
+  memcpy(copy, node, sizeof copy);
+  __syncthreads();
+  *out = ((Node *)copy)->Field<3>::value;
+}
+
 // These look like loads from a vtable.
 struct Operations {
   int (*get)();
@@ -206,6 +243,13 @@ struct Driver {
 };
 __device__ int getNine() { return 9; }
 __global__ void useDriver(int *out, const Driver *driver) { *out = driver->operations->get(); }
+struct Page {
+  const long *offsets;
+  Plain object;
+};
+__global__ void usePage(int *out, const Page *page, int index) {
+  *out = ((const Base *)((const char *)page + page->offsets[index]))->value();
+}
 __global__ void readBefore(long *out, long *const *rows) { *out = rows[0][-3]; }
 
 template <class To, class T> To *uploadAs(const T &object) {
@@ -239,6 +283,17 @@ int main() {
   EXPECT(run(readOwn, run(buildDiamond)), 50);
   EXPECT(run(readData, upload(OnlyOffsets())), 60);
 
+  Node last, node;
+  last.Field<0>::value = 5;
+  last.Field<2>::value = 6;
+  node.next = upload(last);
+  for (int which : {0, 1, 2, 3})
+    EXPECT(run(readCase, upload(node), which), 10 + which);
+  EXPECT(run(readEither, upload(node), true), 10);
+  EXPECT(run(readEither, upload(node), false), 11);
+  EXPECT(run(search, upload(node), 5), 6);
+  EXPECT(run(readStaged, upload(node)), 13);
+
   EXPECT(run(useArgument, Pair(), true), 5);
   EXPECT(run(useArgument, Pair(), false), 6);
   EXPECT(run(useStaged, Instance<7>()), 7);
@@ -271,6 +326,7 @@ int main() {
   EXPECT(managed->value(), 3);
 
   EXPECT(run(useDriver, upload(Driver{upload(Operations{getNine})})), 9);
+  EXPECT(run(usePage, upload(Page{upload(long(sizeof(long *))), {}}), 0), 10);
   long numbers[] = {1, 2, 3, 4};
   EXPECT(run(readBefore, upload(*upload(numbers) + 3)), 1);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Calls/VirtualBases.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -14,14 +15,20 @@ class DefUse;
 struct PointerUses {
   bool callsIndirectly = false;
   bool takesAddresses = false;
-  bool readsVirtualBases = false;
+  Likelihood readsVirtualBases = Likelihood::Unlikely;
 
   /// Whether a pointer or an object from elsewhere can make the module go wrong.
-  bool consumes() const { return callsIndirectly || readsVirtualBases; }
+  bool consumes() const { return callsIndirectly || readsVirtualBases == Likelihood::Likely; }
   bool needsLink() const { return consumes() || takesAddresses; }
 };
 
 PointerUses findPointerUses(Module &module);
+
+/// Whether it is a load, through a register, from memory that a vtable could be in.
+bool isIndirectLoad(const Instruction &instruction);
+
+/// Whether it loads from anywhere but a scalar parameter. A kernel may take an object by value.
+bool mayLoadFromObject(const Instruction &instruction);
 
 /// Whether the instruction loads through a pointer that may come from an object, perhaps in halves,
 /// and perhaps by way of the caller.
@@ -33,16 +40,10 @@ void findSlotLoads(Function &function, AnalysisManager &analyses,
                    const llvm::DenseSet<Function *> &virtuals,
                    llvm::SetVector<Instruction *> &loads);
 
-/// The loads that may read one of the offsets that lie before a vtable's slots.
-std::vector<Instruction *> findOffsetLoads(Function &function, AnalysisManager &analyses);
-
-/// Whether one of those is added to the pointer to the very object that gave its address, as in
-/// `(char *)object + object->vtable[-3]`.
-bool findsVirtualBase(const Instruction &load, AnalysisManager &analyses);
-
-/// The loads of that kind that find the object whose vtable `slotLoad` reads.
-SmallVector<Instruction *> findVirtualBasesOf(const Instruction &slotLoad,
-                                              AnalysisManager &analyses);
+/// Visits the instructions that read the result of `load`, looking through those of the
+/// `transparent` kinds. Returns false if the result may have other uses.
+bool forEachUse(const Instruction &load, const DefUse &defUse, ArrayRef<Opcode> transparent,
+                function_ref<void(Instruction &)> visit);
 
 /// Whether the result of a load serves only to choose among `virtuals`.
 /// C++ has no way to copy a slot elsewhere, so only a load from a vtable can then lead to a call.

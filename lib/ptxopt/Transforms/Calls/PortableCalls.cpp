@@ -170,7 +170,8 @@ private:
       // A load that the compiler knows to be global is most likely from an array of pointers.
       if (isSlot || !twins_.empty() || load->mnemonic().space() != StateSpace::Global)
         reads.push_back({load, isSlot ? VtableRead::Slot : VtableRead::MaybeSlot});
-      if (isSlot)
+      // Data can have the same shape, so this is believed only of a program with virtual bases.
+      if (isSlot && host_.hasVirtualBases())
         for (Instruction *offsetLoad : findVirtualBasesOf(*load, analyses))
           ofCalls.insert(offsetLoad);
     }
