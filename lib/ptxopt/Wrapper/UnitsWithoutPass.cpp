@@ -9,7 +9,7 @@
 #include "ptxopt/Wrapper/LinkOptions.h"
 #include "ptxopt/Wrapper/Packing.h"
 
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -54,14 +54,15 @@ static Expected<std::vector<std::string>> ptxWithoutPass(const ElfFile &object, 
 
 /// The modules that make indirect calls, in the objects that `isLinked` accepts.
 static Modules findCallers(ArrayRef<std::string> files,
-                           function_ref<bool(const ElfFile &, StringRef file)> isLinked) {
+                           function_ref<bool(const ElfSection &fatbins, StringRef file)> isLinked) {
   Modules modules;
   for (const std::string &file : files) {
     if (isInToolkit(file))
       continue;
     // An input that ptxopt cannot read is the linker's to judge.
     llvm::consumeError(forEachObject(file, [&](const ElfFile &object, StringRef name) -> Error {
-      if (!object.findSection(fatbinSection) || !isLinked(object, file))
+      const ElfSection *fatbins = object.findSection(fatbinSection);
+      if (!fatbins || !isLinked(*fatbins, file))
         return Error::success();
       auto texts = ptxWithoutPass(object, name);
       if (!texts)
@@ -111,23 +112,20 @@ static Expected<std::vector<Function *>> findPortableFunctions(ArrayRef<UnitReco
   return functions;
 }
 
-Error checkUnitsWithoutPass(ArrayRef<std::string> files, const LinkedProgram &program,
-                            DiagnosticEngine &diagnostics) {
-  llvm::StringSet<> linked;
-  for (const ElfSymbol &symbol : program.symbols)
-    linked.insert(symbol.name);
-  Modules callers = findCallers(files, [&](const ElfFile &object, StringRef file) {
-    auto symbols = llvm::expectedToStdOptional(object.symbols());
-    return !file.ends_with(".a") ||
-           (symbols && llvm::any_of(*symbols, [&](const ElfSymbol &symbol) {
-              return symbol.record.getBinding() == elf::STB_GLOBAL && !symbol.isUndefined() &&
-                     linked.contains(symbol.name);
-            }));
+Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
+                            ArrayRef<UnitRecord> units, DiagnosticEngine &diagnostics) {
+  llvm::DenseSet<StringRef> linked;
+  if (const ElfSection *section = trial.findSection(fatbinSection))
+    for (const Fatbin &fatbin : Fatbin::search(section->contents))
+      linked.insert(fatbin.bytes());
+  Modules callers = findCallers(files, [&](const ElfSection &section, StringRef) {
+    return llvm::any_of(Fatbin::search(section.contents),
+                        [&](const Fatbin &fatbin) { return linked.contains(fatbin.bytes()); });
   });
   if (callers.empty())
     return Error::success();
   Modules kept;
-  auto portable = findPortableFunctions(program.units, kept);
+  auto portable = findPortableFunctions(units, kept);
   if (!portable)
     return portable.takeError();
 
@@ -158,7 +156,7 @@ Error checkPassAddedAtLink(ArrayRef<std::string> files, DiagnosticEngine &diagno
   std::string problem = "portable-calls cannot be added at the link, since the compiler has "
                         "dropped what only the host names; " +
                         remedy.str();
-  auto isLinked = [](const ElfFile &, StringRef file) { return !file.ends_with(".a"); };
+  auto isLinked = [](const ElfSection &, StringRef file) { return !file.ends_with(".a"); };
   for (const std::unique_ptr<Module> &module : findCallers(files, isLinked)) {
     AnalysisManager analyses;
     for (const CallSite *call : indirectCalls(*module, analyses))
