@@ -49,7 +49,7 @@ std::vector<ClassDefinition> findDeviceClasses(const SourceTokens &tokens) {
     if (name.empty())
       continue;
     bool mayBeVirtual = tokens.at(body) == ":", isForDevice = false;
-    for (; !llvm::is_contained({"{", ";", ""}, tokens.at(body)); ++body)
+    for (size_t end = tokens.bodyFrom(body); body < end; ++body)
       isForDevice |= withDeviceMembers.contains(tokens.at(body));
     if (tokens.at(body) != "{")
       continue;

@@ -136,6 +136,20 @@ static Error copyFile(StringRef from, StringRef to) {
   return failure ? llvm::createFileError(from, failure) : Error::success();
 }
 
+/// Each asks for less than the one before.
+static std::vector<SourceEdits> editsToTry(bool isPortable) {
+  SourceEdits most{.keepFunctions = true, .keepLambdas = true, .labelLambdas = true};
+  std::vector<SourceEdits> attempts = {
+      most, {.keepFunctions = true}, {.keepLambdas = true, .labelLambdas = true}, {}};
+  if (isPortable)
+    for (auto more : {&SourceEdits::keepDestructors, &SourceEdits::keepDeleters,
+                      &SourceEdits::inSystemHeaders}) {
+      most.*more = true;
+      attempts.insert(attempts.begin(), most);
+    }
+  return attempts;
+}
+
 /// Compiles once more, to PTX that no step of nvcc reads, with all that host code could name.
 static Error compileKeptCopy(const Session &session, const Command &cicc, bool isPortable,
                              DiagnosticEngine &diagnostics) {
@@ -148,19 +162,14 @@ static Error compileKeptCopy(const Session &session, const Command &cicc, bool i
   addFlag(copy, "-w");
   addFlag(copy, "--keep-device-functions");
 
-  // Each attempt asks for less than the one before.
   std::string problem;
-  std::vector<SourceEdits> attempts = {
-      {true, true, true}, {true, false, false}, {false, true, true}, {}};
-  if (isPortable)
-    attempts.insert(attempts.begin(), {{true, true, true, true, true}, {true, true, true, true}});
-  for (const SourceEdits &edits : attempts) {
+  for (const SourceEdits &edits : editsToTry(isPortable)) {
     Expected<std::string> result = compileEdited(session, copy, edits);
     if (result)
       break;
     std::string message = toString(result.takeError());
-    // Few programs need what lies in system headers, and the user cannot mend it.
-    if (problem.empty() && !edits.inSystemHeaders)
+    // Few programs need deleters or what lies in system headers, and the user cannot mend either.
+    if (problem.empty() && !edits.keepDeleters)
       problem = message;
     if (Error error = copyFile(ptx, session.noteFor(ptx, "kept")))
       return error;

@@ -76,18 +76,14 @@ private:
 
   void editLambda(size_t start) {
     bool isHost = false, isDevice = false;
-    size_t body = tokens_.closing(start) + 1;
-    for (; at(body) != "{"; ++body) {
-      if (llvm::is_contained({"", ";", ")", "}", "="}, at(body)))
-        return;
-      isHost |= tokens_.isAttribute(body, "host");
-      isDevice |= tokens_.isAttribute(body, "device");
-      if (at(body) == "(" || at(body) == "[")
-        body = tokens_.closing(body);
-    }
+    size_t head = tokens_.closing(start) + 1, body = tokens_.bodyFrom(head);
     size_t end = tokens_.closing(body);
-    if (end >= tokens_.size())
+    if (at(body) != "{" || end >= tokens_.size())
       return;
+    for (size_t index = head; index < body; index = tokens_.closing(index) + 1) {
+      isHost |= tokens_.isAttribute(index, "host");
+      isDevice |= tokens_.isAttribute(index, "device");
+    }
     if (edits_.labelLambdas) {
       const SourceToken &token = tokens_[start];
       std::string place = (token.file + ":" + Twine(token.line)).str();
@@ -109,7 +105,7 @@ private:
 
   /// Returns whether there was any class to edit.
   bool keepDestructors() {
-    bool canDelete = !hasPlacementOrSizedDelete();
+    bool canDelete = edits_.keepDeleters && !hasPlacementOrSizedDelete();
     StringRef member = canDelete ? deleterName : "__ptxopt_keep_class";
     std::vector<ClassDefinition> classes = findDeviceClasses(tokens_);
     // The assertion makes a class template instantiate the function.

@@ -23,6 +23,9 @@ struct SourceEdits {
   /// Adds stand-ins for the virtual destructor of each class with device members. The front end
   /// makes only some of its variants, or none, for a class that only the host builds.
   bool keepDestructors = false;
+  /// And for the variant that frees the object, which a class with an odd `operator delete`
+  /// forbids.
+  bool keepDeleters = false;
   /// Keeps functions and destructors in system headers too, other than the toolkit's.
   bool inSystemHeaders = false;
 };

@@ -118,4 +118,25 @@ size_t SourceTokens::closing(size_t index) const {
   return index;
 }
 
+size_t SourceTokens::bodyFrom(size_t index) const {
+  // A `<` may also be an operator, so what follows a brace counts too.
+  int angles = 0;
+  bool isInClause = false;
+  for (; !llvm::is_contained({"", ";", ")", "}"}, at(index)); ++index) {
+    StringRef text = at(index);
+    angles += (text == "<") - (text == ">" && at(index - 1) != "-");
+    if (text == "=" && angles <= 0)
+      break;
+    if (text == "{" &&
+        (angles <= 0 || !llvm::is_contained({">", ",", "."}, at(closing(index) + 1))))
+      break;
+    // In a requires clause, the word starts an expression with braces of its own.
+    if (text == "requires" && std::exchange(isInClause, true))
+      index = closing(at(index + 1) == "(" ? closing(index + 1) + 1 : index + 1);
+    else
+      index = closing(index);
+  }
+  return index;
+}
+
 } // namespace ptxopt

@@ -32,6 +32,9 @@ public:
   }
   /// The index of the bracket that closes the one at `index`.
   size_t closing(size_t index) const;
+  /// The brace that opens the body of a class or a lambda, from an index in its head. If there is
+  /// none, the token that shows so.
+  size_t bodyFrom(size_t index) const;
 
 private:
   std::vector<SourceToken> tokens_;
