@@ -106,6 +106,11 @@ static Instruction *pointerLoadOf(const Instruction &load, const Values &values)
   return pointer && pointer->is(Opcode::Ld) ? pointer : nullptr;
 }
 
+/// Unoptimized code may compute a fixed distance as if it were an index.
+static bool isIndexed(const Instruction &load, const Terms &address, AnalysisManager &analyses) {
+  return address.hasIndex() && !pointerLoadOf(load, analyses.get<Values>(functionOf(load)));
+}
+
 static bool mayReadOffset(const Instruction &load, AnalysisManager &analyses) {
   if (!isIndirectLoad(load) || !isInteger(load.mnemonic().type()))
     return false;
@@ -133,7 +138,7 @@ std::vector<Instruction *> findOffsetLoads(Function &function, AnalysisManager &
 bool findsVirtualBase(const Instruction &load, AnalysisManager &analyses) {
   const auto &defUse = analyses.get<DefUse>(functionOf(load));
   Terms address(load.operand(1), defUse);
-  return !address.hasIndex() && isAddedToOwnObject(load, address, defUse);
+  return !isIndexed(load, address, analyses) && isAddedToOwnObject(load, address, defUse);
 }
 
 SmallVector<Instruction *> findVirtualBasesOf(const Instruction &slotLoad,
@@ -153,9 +158,10 @@ SmallVector<Instruction *> findVirtualBasesOf(const Instruction &slotLoad,
 static Likelihood likelihoodOf(const Instruction &load, AnalysisManager &analyses) {
   const auto &defUse = analyses.get<DefUse>(functionOf(load));
   Terms address(load.operand(1), defUse);
+  bool hasIndex = isIndexed(load, address, analyses);
   if (isAddedToOwnObject(load, address, defUse))
-    return address.hasIndex() ? Likelihood::Possible : Likelihood::Likely;
-  if (address.hasIndex())
+    return hasIndex ? Likelihood::Possible : Likelihood::Likely;
+  if (hasIndex)
     return Likelihood::Unlikely;
   // Where the object cannot be traced, being added to a pointer tells an offset from most data.
   bool isAddedToPointer = false;
