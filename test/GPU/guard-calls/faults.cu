@@ -17,6 +17,12 @@ struct Square : Shape {
   __device__ int sides() const override { return 4; }
 };
 
+struct Tile : virtual Square {
+  // With the implicit constructor, nvcc 13.0 drops the construction in useTile.
+  __host__ __device__ Tile() {}
+  long weight = 3;
+};
+
 struct Operations {
   Unary apply;
 };
@@ -51,6 +57,13 @@ __global__ void useArgument(State *state, Square square) {
   __shared__ long copy;
   memcpy(&copy, &square, sizeof copy);
   state->result = reinterpret_cast<Shape *>(&copy)->sides();
+}
+
+__global__ void useTile(State *state, Tile *tile, bool builds) {
+  if (builds)
+    new (tile) Tile;
+  else
+    state->result = tile->sides() * tile->weight;
 }
 
 __global__ void useHalves(State *state) {
@@ -98,11 +111,21 @@ int main(int, char **argv) {
   if (name == "deep")
     cudaDeviceSetLimit(cudaLimitStackSize, 16384);
 
+  Tile *tile;
+  cudaMallocManaged(&tile, sizeof *tile);
+  std::memset(static_cast<void *>(tile), 0, sizeof *tile);
+  if (name == "base-host")
+    new (tile) Tile;
+  if (name == "base")
+    useTile<<<1, 1>>>(state, tile, true);
+
   int expected = name == "shallow" ? 2 : name == "deep" || name == "overflow" ? 50 : 0;
   if (expected)
     recurse<<<64, 128>>>(state, expected);
   else if (name == "by-value")
     useArgument<<<64, 128>>>(state, Square());
+  else if (name.rfind("base", 0) == 0)
+    useTile<<<64, 128>>>(state, tile, false);
   else if (name.rfind("halves", 0) == 0)
     useHalves<<<64, 128>>>(state);
   else

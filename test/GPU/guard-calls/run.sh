@@ -29,7 +29,7 @@ done
 wait
 
 check_program() {
-  for correct in fine halves shallow deep; do expect PASS "./$1" $correct; done
+  for correct in fine base halves shallow deep; do expect PASS "./$1" $correct; done
   expect "thread \(.*faults.cu:[0-9]+ in 'use\(State\*\)' has the target 0x0, which is null" "./$1" null
   expect 'the target 0x123456789abcdef1, which is unknown' "./$1" garbage
   expect "the function 'wide\(double\*, double\)', of another signature" "./$1" signature
@@ -42,6 +42,8 @@ check_program() {
   [[ $1 =~ ^(whole|optimized|debug|jit)$ ]] &&
     expect 'pointer 0x.*an address in the host program' "./$1" host-object
   [[ $1 == rewritten ]] || expect "the host's vtable of class 'Square'" "./$1" by-value
+  [[ $1 == rewritten ]] || expect "virtual base at .* the host's vtable of class 'Tile'" "./$1" base-host
+  expect 'virtual base at .* pointer 0x0, which is null' "./$1" base-null
   expect "in 'descend\(int\)' would overflow the stack of 1024 bytes.*cudaLimitStackSize" "./$1" overflow
 }
 for program in whole optimized exposed debug rdc jit rewritten; do check_program $program; done

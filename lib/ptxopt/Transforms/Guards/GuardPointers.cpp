@@ -32,6 +32,14 @@ constexpr size_t mostDirectCalls = 100000;
 /// All the vtables of a host program or library lie within this distance of each other.
 constexpr int64_t vtableSpread = int64_t(1) << 28;
 
+Register &baseOf(const Instruction &load) { return cast<Register>(*addressOf(load).symbol()); }
+
+bool isGuardable(const Instruction &load) {
+  return load.is(Opcode::Ld) && isPlainAccess(load) && !load.guard() &&
+         llvm::isa_and_present<Register>(addressOf(load).symbol()) &&
+         bitWidth(baseOf(load).type()) == 64;
+}
+
 /// The loads from which `pointer` may come, other than those of a known variable. The compiler
 /// takes the vtable of an object that a kernel gets by value for global memory.
 SmallVector<Instruction *> findLoads(Register &pointer, Function &function, PassContext &context) {
@@ -39,19 +47,14 @@ SmallVector<Instruction *> findLoads(Register &pointer, Function &function, Pass
   const auto &spaces = context.get<AddressSpaces>(function);
   const auto &defUse = context.get<DefUse>(function);
   forEachSource(pointer, defUse, {Opcode::Mov, Opcode::Selp}, [&](Instruction &source) {
-    if (!source.is(Opcode::Ld) || !isPlainAccess(source) || source.guard() ||
-        bitWidth(source.mnemonic().type()) != 64)
-      return;
-    auto *base = dyn_cast_if_present<Register>(addressOf(source).symbol());
-    if (base && bitWidth(base->type()) == 64 &&
-        (source.mnemonic().space() == StateSpace::Generic ? spaces.of(*base) == StateSpace::Generic
-                                                          : mayReadVtable(source, defUse)))
+    if (isGuardable(source) && bitWidth(source.mnemonic().type()) == 64 &&
+        (source.mnemonic().space() == StateSpace::Generic
+             ? spaces.of(baseOf(source)) == StateSpace::Generic
+             : mayReadVtable(source, defUse)))
       loads.push_back(&source);
   });
   return loads;
 }
-
-Register &baseOf(const Instruction &load) { return cast<Register>(*addressOf(load).symbol()); }
 
 class GuardPointers final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
@@ -60,8 +63,13 @@ class GuardPointers final : public Pass {
       return Changed::Nothing;
     if (module.pointerWidth() != 64)
       return makeError({module.name().str()}, "guard-calls needs 64-bit addresses");
-    for (const CallSite *call : calls)
+    llvm::SetVector<Function *> callers;
+    for (const CallSite *call : calls) {
       plan(*call, context);
+      callers.insert(&call->instruction().parent()->parent());
+    }
+    for (Function *caller : callers)
+      planVirtualBases(*caller, context);
 
     const World &world = context.world();
     bool mayNumber = !whyNotNumber(module, context) && directCalls_ <= mostDirectCalls;
@@ -79,9 +87,10 @@ class GuardPointers final : public Pass {
   }
 
   struct Read {
-    Instruction *call;
-    /// Whether it loads the target itself, rather than the pointer to the table that holds it.
-    bool isOfSlot;
+    /// What needs the load, and for what, as in "the call in 'f()' reads its target".
+    std::string purpose;
+    /// Whether it loads from the table itself, rather than the pointer to the table.
+    bool isOfTable;
     /// Whether only a vtable could lead to a function, so that no table of the host's is of use.
     bool isOfVtable = false;
   };
@@ -112,17 +121,28 @@ class GuardPointers final : public Pass {
                                   [&](Function *callee) { return graph.isOnlyVirtual(*callee); });
     for (Instruction *slotLoad : findLoads(*pointer, caller, context)) {
       // A table's entry may be tested, and then not called.
-      reads_[slotLoad] = {&instruction, true,
+      reads_[slotLoad] = {describeCall(instruction) + " reads its target", true,
                           isVirtual && slotLoad == set.virtualCall->slotLoad &&
                               context.get<DefUse>(caller).reads(*pointer).size() == 1};
       for (Instruction *tableLoad : findLoads(baseOf(*slotLoad), caller, context))
-        reads_.insert({tableLoad, {&instruction, false}});
+        reads_.insert({tableLoad, {describeCall(instruction) + " finds its target", false}});
+    }
+  }
+
+  /// A call through a virtual base first reads a vtable to find that base.
+  void planVirtualBases(Function &caller, PassContext &context) {
+    for (Instruction *load : findOffsetLoads(caller, context.analyses())) {
+      if (!isGuardable(*load) || !findsVirtualBase(*load, context.analyses()))
+        continue;
+      std::string purpose = "the use of a virtual base" + describePlace(*load) + " finds it";
+      reads_.insert({load, {purpose, true}});
+      for (Instruction *tableLoad : findLoads(baseOf(*load), caller, context))
+        reads_.insert({tableLoad, {purpose, false}});
     }
   }
 
   static void guardRead(Instruction &load, const Read &read, PointerCheck &check) {
     Register *base = &baseOf(load);
-    std::string call = describeCall(*read.call);
     // A huge offset may be all of the address.
     if (addressOf(load).offset() < nullPageSize) {
       Builder hot(load);
@@ -132,12 +152,11 @@ class GuardPointers final : public Pass {
                                         : isNull;
       Builder cold(insertColdBlock(load, isBad), &load);
       check.emitFailure(cold, read.isOfVtable ? base : Operand::integer(0),
-                        call + (read.isOfSlot
-                                    ? " reads its target through the vtable or table pointer"
-                                    : " finds its target through the object pointer"));
+                        read.purpose + (read.isOfTable ? " through the vtable or table pointer"
+                                                       : " through the object pointer"));
     }
     Variable *sample = check.hostVtableSample();
-    if (!sample || !read.isOfSlot)
+    if (!sample || !read.isOfTable)
       return;
     Builder hot(load);
     Register *distance =
@@ -148,7 +167,7 @@ class GuardPointers final : public Pass {
     Register *isNear =
         hot.compare(Modifier::Lt, Type::U64, shifted, Operand::integer(2 * vtableSpread));
     Builder cold(insertColdBlock(load, isNear), &load);
-    check.emitForRead(cold, base, call + " reads its target through the vtable pointer");
+    check.emitForRead(cold, base, read.purpose + " through the vtable pointer");
   }
 
   static void guardCall(Promotion &promotion, bool mayNumber, PointerCheck &check) {

@@ -61,10 +61,11 @@ void PointerCheck::addHostEntries(HostProgram &host) {
                  remedy);
   }
   for (const HostVtable &vtable : host.vtables) {
-    if (!vtable.isUsed || !host.hasDeviceSlot(vtable))
+    if (!vtable.isUsed || (!vtable.hasVirtualBases && !host.hasDeviceSlot(vtable)))
       continue;
     Operand address = Operand::integer(host.addressOf(vtable.symbol));
-    addEntry(address, vtable.words.size() * sizeof(uint64_t), 0,
+    // With no slots, the vtable pointer lies just past the end.
+    addEntry(address, vtable.words.size() * sizeof(uint64_t) + 1, 0,
              "the host's vtable of class '" + className(vtable.symbol.name) +
                  "'. Construct the object in device code, or " + portableCalls);
     if (!hostVtableSample_)
