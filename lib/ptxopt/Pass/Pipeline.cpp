@@ -86,4 +86,11 @@ bool Pipeline::contains(StringRef pass) const {
   return llvm::any_of(steps_, [&](const Step &step) { return step.info->name == pass; });
 }
 
+bool Pipeline::hasOption(StringRef pass, StringRef key) const {
+  return llvm::any_of(steps_, [&](const Step &step) {
+    return step.info->name == pass &&
+           llvm::any_of(step.options, [&](const auto &option) { return option.key == key; });
+  });
+}
+
 } // namespace ptxopt

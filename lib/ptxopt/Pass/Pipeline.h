@@ -23,6 +23,7 @@ public:
   ArrayRef<Step> steps() const { return steps_; }
   bool empty() const { return steps_.empty(); }
   bool contains(StringRef pass) const;
+  bool hasOption(StringRef pass, StringRef key) const;
   /// False if every pass only reports.
   bool mayChangeModule() const;
   /// Text that parses to this pipeline.

@@ -170,7 +170,8 @@ private:
       return error;
     if (Error error = trial.symbols().moveInto(program.symbols))
       return error;
-    if (Error error = checkUnitsWithoutPass(linkInputs(arguments_), trial, units, diagnostics_))
+    if (Error error =
+            checkUnitsWithoutPass(linkInputs(arguments_), trial, units, flags, diagnostics_))
       return error;
     auto joint = buildJointModule(program, flags, diagnostics_);
     if (!joint || joint->units.empty())

@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/UnitsWithoutPass.h"
 
 #include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/DefUse.h"
 #include "ptxopt/Binary/HostElf.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -90,8 +91,31 @@ static std::vector<const CallSite *> indirectCalls(Module &module, AnalysisManag
   return calls;
 }
 
-static bool hasNoTarget(const CallSite &call, Module &module, AnalysisManager &analyses) {
-  return analyses.get<CalleeSets>(module).of(call, /*isClosedWorld=*/true).functions.empty();
+/// Whether the pointer is tested for null first, as a hook is that the program need not set.
+static bool isOptional(const CallSite &call, AnalysisManager &analyses) {
+  auto *pointer = call.callee.plain<Register>();
+  if (!pointer)
+    return false;
+  const auto &defUse = analyses.get<DefUse>(call.instruction().parent()->parent());
+  return llvm::any_of(defUse.reads(*pointer), [](const Instruction *reader) {
+    return reader->is(Opcode::Setp) && llvm::is_contained(reader->operands(), Operand::integer(0));
+  });
+}
+
+/// Whether the call needs a pointer, which nothing in its own module can supply.
+static bool needsForeignPointer(const CallSite &call, Module &module, AnalysisManager &analyses) {
+  return analyses.get<CalleeSets>(module).of(call, /*isClosedWorld=*/true).functions.empty() &&
+         !isOptional(call, analyses);
+}
+
+static Expected<bool> allowsMixedUnits(ArrayRef<UnitRecord> units, const PassFlags &flags) {
+  std::vector<std::string> words = flags.words();
+  for (const UnitRecord &unit : units)
+    llvm::append_range(words, unit.passFlags);
+  Expected<RewriteOptions> options = PassFlags(words).read();
+  if (!options)
+    return options.takeError();
+  return options->pipeline.hasOption("portable-calls", "allow-mixed");
 }
 
 /// The functions whose addresses are portable. `modules` gets what they lie in.
@@ -113,7 +137,8 @@ static Expected<std::vector<Function *>> findPortableFunctions(ArrayRef<UnitReco
 }
 
 Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
-                            ArrayRef<UnitRecord> units, DiagnosticEngine &diagnostics) {
+                            ArrayRef<UnitRecord> units, const PassFlags &flags,
+                            DiagnosticEngine &diagnostics) {
   llvm::DenseSet<StringRef> linked;
   if (const ElfSection *section = trial.findSection(fatbinSection))
     for (const Fatbin &fatbin : Fatbin::search(section->contents))
@@ -128,6 +153,9 @@ Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
   auto portable = findPortableFunctions(units, kept);
   if (!portable)
     return portable.takeError();
+  Expected<bool> allowsMixed = allowsMixedUnits(units, flags);
+  if (!allowsMixed)
+    return allowsMixed.takeError();
 
   for (const std::unique_ptr<Module> &module : callers) {
     AnalysisManager analyses;
@@ -139,9 +167,11 @@ Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
         continue;
       std::string problem =
           "this unit lacks portable-calls, so " + describeCall(call->instruction());
-      if (hasNoTarget(*call, *module, analyses))
-        return makeError({module->name().str()}, problem + " has no target, and cannot reach " +
-                                                     quotedName(**fitting) + "; " + remedy);
+      if (!*allowsMixed && needsForeignPointer(*call, *module, analyses))
+        return makeError(
+            {module->name().str()},
+            problem + " has no target, and cannot reach " + quotedName(**fitting) + "; " + remedy +
+                ", or if the call is never made, link with -pass=portable-calls:allow-mixed");
       if (warning.empty())
         warning = problem + " will crash if it is given " + quotedName(**fitting) +
                   " or any function of another unit; " + remedy.str();
@@ -160,7 +190,7 @@ Error checkPassAddedAtLink(ArrayRef<std::string> files, DiagnosticEngine &diagno
   for (const std::unique_ptr<Module> &module : findCallers(files, isLinked)) {
     AnalysisManager analyses;
     for (const CallSite *call : indirectCalls(*module, analyses))
-      if (hasNoTarget(*call, *module, analyses))
+      if (needsForeignPointer(*call, *module, analyses))
         return makeError({module->name().str()}, problem);
     diagnostics.warn({module->name().str()}, problem);
   }

@@ -5,15 +5,17 @@
 #pragma once
 
 #include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Wrapper/PassFlags.h"
 #include "ptxopt/Wrapper/UnitRecord.h"
 
 namespace ptxopt {
 
 /// Reports the calls that a function of the portable `units` fits, in the objects that the `trial`
-/// link took: with an error if the unit has no target of its own for one, and otherwise with a
-/// warning.
+/// link took: with an error if one must fail whenever it is reached and `allow-mixed` is not given,
+/// and otherwise with a warning.
 Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
-                            ArrayRef<UnitRecord> units, DiagnosticEngine &diagnostics);
+                            ArrayRef<UnitRecord> units, const PassFlags &flags,
+                            DiagnosticEngine &diagnostics);
 
 /// The same for a link that names the pass, of objects that all lack it. Every call is reported.
 Error checkPassAddedAtLink(ArrayRef<std::string> files, DiagnosticEngine &diagnostics);

@@ -328,7 +328,9 @@ class PortableCalls final : public Pass {
 
 } // namespace
 
-std::unique_ptr<Pass> createPortableCallsPass(PassOptions &) {
+std::unique_ptr<Pass> createPortableCallsPass(PassOptions &options) {
+  // The final link reads this option.
+  options.takeFlag("allow-mixed");
   return std::make_unique<PortableCalls>();
 }
 
