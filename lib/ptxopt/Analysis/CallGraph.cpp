@@ -58,6 +58,15 @@ bool CallGraph::hasIndirectCalls() const {
   });
 }
 
+std::vector<const CallSite *> CallGraph::indirectCalls() const {
+  std::vector<const CallSite *> calls;
+  for (const Node &caller : nodes_)
+    for (const CallSite &call : caller.calls)
+      if (call.isIndirect())
+        calls.push_back(&call);
+  return calls;
+}
+
 bool CallGraph::isConvergent(const Instruction &instruction) const {
   if (!instruction.is(Opcode::Call))
     return instruction.has(Effect::Convergent);

@@ -17,6 +17,8 @@ public:
   /// The calls in a function, direct and indirect.
   ArrayRef<CallSite> callsIn(const Function &function) const { return nodes_[function].calls; }
   bool hasIndirectCalls() const;
+  /// Those of the whole module, in source order.
+  std::vector<const CallSite *> indirectCalls() const;
   /// The direct calls of a function.
   ArrayRef<const CallSite *> callsTo(const Function &function) const {
     return nodes_[function].incoming;

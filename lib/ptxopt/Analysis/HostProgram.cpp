@@ -8,10 +8,10 @@ bool HostProgram::hasVirtualBases() const {
   return llvm::any_of(vtables, [](const HostVtable &vtable) { return vtable.hasVirtualBases; });
 }
 
-bool HostProgram::hasDeviceSlot(const HostVtable &vtable) const {
-  return llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
-    return word.function && functions[*word.function].device;
-  });
+bool HostProgram::mayBeReadOnDevice(const HostVtable &vtable) const {
+  return vtable.hasVirtualBases || llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
+           return word.function && functions[*word.function].device;
+         });
 }
 
 uint64_t HostProgram::placeholderFor(const HostValue &value) {

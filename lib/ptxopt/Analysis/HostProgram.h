@@ -107,8 +107,8 @@ public:
   std::map<std::string, uint64_t> trialAddresses;
 
   bool hasVirtualBases() const;
-  /// Whether device code could call a virtual function of the class.
-  bool hasDeviceSlot(const HostVtable &vtable) const;
+  /// Whether device code could read it, to call a virtual function or to find a virtual base.
+  bool mayBeReadOnDevice(const HostVtable &vtable) const;
 
   /// An integer to put in the initializer of a `.u64` or `.b64` variable, and nowhere else. Before
   /// the module is registered, start-up code replaces it with the value, in cubins and in PTX.

@@ -26,18 +26,22 @@ Expected<Pipeline> selectPasses(ArrayRef<Pipeline> pipelines, const PassRegistry
   return parsePipeline(texts, registry);
 }
 
-Expected<RewriteOptions> readLinkOptions(ArrayRef<UnitRecord> units, const PassFlags &flags) {
+PassFlags mergeFlags(ArrayRef<UnitRecord> units, const PassFlags &flags) {
   std::vector<std::string> words = flags.words();
+  for (const UnitRecord &unit : units)
+    llvm::append_range(words, unit.passFlags);
+  return PassFlags(std::move(words));
+}
+
+Expected<RewriteOptions> readLinkOptions(ArrayRef<UnitRecord> units, const PassFlags &flags) {
   std::vector<Pipeline> pipelines;
   for (size_t index = 0; index <= units.size(); ++index) {
     Expected<RewriteOptions> own = (index ? PassFlags(units[index - 1].passFlags) : flags).read();
     if (!own)
       return own.takeError();
     pipelines.push_back(own->pipeline);
-    if (index)
-      llvm::append_range(words, units[index - 1].passFlags);
   }
-  Expected<RewriteOptions> options = PassFlags(words).read();
+  Expected<RewriteOptions> options = mergeFlags(units, flags).read();
   if (!options)
     return options;
   options->world.isClosed = true;

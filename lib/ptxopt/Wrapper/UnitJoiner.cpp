@@ -63,12 +63,11 @@ void UnitJoiner::chooseDeviceFunctions() {
     AnalysisManager analyses;
     const auto &graph = analyses.get<CallGraph>(*part.kept);
     compared.insert(graph.addressTaken().begin(), graph.addressTaken().end());
-    for (Function *function : part.kept->definedFunctions())
-      for (const CallSite &call : graph.callsIn(*function))
-        if (call.isIndirect() && call.signature() && llvm::none_of(signatures, [&](auto *known) {
-              return passSameValues(*known, *call.signature());
-            }))
-          signatures.push_back(call.signature());
+    for (const CallSite *call : graph.indirectCalls())
+      if (call->signature() && llvm::none_of(signatures, [&](auto *known) {
+            return passSameValues(*known, *call->signature());
+          }))
+        signatures.push_back(call->signature());
   }
 
   for (auto [function, users] : llvm::zip(facts_->host.functions, facts_->users)) {

@@ -83,11 +83,8 @@ static Modules findCallers(ArrayRef<std::string> files,
 }
 
 static std::vector<const CallSite *> indirectCalls(Module &module, AnalysisManager &analyses) {
-  std::vector<const CallSite *> calls;
-  for (Function *function : module.definedFunctions())
-    for (const CallSite &call : analyses.get<CallGraph>(module).callsIn(*function))
-      if (call.isIndirect() && call.signature())
-        calls.push_back(&call);
+  std::vector<const CallSite *> calls = analyses.get<CallGraph>(module).indirectCalls();
+  llvm::erase_if(calls, [](const CallSite *call) { return !call->signature(); });
   return calls;
 }
 
@@ -106,16 +103,6 @@ static bool isOptional(const CallSite &call, AnalysisManager &analyses) {
 static bool needsForeignPointer(const CallSite &call, Module &module, AnalysisManager &analyses) {
   return analyses.get<CalleeSets>(module).of(call, /*isClosedWorld=*/true).functions.empty() &&
          !isOptional(call, analyses);
-}
-
-static Expected<bool> allowsMixedUnits(ArrayRef<UnitRecord> units, const PassFlags &flags) {
-  std::vector<std::string> words = flags.words();
-  for (const UnitRecord &unit : units)
-    llvm::append_range(words, unit.passFlags);
-  Expected<RewriteOptions> options = PassFlags(words).read();
-  if (!options)
-    return options.takeError();
-  return options->pipeline.hasOption("portable-calls", "allow-mixed");
 }
 
 /// The functions whose addresses are portable. `modules` gets what they lie in.
@@ -153,9 +140,10 @@ Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
   auto portable = findPortableFunctions(units, kept);
   if (!portable)
     return portable.takeError();
-  Expected<bool> allowsMixed = allowsMixedUnits(units, flags);
-  if (!allowsMixed)
-    return allowsMixed.takeError();
+  Expected<RewriteOptions> options = mergeFlags(units, flags).read();
+  if (!options)
+    return options.takeError();
+  bool allowsMixed = options->pipeline.hasOption("portable-calls", "allow-mixed");
 
   for (const std::unique_ptr<Module> &module : callers) {
     AnalysisManager analyses;
@@ -167,7 +155,7 @@ Error checkUnitsWithoutPass(ArrayRef<std::string> files, const ElfFile &trial,
         continue;
       std::string problem =
           "this unit lacks portable-calls, so " + describeCall(call->instruction());
-      if (!*allowsMixed && needsForeignPointer(*call, *module, analyses))
+      if (!allowsMixed && needsForeignPointer(*call, *module, analyses))
         return makeError(
             {module->name().str()},
             problem + " has no target, and cannot reach " + quotedName(**fitting) + "; " + remedy +

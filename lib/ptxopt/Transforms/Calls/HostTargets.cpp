@@ -44,7 +44,7 @@ void addHostTargets(Module &module, HostProgram &host) {
       targets.emplace_back(function.device);
 
   for (auto [index, vtable] : llvm::enumerate(host.vtables)) {
-    if (vtable.isAbstract || (!vtable.hasVirtualBases && !host.hasDeviceSlot(vtable)))
+    if (vtable.isAbstract || !host.mayBeReadOnDevice(vtable))
       continue;
     Variable &twin = addTwin(module, host, index);
     // An address point follows the offset to the top of the object and the type information.

@@ -61,7 +61,7 @@ void PointerCheck::addHostEntries(HostProgram &host) {
                  remedy);
   }
   for (const HostVtable &vtable : host.vtables) {
-    if (!vtable.isUsed || (!vtable.hasVirtualBases && !host.hasDeviceSlot(vtable)))
+    if (!vtable.isUsed || !host.mayBeReadOnDevice(vtable))
       continue;
     Operand address = Operand::integer(host.addressOf(vtable.symbol));
     // With no slots, the vtable pointer lies just past the end.
