@@ -21,7 +21,16 @@ uint64_t HostProgram::placeholderFor(const HostValue &value) {
                       " " + value.symbol.name)
                          .str();
   uint64_t placeholder = llvm::xxh3_64bits(text) >> 2 | uint64_t(1) << 62;
-  placeholders_.emplace(placeholder, value);
+  auto [entry, isNew] = placeholders_.emplace(placeholder, value);
+  if (isNew && isLinked && value.kind == HostValue::Kind::Address)
+    entry->second.isTarget = llvm::any_of(functions,
+                                          [&](const HostFunction &function) {
+                                            return function.isAddressTaken && function.device &&
+                                                   function.symbol == value.symbol;
+                                          }) ||
+                             llvm::any_of(vtables, [&](const HostVtable &vtable) {
+                               return vtable.symbol == value.symbol;
+                             });
   return placeholder;
 }
 

@@ -45,6 +45,8 @@ struct HostVtable {
     int64_t number = 0;
     /// Of a slot: an index in HostProgram::functions.
     std::optional<size_t> function = {};
+
+    bool operator==(const Word &) const = default;
   };
 
   HostSymbol symbol;
@@ -57,6 +59,10 @@ struct HostVtable {
   /// Whether a class derives from this one, whose constructor then uses the vtable for a moment.
   /// Known only while the unit is compiled, and from its type information.
   bool isBase = false;
+  /// In a linked program, of a class that has other slots on the device: the whole vtable of each
+  /// side. `words` then has the device's words around the host's address points, as far as they
+  /// fit.
+  std::vector<Word> hostWords = {}, deviceWords = {};
 };
 
 /// A 64-bit number that only the running program knows.
@@ -87,6 +93,8 @@ struct HostValue {
   Kind kind;
   int64_t number = 0;
   HostSymbol symbol = {};
+  /// In placeholders(): whether calls tell `symbol` from all others by its address.
+  bool isTarget = false;
 
   auto operator<=>(const HostValue &) const = default;
 };
@@ -99,6 +107,12 @@ public:
   std::vector<HostVtable> vtables;
   /// Of a unit: the functions that it defines with `__attribute__((weak))`.
   std::vector<std::string> weakFunctions;
+  /// The plain names of the classes that may have other slots on the device, and those of their
+  /// vtables there that are known, each under the name of the host's.
+  std::vector<std::string> classesThatDiffer;
+  std::vector<HostVtable> deviceVtables;
+  /// Which sides may make a pointer to a virtual member, which holds that side's slot.
+  bool hostNamesSlots = false, deviceNamesSlots = false;
   /// Whether this is all of a program or shared library, and not one unit.
   bool isLinked = false;
   /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.

@@ -6,6 +6,7 @@ ptxopt_add_layer(Support
     Diagnostics.cpp
     InputFile.cpp
     LargeStack.cpp
+    MangledName.cpp
     NameFilter.cpp
     OutOfMemory.cpp
     OutputFile.cpp

@@ -7,22 +7,22 @@
 
 namespace ptxopt {
 
+/// The demangler recurses once for each level of nesting in a name, so longer ones are not read.
+inline constexpr size_t longestSafeName = 16384;
+
 /// The C++ spelling of a symbol's name, or the name itself if it is not mangled.
 std::string demangle(StringRef name);
 
-/// A function's name with its scopes and template arguments, but no result and no parameters. Empty
-/// for any other name.
-std::string qualifiedName(StringRef name);
-
-/// As in "f<int>(int)", for an instance of a function template, whose result each compiler may
-/// spell in its own way. Empty for any other name.
-std::string instanceWithoutResult(StringRef name);
+/// The same as the user wrote it, without what nvcc adds to a file-local name.
+std::string sourceName(StringRef name);
 
 /// With -rdc, a file-local symbol is named __nv_static_<length>_<file's id>_<name>.
 StringRef withoutStaticPrefix(StringRef name);
 
-/// nvcc puts a `static` function in a namespace named _INTERNAL_<file's id>.
-std::string withoutInternalScopes(std::string name);
+/// Whether another unit may have the same name for something else: it involves internal linkage,
+/// an unnamed namespace or nvcc's _INTERNAL_ namespace anywhere, template arguments and enclosing
+/// functions included. True also of a mangled name that cannot be read.
+bool isLocalToUnit(StringRef name);
 
 /// How many parameters a function's mangled name declares, not counting `this`.
 std::optional<size_t> parameterCount(StringRef name);

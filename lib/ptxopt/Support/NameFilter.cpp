@@ -1,33 +1,28 @@
 #include "ptxopt/Support/NameFilter.h"
 
 #include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Support/Text.h"
 
-#include "llvm/Demangle/Demangle.h"
-
-#include <cstdlib>
+#include "llvm/ADT/StringExtras.h"
 
 namespace ptxopt {
 
 static SmallVector<std::string, 5> spellingsOf(StringRef mangledName) {
-  std::string name = withoutStaticPrefix(mangledName).str();
-  SmallVector<std::string, 5> spellings = {demangle(name)};
-  llvm::ItaniumPartialDemangler demangler;
-  if (spellings[0] != name && !demangler.partialDemangle(name.c_str()) && demangler.isFunction()) {
-    auto take = [](char *text) {
-      std::string copy = text ? text : "";
-      std::free(text);
-      return copy;
-    };
-    std::string qualified = take(demangler.getFunctionName(nullptr, nullptr));
-    std::string scope = take(demangler.getFunctionDeclContextName(nullptr, nullptr));
-    spellings.append({qualified,
-                      qualified + take(demangler.getFunctionParameters(nullptr, nullptr)),
-                      (scope.empty() ? "" : scope + "::") +
-                          take(demangler.getFunctionBaseName(nullptr, nullptr))});
+  SmallVector<std::string, 5> spellings = {sourceName(mangledName)};
+  MangledName name(mangledName);
+  if (const NamePart *function = name.root(); function && function->kind == NamePart::Function) {
+    const NamePart &qualified = *function->parts.front();
+    SmallVector<std::string> parameters;
+    for (const NamePart *parameter : llvm::drop_begin(function->parts))
+      parameters.push_back(name.spell(*parameter));
+    llvm::erase(parameters, "");
+    spellings.append(
+        {name.spell(qualified), name.spell(qualified) + "(" + llvm::join(parameters, ", ") + ")",
+         name.spell(qualified.kind == NamePart::Instance ? *qualified.parts.front() : qualified)});
   }
   for (std::string &spelling : spellings)
-    spelling = withoutInternalScopes(replaceAll(spelling, "(anonymous namespace)::", ""));
+    spelling = replaceAll(spelling, "(anonymous namespace)::", "");
   spellings.push_back(mangledName.str());
   return spellings;
 }

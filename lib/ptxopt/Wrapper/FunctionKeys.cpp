@@ -8,7 +8,50 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include "llvm/Demangle/Demangle.h"
+
+#include <cxxabi.h>
+
 namespace ptxopt {
+
+using OwnedText = std::unique_ptr<char, void (*)(void *)>;
+
+std::string qualifiedName(StringRef name) {
+  std::string mangled = name.str();
+  llvm::ItaniumPartialDemangler demangler;
+  if (name.size() > longestSafeName || demangler.partialDemangle(mangled.c_str()))
+    return {};
+  OwnedText text(demangler.getFunctionName(nullptr, nullptr), std::free);
+  return text ? text.get() : "";
+}
+
+std::string instanceWithoutResult(StringRef name) {
+  if (!name.starts_with("_Z") || name.size() > longestSafeName)
+    return {};
+  // LLVM's demangler cannot read what GCC makes of `std::trait<T>::value`.
+  OwnedText owned(abi::__cxa_demangle(name.str().c_str(), nullptr, nullptr, nullptr), std::free);
+  StringRef text = owned ? owned.get() : "";
+  // From the right come the parameters, the template arguments, the name and a space.
+  bool hasArguments = false;
+  int depth = 0;
+  for (size_t at = text.rfind(')'); at != StringRef::npos; --at) {
+    if (depth == 0 && text[at] == ' ')
+      return hasArguments ? text.substr(at + 1).str() : "";
+    hasArguments |= depth == 0 && text[at] == '>';
+    depth += StringRef(")>]}").contains(text[at]) - StringRef("(<[{").contains(text[at]);
+  }
+  return {};
+}
+
+std::string withoutInternalScopes(std::string name) {
+  for (size_t start = 0; (start = name.find("_INTERNAL_", start)) != std::string::npos;) {
+    size_t end = name.find("::", start);
+    if (end == std::string::npos)
+      break;
+    name.erase(start, end + 2 - start);
+  }
+  return name;
+}
 
 /// Where the last name of a closure starts, as GCC, nvcc or Clang gives it.
 static size_t findLastClosure(StringRef text) {

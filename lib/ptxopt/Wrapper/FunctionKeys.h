@@ -14,6 +14,10 @@
 
 namespace ptxopt {
 
+std::string qualifiedName(StringRef name);
+std::string instanceWithoutResult(StringRef name);
+std::string withoutInternalScopes(std::string name);
+
 class FunctionKeys {
 public:
   /// `names` are all those of one side, among which are the labels.

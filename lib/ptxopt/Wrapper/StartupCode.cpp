@@ -2,8 +2,10 @@
 
 #include "ptxopt/Binary/Fatbin.h"
 #include "ptxopt/Support/Bytes.h"
+#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Wrapper/HostSource.h"
+#include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -60,6 +62,7 @@ static void *__ptxopt_patch(const void *fatbin, const void *more) {
   using namespace __ptxopt;
   static Word copy[fatbinSize / 8 + 1];
   static struct { int magic, version; const void *data, *more; } wrapper;
+  checkTargets();
   unsigned filesSeen = 0;
   __ptxopt_for_each_file(addFile, &filesSeen);
   __builtin_memcpy(copy, fatbin, fatbinSize);
@@ -81,6 +84,45 @@ static void *__ptxopt_patch(const void *fatbin, const void *more) {
   return &wrapper;
 }
 )";
+
+/// It follows the array `targets`, which ends with a null row.
+static constexpr llvm::StringLiteral targetChecker = R"(
+extern "C" int __ptxopt_print(int, const char *, ...) __asm__("dprintf");
+
+static void checkTargets() {
+  const Word size = 2 * sizeof targets / sizeof *targets + 1;
+  static const Target *seen[size];
+  for (const Target *target = targets; target->address; ++target) {
+    void *address = *target->address;
+    if (!address) continue;
+    Word slot = (Word)address % size;
+    while (seen[slot] && *seen[slot]->address != address) slot = (slot + 1) % size;
+    if (seen[slot] && seen[slot] != target) {
+      __ptxopt_print(2, "ptxopt: '%s' and '%s' have the same address on the host, so the device "
+                        "cannot tell them apart; build without the folding of identical code\n",
+                     seen[slot]->name, target->name);
+      __builtin_abort();
+    }
+    seen[slot] = target;
+  }
+}
+)";
+
+/// C++ that defines `__ptxopt::checkTargets()`, which ends the program if the host's toolchain has
+/// folded two targets into one. `slotOf` gives the C++ for where a symbol's address is.
+static std::string targetCheckSource(const std::map<uint64_t, HostValue> &values,
+                                     function_ref<std::string(const HostSymbol &)> slotOf) {
+  std::set<HostSymbol> targets;
+  for (const HostValue &value : llvm::make_second_range(values))
+    if (value.isTarget)
+      targets.insert(value.symbol);
+  std::string source = "namespace __ptxopt {\n"
+                       "struct Target { void *const *address; const char *name; };\n"
+                       "static const Target targets[] = {\n";
+  for (const HostSymbol &symbol : targets)
+    source += "{" + slotOf(symbol) + ", " + stringLiteral(sourceName(symbol.name)) + "},\n";
+  return source + "{0, 0}};\n" + targetChecker.str() + "}\n";
+}
 
 std::string localAddressesName(StringRef unit) { return ("__ptxopt_locals_" + unit).str(); }
 
@@ -202,7 +244,9 @@ Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, 
     os << llvm::formatv("{{{0}, {1}, {2}, {3}, {4}, {5}},\n", offset, int(isText), int(value->kind),
                         value->number, reference.spare, reference.slot);
   }
-  os << "{0, 0, 0, 0, 0, 0}};\n}\n" << patcher;
+  os << "{0, 0, 0, 0, 0, 0}};\n}\n"
+     << targetCheckSource(values, [&](const HostSymbol &symbol) { return references[symbol].slot; })
+     << patcher;
   return source;
 }
 

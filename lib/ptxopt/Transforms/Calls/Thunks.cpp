@@ -5,29 +5,14 @@
 
 namespace ptxopt {
 
-/// A number with `n` for its sign, and an underscore.
-static bool consumeOffset(StringRef &text, int64_t &offset) {
-  bool isNegative = text.consume_front("n");
-  if (text.consumeInteger(10, offset) || !text.consume_front("_"))
-    return false;
-  offset = isNegative ? -offset : offset;
-  return true;
-}
-
-static bool consumeAdjustment(StringRef &text, Thunk::Adjustment &adjustment) {
-  bool isVirtual = text.consume_front("v");
-  return (isVirtual || text.consume_front("h")) && consumeOffset(text, adjustment.bytes) &&
-         (!isVirtual || consumeOffset(text, adjustment.vtableOffset.emplace()));
-}
-
 std::optional<Thunk> Thunk::parse(StringRef name) {
-  Thunk thunk;
-  bool isCovariant = name.consume_front("_ZTc");
-  if ((!isCovariant && !name.consume_front("_ZT")) || !consumeAdjustment(name, thunk.self) ||
-      (isCovariant && !consumeAdjustment(name, thunk.result.emplace())))
+  MangledName mangled(name);
+  if (!mangled.root() || mangled.root()->kind != NamePart::Thunk)
     return std::nullopt;
-  thunk.target = ("_Z" + name).str();
-  return thunk;
+  ArrayRef<ThunkAdjustment> adjustments = mangled.adjustments();
+  return Thunk{adjustments.front(),
+               adjustments.size() > 1 ? std::optional(adjustments.back()) : std::nullopt,
+               mangled.thunkTarget()};
 }
 
 static Register *add(Builder &builder, Operand pointer, Operand offset) {
@@ -44,7 +29,7 @@ static Register *addVirtualOffset(Builder &builder, Register *pointer,
 }
 
 /// Null stays null. `builder` goes on in a new block.
-static void adjustResult(Builder &builder, Register &pointer, const Thunk::Adjustment &adjustment) {
+static void adjustResult(Builder &builder, Register &pointer, const ThunkAdjustment &adjustment) {
   Builder notNull(builder.function().createBlock()), rest(builder.function().createBlock());
   builder.branchIf(builder.compare(Modifier::Eq, Type::U64, &pointer, Operand::integer(0)),
                    rest.block(), notNull.block());

@@ -3,20 +3,15 @@
 #pragma once
 
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/MangledName.h"
 
 namespace ptxopt {
 
 /// What the mangled name of a thunk says.
 struct Thunk {
-  struct Adjustment {
-    int64_t bytes = 0;
-    /// Of a virtual one: where in the object's vtable a further offset is.
-    std::optional<int64_t> vtableOffset;
-  };
-
-  Adjustment self;
+  ThunkAdjustment self;
   /// Of a function with a covariant result.
-  std::optional<Adjustment> result;
+  std::optional<ThunkAdjustment> result;
   /// The mangled name of the function that it calls.
   std::string target;
 

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/CalleeSets.h"
 #include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Transforms/Lint/Findings.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 
@@ -10,17 +11,19 @@
 
 namespace ptxopt::lint {
 
-/// The "area(int) const" of "ns::Shape<a::b>::area(int) const", which its overrides share.
+/// What a virtual function shares with its overrides: its name, qualifiers and parameters.
 static std::string methodName(const Function &function) {
-  std::string name = sourceName(function.name());
-  size_t position = name.rfind(')');
-  for (int depth = 0; position != std::string::npos; --position) {
-    depth += (name[position] == ')') - (name[position] == '(');
-    if (!depth)
-      break;
-  }
-  size_t scope = name.rfind("::", position);
-  return scope == std::string::npos ? name : name.substr(scope + 2);
+  MangledName name(function.name());
+  const NamePart *method = name.root();
+  if (method && method->kind == NamePart::Thunk)
+    method = method->parts.front();
+  if (!method || method->kind != NamePart::Function)
+    return function.name().str();
+  const NamePart &base = method->baseName();
+  std::string text = (base.kind == NamePart::Destructor ? "~" : name.spell(base)) + method->text;
+  for (const NamePart *parameter : llvm::drop_begin(method->parts))
+    text += ", " + name.spell(*parameter);
+  return text;
 }
 
 /// PTX has no class hierarchy. An override is a function in the same slot of a vtable that the

@@ -1,21 +1,19 @@
 #include "ptxopt/Transforms/Utils/Describe.h"
 
-#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/MangledName.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 namespace ptxopt {
-
-std::string sourceName(StringRef mangledName) {
-  return withoutInternalScopes(demangle(withoutStaticPrefix(mangledName)));
-}
 
 std::string quotedName(const Symbol &symbol) { return "'" + sourceName(symbol.name()) + "'"; }
 
 std::string className(StringRef vtableName) {
-  std::string name = sourceName(vtableName);
-  StringRef rest = name;
-  if (!rest.consume_front("vtable for "))
-    rest.consume_front("construction vtable for ");
-  return rest.str();
+  MangledName name(vtableName);
+  if (!name.root() || name.root()->kind != NamePart::Vtable)
+    return sourceName(vtableName);
+  return llvm::join(
+      llvm::map_range(name.root()->parts, [&](auto *part) { return name.spell(*part); }), "-in-");
 }
 
 Location locateFunction(const Function &function) {

@@ -3,13 +3,12 @@
 #pragma once
 
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/Diagnostics.h"
 
 namespace ptxopt {
 
-/// The name that the programmer wrote, without the scopes that nvcc invents.
-std::string sourceName(StringRef mangledName);
-/// The same for a symbol, in single quotes.
+/// The name that the programmer wrote, in single quotes.
 std::string quotedName(const Symbol &symbol);
 /// The class that a vtable's mangled name is for.
 std::string className(StringRef vtableName);
