@@ -235,7 +235,11 @@ bool passSameValues(const Signature &a, const Signature &b) {
   auto allSame = [&](ArrayRef<Variable *> x, ArrayRef<Variable *> y) {
     return std::equal(x.begin(), x.end(), y.begin(), y.end(), same);
   };
-  return a.hasEllipsis == b.hasEllipsis && allSame(a.parameters, b.parameters) &&
+  // nvcc leaves the array of extra arguments out of a call, and its prototype, if there are none.
+  auto fixed = [](const Signature &signature) {
+    return signature.parameters.drop_back(signature.isVariadic() && !signature.hasEllipsis);
+  };
+  return a.hasEllipsis == b.hasEllipsis && allSame(fixed(a), fixed(b)) &&
          allSame(a.results, b.results);
 }
 

@@ -1,10 +1,10 @@
 // number-functions: in a closed world with no indirect call left, replaces each
-// function's address with a small number, and long dispatches with jump tables.
+// function's address with a number, and long dispatches with jump tables.
 //
 // ptxas copies every function whose address is taken into each kernel that takes any
 // address, and the kernel pays for the hungriest of them. A number costs nothing. It
-// is never 0, so null stays null, and it is even, because an odd pointer to a member
-// function means a vtable slot.
+// looks like an address: it is large, it is aligned as the address was, so that the
+// low bits are free for tags, and each module counts from a start of its own.
 //
 // Option:
 //   min-table=N  Use `brx.idx` for a dispatch of at least this many tests.
@@ -13,12 +13,24 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Calls/Numbering.h"
-#include "ptxopt/Transforms/Guards/Guards.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 
+#include "llvm/Support/xxhash.h"
+
 namespace ptxopt {
 namespace {
+
+/// Two modules then share no number, unless by a chance of a few in a million.
+uint32_t firstNumber(const Module &module, ArrayRef<Function *> functions, uint32_t stride) {
+  // The text is only that of the first of several linked modules.
+  std::string identity = std::to_string(llvm::xxh3_64bits(module.source()));
+  for (const Function *function : functions)
+    identity += function->name();
+  // Half of the range is left for the numbers themselves.
+  uint32_t choices = (functionNumbersEnd - functionNumbersBegin) / 2 / stride;
+  return functionNumbersBegin + stride * (llvm::xxh3_64bits(identity) % choices);
+}
 
 class NumberFunctions final : public Pass {
 public:
@@ -36,8 +48,9 @@ public:
       return Changed::Nothing;
     }
 
-    if (context.isInPipeline("guard-calls"))
-      base_ = guardedNumberBase(module);
+    // Relocatable code has the real addresses of functions, and a whole program offsets in a table.
+    stride_ = context.world().isRelocatable ? 128 : 8;
+    base_ = firstNumber(module, graph.addressTaken(), stride_);
 
     // The targets of one dispatch get neighbouring numbers, which keeps its table short.
     std::vector<Dispatch> dispatches = findLongDispatches(module, context);
@@ -73,7 +86,7 @@ private:
   }
 
   uint32_t numberOf(Function &function) {
-    return numbers_.try_emplace(&function.resolveAlias(), base_ + 2 * (numbers_.size() + 1))
+    return numbers_.try_emplace(&function.resolveAlias(), base_ + stride_ * numbers_.size())
         .first->second;
   }
 
@@ -101,6 +114,7 @@ private:
 
   unsigned minTable_;
   uint32_t base_ = 0;
+  uint32_t stride_ = 0;
   llvm::DenseMap<Function *, uint32_t> numbers_;
 };
 

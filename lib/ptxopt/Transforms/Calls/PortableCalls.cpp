@@ -71,8 +71,9 @@ public:
 
 private:
   HostValue valueOf(Function &function, int64_t offset) {
-    // An odd pointer to a member function would mean a vtable slot.
-    HostValue unique{HostValue::Kind::Unique, 2 * int64_t(values_.size())};
+    // As in nvcc's own pointers, the low bits are free for tags.
+    constexpr int64_t alignment = 8;
+    HostValue unique{HostValue::Kind::Unique, alignment * int64_t(values_.size())};
     HostValue value = values_.try_emplace(&function.resolveAlias(), unique).first->second;
     value.number += offset;
     return value;

@@ -5,8 +5,6 @@
 #include "ptxopt/Transforms/Guards/Guards.h"
 #include "ptxopt/Transforms/Passes.h"
 
-#include "llvm/Support/xxhash.h"
-
 namespace ptxopt {
 namespace {
 
@@ -31,12 +29,6 @@ Expected<Changed> guardCalls(Module &module, PassContext &context) {
       context.get<CallGraph>(module).hasIndirectCalls() && !context.isInPipeline("portable-calls");
   return context.run(guardsPointers ? "guard-pointers,number-functions,guard-stack" : "guard-stack",
                      module);
-}
-
-uint32_t guardedNumberBase(const Module &module) {
-  // Half of the range is left for the numbers themselves, which are even.
-  constexpr uint32_t choices = (guardedNumbersEnd - guardedNumbersBegin) / 4;
-  return guardedNumbersBegin + 2 * (llvm::xxh3_64bits(module.source()) % choices);
 }
 
 std::unique_ptr<Pass> createGuardCallsPass(PassOptions &) { return std::make_unique<GuardCalls>(); }

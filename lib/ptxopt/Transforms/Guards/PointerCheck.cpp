@@ -1,8 +1,8 @@
 #include "ptxopt/Transforms/Guards/PointerCheck.h"
 
 #include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Transforms/Calls/Numbering.h"
 #include "ptxopt/Transforms/Guards/GuardCode.h"
-#include "ptxopt/Transforms/Guards/Guards.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
@@ -138,8 +138,8 @@ void PointerCheck::buildFunction() {
   // A whole program's pointers are small numbers. In loose PTX this module's own may be too.
   if (world_.isClosed || world_.isRelocatable)
     leaveIf(value, Modifier::Lt, number(1 << 22), stop);
-  leaveIf(builder.compute(Opcode::Sub, Type::U64, {value, number(guardedNumbersBegin)}),
-          Modifier::Lt, number(guardedNumbersEnd - guardedNumbersBegin), stop);
+  leaveIf(builder.compute(Opcode::Sub, Type::U64, {value, number(functionNumbersBegin)}),
+          Modifier::Lt, number(functionNumbersEnd - functionNumbersBegin), stop);
   builder.move(*text, emitString(builder, "unknown: garbage, or an address from the host or from "
                                           "another module. ptxopt::where() tells which"));
   leaveIf(unlisted, Modifier::Eq, number(Unlisted::Stop), stop);

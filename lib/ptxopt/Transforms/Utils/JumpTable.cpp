@@ -83,27 +83,36 @@ void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse,
   }
   BasicBlock *otherwise = copies.edgeTo(dispatch.tests.back().successor(false));
 
-  // Starting the table at 0 saves a subtraction, and is worth a few unused entries.
-  uint32_t first = cases.begin()->first > 64 ? cases.begin()->first : 0;
-  SmallVector<Operand> table(cases.rbegin()->first - first + 1, otherwise);
+  uint32_t first = cases.begin()->first, distances = 0;
+  for (uint32_t number : llvm::make_first_range(cases))
+    distances |= number - first;
+  unsigned shift = distances ? std::countr_zero(distances) : 0;
+  SmallVector<Operand> table(((cases.rbegin()->first - first) >> shift) + 1, otherwise);
   for (auto [number, target] : cases)
-    table[number - first] = target;
+    table[(number - first) >> shift] = target;
 
   Instruction &oldBranch = *head.terminator();
   oldBranch.erase();
   BasicBlock &jump = head.parent().createBlock(&head);
   Builder check(head, &oldBranch);
-  Type type = module.pointerType();
-  Register *index = &dispatch.key();
-  if (first)
-    index = check.compute(Opcode::Sub, type, {index, Operand::integer(first)});
-  check.branchIf(check.compare(Modifier::Ge, type, index, Operand::integer(table.size())),
-                 *otherwise, jump);
-
-  Builder builder(jump, &oldBranch);
-  builder.create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
-                 {resize(builder, *index, module.pointerWidth(), 32),
-                  module.composite(Operand::Kind::List, table)});
+  Register *low = &dispatch.key(), *high = nullptr;
+  if (module.pointerWidth() == 64) {
+    low = head.parent().createRegister(Type::B32);
+    high = head.parent().createRegister(Type::B32);
+    check.create(Mnemonic::get("mov.b64"), {check.vector({low, high}), &dispatch.key()});
+  }
+  // The rotation takes a value that lies between two cases far past the table.
+  Register *index = check.compute(Opcode::Sub, Type::U32, {low, Operand::integer(first)});
+  index = check.compute(Mnemonic::get("shf.r.wrap.b32"), Type::B32,
+                        {index, index, Operand::integer(shift)});
+  Register *whole =
+      high ? check.compute(Opcode::Mov, Type::B64, check.vector({index, high})) : index;
+  check.branchIf(
+      check.compare(Modifier::Ge, module.pointerType(), whole, Operand::integer(table.size())),
+      *otherwise, jump);
+  Builder(jump, &oldBranch)
+      .create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
+              {index, module.composite(Operand::Kind::List, table)});
 }
 
 } // namespace ptxopt

@@ -1,4 +1,4 @@
-// Replaces a dispatch on a function pointer with one `brx.idx`, once pointers are small numbers.
+// Replaces a dispatch on a function pointer with one `brx.idx`, once pointers are numbers.
 
 #pragma once
 

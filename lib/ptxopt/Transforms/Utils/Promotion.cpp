@@ -40,6 +40,8 @@ static void adoptShapes(MutableArrayRef<CallValue> values, ArrayRef<Variable *> 
 static void appendDirectCall(BasicBlock &block, CallSite call, Function &callee) {
   call.callee = &callee;
   call.targets = nullptr;
+  if (call.arguments.size() > callee.signature.parameters.size())
+    call.arguments.truncate(callee.signature.parameters.size());
   adoptShapes(call.arguments, callee.signature.parameters);
   adoptShapes(call.results, callee.signature.results);
   block.append(call.createFolded(block.parent().module()));
