@@ -2,6 +2,7 @@
 #include "ProgressBar.h"
 
 #include "ptxopt/Driver/Assemble.h"
+#include "ptxopt/Driver/Budget.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Support/CommandLine.h"
 
@@ -48,6 +49,12 @@ static cl::opt<bool> verifyEach("verify-each", cl::cat(passOptions),
                                 cl::desc("Verify the module after each pass"));
 static cl::opt<bool> timePasses("time-passes", cl::cat(passOptions),
                                 cl::desc("Print the time that each pass takes"));
+static cl::opt<unsigned> maxBlockSize(
+    "max-block-size", cl::value_desc("threads"), cl::init(1024), cl::cat(passOptions),
+    cl::desc("Promise that no block is larger, so that kernels may use more registers"));
+static cl::opt<bool>
+    ignoreLimits("ignore-limits", cl::cat(passOptions),
+                 cl::desc("Do not hold kernels to the block size and stack that they had"));
 
 static cl::OptionCategory assembling("Assembling options");
 static cl::opt<Emit>
@@ -84,6 +91,9 @@ static Error readPassOptions(RewriteOptions &options, const PassRegistry &regist
   options.world.isClosed = closedWorld;
   options.verifyEach = verifyEach;
   options.timePasses = timePasses;
+  options.budget.isIgnored = ignoreLimits;
+  if (Error error = setMaxBlockSize(options.budget, std::to_string(maxBlockSize)))
+    return error;
   options.output = &llvm::outs();
   options.log = &llvm::errs();
   if (Error error = parsePipeline(passes, registry).moveInto(options.pipeline))
@@ -123,8 +133,7 @@ static Error readAssemblingOptions(Options &options) {
   if (relocatable && !isRelocatable(options.ptxasOptions))
     options.ptxasOptions.emplace_back("-c");
 
-  Architecture first = options.architectures.empty() ? Architecture() : options.architectures[0];
-  options.rewrite.prepareFor({options.toolkit, first, options.ptxasOptions});
+  options.rewrite.prepareFor({options.toolkit, {}, options.ptxasOptions}, options.architectures);
   return Error::success();
 }
 

@@ -88,14 +88,15 @@ static Error run(const tool::Options &options, DiagnosticEngine &diagnostics) {
   auto linked = linkModules(std::move(modules), diagnostics);
   if (!linked)
     return linked.takeError();
-  Module &module = *linked->module;
-  // The process is about to end, so freeing the module would only cost time.
-  llvm::BuryPointer(std::move(linked->module));
 
   uint64_t outputPosition = llvm::outs().tell();
-  if (auto changed = runPipeline(options.rewrite.pipeline, module, options.rewrite, diagnostics);
-      !changed)
-    return changed.takeError();
+  Expected<RewrittenPtx> rewritten = rewriteModule(
+      std::move(linked->module), options.inputs.size() > 1, options.rewrite, diagnostics);
+  if (!rewritten)
+    return rewritten.takeError();
+  const Module &module = *rewritten->module;
+  // The process is about to end, so freeing the module would only cost time.
+  llvm::BuryPointer(std::move(rewritten->module));
   bool hasReported = llvm::outs().tell() != outputPosition;
   llvm::outs().flush();
 

@@ -194,6 +194,24 @@ Expected<std::vector<CubinFunction>> Cubin::functions() const {
   return functions;
 }
 
+Expected<std::string> Cubin::withStackSizes(const llvm::StringMap<uint32_t> &sizes) const {
+  std::string bytes = elf_.bytes().str();
+  if (Error error = forEachAttribute(
+          elf_.findSection(".nv.info"), [&](const AttributeHeader &header, StringRef data) {
+            if (header.code != MinStackSize || data.size() != sizeof(FunctionAttribute))
+              return;
+            auto attribute = recordAt<FunctionAttribute>(data, 0);
+            uint32_t wanted = attribute.symbol < symbols().size()
+                                  ? sizes.lookup(symbols()[attribute.symbol].name)
+                                  : 0;
+            if (wanted && (attribute.value < wanted || attribute.value == UINT32_MAX))
+              writeRecord(bytes, data.data() - elf_.bytes().data(),
+                          FunctionAttribute{attribute.symbol, wanted});
+          }))
+    return error;
+  return bytes;
+}
+
 std::string Cubin::architecture() const {
   uint32_t flags = elf_.header().e_flags;
   bool secondAbi = abiVersion() >= secondAbiVersion;

@@ -5,6 +5,8 @@
 #include "ptxopt/Binary/CubinRelocations.h"
 #include "ptxopt/Binary/ElfFile.h"
 
+#include "llvm/ADT/StringMap.h"
+
 #include <map>
 
 namespace ptxopt {
@@ -71,6 +73,8 @@ public:
   /// A copy of the cubin in which those descriptor relocations that `shouldRetype` accepts ask
   /// for the address of the code.
   std::string retypeDescriptors(function_ref<bool(const CubinRelocation &)> shouldRetype) const;
+  /// A copy in which the named kernels ask the driver for at least these many bytes of stack.
+  Expected<std::string> withStackSizes(const llvm::StringMap<uint32_t> &sizes) const;
 
 private:
   explicit Cubin(ElfFile file) : elf_(std::move(file)) {}

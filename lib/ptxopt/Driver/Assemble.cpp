@@ -2,6 +2,8 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Binary/Cubin.h"
+#include "ptxopt/Driver/AssemblyCache.h"
+#include "ptxopt/Driver/StackReserve.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Parse/Parser.h"
 #include "ptxopt/Pass/AnalysisManager.h"
@@ -82,17 +84,16 @@ class Assembler {
 public:
   Assembler(const Module &module, const AssembleOptions &options, TemporaryDirectory directory)
       : module_(module), options_(options), directory_(std::move(directory)),
-        links_(options.linksDeviceRuntime || needsLink(module, options.ptxasOptions)) {}
+        links_(options.links || options.linksDeviceRuntime ||
+               needsLink(module, options.ptxasOptions)) {}
 
   Expected<Assembled> run() {
     for (;;) {
       Expected<Assembled> result = attempt();
-      if (result) {
-        result->log = withoutTemporaryNames(result->log);
+      if (result)
         return result;
-      }
       std::string message = withoutTemporaryNames(toString(result.takeError()));
-      if (addressTables(module_).empty() || !findRemedy(message))
+      if ((!links_ && addressTables(module_).empty()) || !findRemedy(message))
         return makeError(Location{module_.name().str()}, message);
     }
   }
@@ -121,6 +122,8 @@ private:
     Expected<std::string> text = textToAssemble();
     if (!text)
       return text.takeError();
+    if (std::optional<Assembled> known = recallAssembled(*text, options_))
+      return std::move(*known);
     Expected<std::string> input = directory_.write(ptxFile, *text);
     if (!input)
       return input.takeError();
@@ -146,7 +149,9 @@ private:
     auto cubin = llvm::MemoryBuffer::getFile(directory_.pathOf(cubinFile));
     if (!cubin || !Cubin::hasMagic((*cubin)->getBuffer()))
       return makeError(Twine(links_ ? "nvlink" : "ptxas") + " succeeded but wrote no cubin");
-    return Assembled{(*cubin)->getBuffer().str(), std::move(*log)};
+    Assembled assembled{(*cubin)->getBuffer().str(), withoutTemporaryNames(*log)};
+    rememberAssembled(*text, options_, assembled);
+    return assembled;
   }
 
   Expected<std::string> textToAssemble() const {
@@ -219,7 +224,11 @@ static Expected<Assembled> runTools(const Module &module, const AssembleOptions 
 Expected<Assembled> assemble(const Module &module, const AssembleOptions &options,
                              DiagnosticEngine &diagnostics) {
   Expected<Assembled> result = runTools(module, options);
-  if (!result || addressTables(module).empty())
+  if (!result)
+    return result;
+  if (Error error = applyStackReserves(result->cubin))
+    return error;
+  if (addressTables(module).empty())
     return result;
   if (!options.isLinkedByPtxopt)
     warnOfLaunchesInOtherUnits(result->cubin, module.name(), diagnostics);

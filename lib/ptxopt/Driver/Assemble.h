@@ -23,6 +23,10 @@ struct AssembleOptions {
   bool isLinkedByPtxopt = false;
   /// Whether to link a whole program with the device runtime, as nvcc does under -rdc.
   bool linksDeviceRuntime = false;
+  /// Whether to assemble a whole program as a unit and link that, as nvcc does under -rdc.
+  bool links = false;
+  /// Where results are kept, so that what was measured need not be assembled again. May be empty.
+  std::string cacheDirectory = {};
 };
 
 struct Assembled {

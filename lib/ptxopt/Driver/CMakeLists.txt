@@ -1,6 +1,8 @@
 ptxopt_add_layer(Driver
   SOURCES
     Assemble.cpp
+    AssemblyCache.cpp
+    Budget.cpp
     BuiltinPasses.cpp
     DeviceLink.cpp
     EmitFatbin.cpp
@@ -12,4 +14,6 @@ ptxopt_add_layer(Driver
     PtxasOptions.cpp
     Rewrite.cpp
     RewriteBinary.cpp
+    StackBudget.cpp
+    StackReserve.cpp
   USES Binary Parse Toolchain Transforms)

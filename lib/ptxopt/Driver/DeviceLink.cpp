@@ -1,5 +1,6 @@
 #include "ptxopt/Driver/DeviceLink.h"
 
+#include "ptxopt/Driver/StackReserve.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
@@ -30,7 +31,10 @@ static Expected<Assembled> runNvlink(ArrayRef<std::string> units, StringRef inde
   auto cubin = readFile(output);
   if (!cubin)
     return cubin.takeError();
-  return Assembled{(*cubin)->getBuffer().str(), std::move(*log)};
+  Assembled linked{(*cubin)->getBuffer().str(), std::move(*log)};
+  if (Error error = applyStackReserves(linked.cubin))
+    return error;
+  return linked;
 }
 
 Expected<Assembled> linkUnits(ArrayRef<std::string> units, StringRef name,

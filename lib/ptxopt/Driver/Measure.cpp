@@ -45,6 +45,7 @@ static Expected<Resources> measure(const Module &module, AssembleOptions options
   if (!assembled && !isRelocatable(options.ptxasOptions)) {
     // Loose PTX does not say whether it is a unit that calls into others.
     options.ptxasOptions.emplace_back("-c");
+    options.links = options.linksDeviceRuntime = false;
     Expected<Assembled> unit = assemble(module, options, unheard);
     llvm::consumeError(unit ? assembled.takeError() : unit.takeError());
     if (unit)

@@ -1,6 +1,8 @@
 #include "ptxopt/Driver/Rewrite.h"
 
+#include "ptxopt/Driver/Budget.h"
 #include "ptxopt/Driver/Measure.h"
+#include "ptxopt/IR/Printer.h"
 #include "ptxopt/IR/Verifier.h"
 #include "ptxopt/Parse/Parser.h"
 
@@ -8,9 +10,16 @@
 
 namespace ptxopt {
 
-void RewriteOptions::prepareFor(const AssembleOptions &assembling) {
+void RewriteOptions::prepareFor(AssembleOptions assembling, ArrayRef<Architecture> architectures) {
   world.isRelocatable = isRelocatable(assembling.ptxasOptions);
-  measurer = measureWith(assembling);
+  budget.measurers.clear();
+  for (Architecture architecture : architectures) {
+    assembling.architecture = architecture;
+    budget.measurers.push_back(measureWith(assembling));
+  }
+  if (architectures.empty())
+    budget.measurers.push_back(measureWith(assembling));
+  measurer = budget.measurers.front();
 }
 
 Expected<std::unique_ptr<Module>> readPtx(std::unique_ptr<llvm::MemoryBuffer> ptx) {
@@ -26,10 +35,16 @@ Expected<RewrittenPtx> rewritePtx(std::unique_ptr<llvm::MemoryBuffer> ptx,
   auto module = readPtx(std::move(ptx));
   if (!module)
     return module.takeError();
-  auto changed = runPipeline(options.pipeline, **module, options, diagnostics);
-  if (!changed)
-    return changed.takeError();
-  return RewrittenPtx{std::move(*module), *changed};
+  return rewriteModule(std::move(*module), /*isLinked=*/false, options, diagnostics);
+}
+
+Expected<RewrittenPtx> rewriteModule(std::unique_ptr<Module> module, bool isLinked,
+                                     const RewriteOptions &options, DiagnosticEngine &diagnostics) {
+  std::string name = module->name().str(), text;
+  if (options.pipeline.mayChangeModule())
+    text = isLinked ? printModule(*module) : module->source().str();
+  auto again = [&] { return readPtx(llvm::MemoryBuffer::getMemBufferCopy(text, name)); };
+  return rewriteWithinBudget(std::move(module), again, again, options, diagnostics);
 }
 
 } // namespace ptxopt

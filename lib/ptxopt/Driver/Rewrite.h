@@ -9,11 +9,26 @@ namespace ptxopt {
 
 struct AssembleOptions;
 
+/// How the result is held to the limits of the stock build. See Budget.h.
+struct BudgetOptions {
+  bool isIgnored = false;
+  /// The user's promise that no launch has more threads in a block.
+  unsigned maxBlockSize = 1024;
+  /// The module's share of the constant bank.
+  uint64_t constantBytes = 65536;
+  /// One for each GPU that the module is assembled for.
+  std::vector<Measurer> measurers;
+  /// The same for the stock module, if nvcc assembles that in another way.
+  std::vector<Measurer> stockMeasurers;
+};
+
 struct RewriteOptions : PassManagerOptions {
   Pipeline pipeline;
+  BudgetOptions budget;
 
   /// Tells the passes how the module will be assembled, and lets them measure it that way.
-  void prepareFor(const AssembleOptions &assembling);
+  /// If there are `architectures`, they count in place of the one in `assembling`.
+  void prepareFor(AssembleOptions assembling, ArrayRef<Architecture> architectures = {});
 };
 
 struct RewrittenPtx {
@@ -25,9 +40,13 @@ struct RewrittenPtx {
 /// Parses and verifies.
 Expected<std::unique_ptr<Module>> readPtx(std::unique_ptr<llvm::MemoryBuffer> ptx);
 
-/// Parses, verifies and runs the pipeline. Several threads may rewrite modules at
+/// Parses, verifies and runs the pipeline within its budget. Several threads may rewrite modules at
 /// once, each with its own engine and streams.
 Expected<RewrittenPtx> rewritePtx(std::unique_ptr<llvm::MemoryBuffer> ptx,
                                   const RewriteOptions &options, DiagnosticEngine &diagnostics);
+
+/// The same for a module that was linked from several, or else is as it was parsed.
+Expected<RewrittenPtx> rewriteModule(std::unique_ptr<Module> module, bool isLinked,
+                                     const RewriteOptions &options, DiagnosticEngine &diagnostics);
 
 } // namespace ptxopt

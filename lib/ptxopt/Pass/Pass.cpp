@@ -7,6 +7,10 @@
 
 namespace ptxopt {
 
+bool World::keepsFrameSmall(const Function &function) const {
+  return llvm::is_contained(smallFrames, function.name());
+}
+
 void PassContext::remark(const Instruction &instruction, const Twine &message) {
   if (wantsRemarks())
     remark(instruction.parent()->parent().module().locate(instruction), message);

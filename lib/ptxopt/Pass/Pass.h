@@ -10,6 +10,7 @@
 
 namespace ptxopt {
 
+class Function;
 class HostProgram;
 class Instruction;
 class NameFilter;
@@ -22,6 +23,11 @@ struct World {
   bool isRelocatable = false;
   /// The host side of the program, which only the nvcc wrapper sees.
   HostProgram *host = nullptr;
+  /// The recursive functions whose stack frames grew when the passes last ran on this module.
+  std::vector<std::string> smallFrames = {};
+
+  /// Whether the function gets only the changes that it needs to be correct.
+  bool keepsFrameSmall(const Function &function) const;
 };
 
 class PassContext {

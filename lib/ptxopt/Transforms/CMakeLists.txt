@@ -12,6 +12,7 @@ ptxopt_add_layer(Transforms
     Calls/PoolVtableAddresses.cpp
     Calls/PortableCalls.cpp
     Calls/PromoteCalls.cpp
+    Calls/ShareCalls.cpp
     Calls/Shortcut.cpp
     Calls/ThreadDispatch.cpp
     Calls/Thunks.cpp
@@ -50,6 +51,7 @@ ptxopt_add_layer(Transforms
     Scalar/SimplifyCfg.cpp
     Scalar/SplitRegisters.cpp
     Utils/AbiSignatures.cpp
+    Utils/ConstantBank.cpp
     Utils/Data.cpp
     Utils/Describe.cpp
     Utils/Dispatch.cpp

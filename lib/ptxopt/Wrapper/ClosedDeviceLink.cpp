@@ -1,13 +1,16 @@
 #include "ptxopt/Wrapper/ClosedDeviceLink.h"
 
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Binary/Fatbin.h"
 #include "ptxopt/Driver/Assemble.h"
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/IPO/Link.h"
+#include "ptxopt/Transforms/Utils/RegisterLimits.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
 #include "ptxopt/Wrapper/Words.h"
 
@@ -29,6 +32,17 @@ static bool usesPointers(const Cubin &cubin) {
       return true;
   }
   return !graph;
+}
+
+/// Whether each kernel of a linked cubin allows the largest block that the program may use.
+static bool allKernelsFit(StringRef cubinFile, const BudgetOptions &budget) {
+  auto bytes = readFile(cubinFile);
+  auto cubin = bytes ? Cubin::parse((*bytes)->getBuffer()) : bytes.takeError();
+  auto functions = llvm::expectedToStdOptional(cubin ? cubin->functions() : cubin.takeError());
+  return functions && llvm::all_of(*functions, [&](const CubinFunction &function) {
+           return !function.isKernel ||
+                  largestBlock(function.registers.value_or(0)) >= budget.maxBlockSize;
+         });
 }
 
 namespace {
@@ -151,8 +165,12 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
   if (!options)
     return options.takeError();
   // These two have done their work in each unit, or will do it at the host link.
-  if (!options->pipeline.contains("optimize") || options->pipeline.contains("portable-calls") ||
-      options->pipeline.contains("guard-calls"))
+  if (options->pipeline.contains("portable-calls") || options->pipeline.contains("guard-calls"))
+    return std::nullopt;
+  // An exposed function of any unit may now count towards the registers of a kernel.
+  bool optimizes = options->pipeline.contains("optimize");
+  if (!optimizes && (!options->pipeline.contains("expose-fnaddr") || options->budget.isIgnored ||
+                     allKernelsFit(optionValue(nvlink.arguments, "-o"), options->budget)))
     return std::nullopt;
 
   Closer closer(architecture);
@@ -175,8 +193,10 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
       if (closer.imports.contains(function->name()))
         closer.obstacle = "a unit with no PTX calls '" + demangle(function->name()) + "'";
   if (!closer.obstacle.empty()) {
-    diagnostics.warn({}, "optimize does not see the whole program at this device link: " +
-                             closer.obstacle);
+    diagnostics.warn({},
+                     Twine(optimizes ? "optimize does not see the whole program"
+                                     : "expose-fnaddr cannot keep kernels to their block sizes") +
+                         " at this device link: " + closer.obstacle);
     return std::nullopt;
   }
 
@@ -184,12 +204,21 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
   if (!linked)
     return linked.takeError();
   AssembleOptions assembling{Toolkit(), architecture, *closer.ptxasOptions, true};
-  assembling.ptxasOptions.emplace_back("-c");
+  assembling.links = true;
+  assembling.linksDeviceRuntime =
+      closer.usesDeviceRuntime && llvm::any_of(linked->module->functions(), [](Function *each) {
+        return isDeviceRuntimeCall(*each);
+      });
+  // Only a link tells how many registers a kernel takes with its callees.
   options->prepareFor(assembling);
-  if (Error error =
-          runPipeline(options->pipeline, *linked->module, *options, diagnostics).takeError())
-    return error;
-  Expected<Assembled> assembled = assemble(*linked->module, assembling, diagnostics);
+  options->world.isRelocatable = true;
+  assembling.links = assembling.linksDeviceRuntime = false;
+  assembling.ptxasOptions.emplace_back("-c");
+  auto rewritten =
+      rewriteModule(std::move(linked->module), /*isLinked=*/true, *options, diagnostics);
+  if (!rewritten)
+    return rewritten.takeError();
+  Expected<Assembled> assembled = assemble(*rewritten->module, assembling, diagnostics);
   if (!assembled)
     return assembled.takeError();
   *options->log << assembled->log;

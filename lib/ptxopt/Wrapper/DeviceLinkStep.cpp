@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/DeviceLinkStep.h"
 
 #include "ptxopt/Driver/Assemble.h"
+#include "ptxopt/Driver/StackReserve.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Wrapper/ClosedDeviceLink.h"
@@ -78,7 +79,15 @@ Error runDeviceLink(const Session &session, const Command &nvlink, DiagnosticEng
     if (Error error = runToolQuietly(linker = **closed).moveInto(*messages))
       return error;
   llvm::errs() << *messages;
-  return indexAddressTables(session, linker, *architecture, diagnostics);
+  if (Error error = indexAddressTables(session, linker, *architecture, diagnostics))
+    return error;
+  auto linked = readFile(output);
+  if (!linked)
+    return linked.takeError();
+  std::string cubin = (*linked)->getBuffer().str();
+  if (Error error = applyStackReserves(cubin))
+    return error;
+  return writeFile(output, cubin);
 }
 
 Error packDeviceLink(const Session &session, Command fatbinary) {

@@ -29,15 +29,21 @@ static Error writeModule(StringRef path, const Module &module) {
 }
 
 Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
-                           const RewriteOptions &options, DiagnosticEngine &diagnostics) {
+                           const Session::Settings &settings, DiagnosticEngine &diagnostics) {
+  Expected<RewriteOptions> options = settings.unitOptions();
+  if (!options)
+    return options.takeError();
   auto module = readPtxFile(input, name);
   if (!module)
     return module.takeError();
-  Expected<bool> changed = runPipeline(options.pipeline, **module, options, diagnostics);
-  if (changed && *changed)
-    if (Error error = writeModule(output, **module))
+  settings.prepare(*options, (*module)->architecture());
+  auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, *options, diagnostics);
+  if (!rewritten)
+    return rewritten.takeError();
+  if (rewritten->changed)
+    if (Error error = writeModule(output, *rewritten->module))
       return error;
-  return changed;
+  return rewritten->changed;
 }
 
 StringRef fatbinSourceOf(const Command &cicc) {
@@ -200,7 +206,8 @@ Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &dia
   if (session.settings().waitsForHost)
     return compileKeptCopy(session, cicc, options->pipeline.contains("portable-calls"),
                            diagnostics);
-  return rewriteFile(ptx, (sourceOf(cicc) + ".ptx").str(), ptx, *options, diagnostics).takeError();
+  return rewriteFile(ptx, (sourceOf(cicc) + ".ptx").str(), ptx, session.settings(), diagnostics)
+      .takeError();
 }
 
 /// A unit's id is part of its file-local names. cudafe++ takes it from the first external

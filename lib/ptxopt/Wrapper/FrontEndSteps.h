@@ -15,7 +15,7 @@ Error runCudafe(const Session &session, Command cudafe);
 
 /// Runs the passes on a file of PTX, and writes `output` if they change it. `name` is for messages.
 Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
-                           const RewriteOptions &options, DiagnosticEngine &diagnostics);
+                           const Session::Settings &settings, DiagnosticEngine &diagnostics);
 
 /// The user's file that a command of cicc or cudafe++ compiles.
 StringRef sourceOf(const Command &frontEnd);

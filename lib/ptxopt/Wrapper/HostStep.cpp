@@ -116,10 +116,11 @@ private:
                             .moveInto(options.pipeline))
         return error;
     }
-    Expected<bool> changed = runPipeline(options.pipeline, **module, options, diagnostics_);
-    if (!changed || !*changed)
-      return changed.takeError();
-    return writeFile(ptxFiles_[index], printModule(**module));
+    session_.settings().prepare(options, (*module)->architecture());
+    auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, options, diagnostics_);
+    if (!rewritten || !rewritten->changed)
+      return rewritten.takeError();
+    return writeFile(ptxFiles_[index], printModule(*rewritten->module));
   }
 
   Error assembleAndPack() {
@@ -129,7 +130,8 @@ private:
       Expected<Command> ptxas = session_.stepThatWrites(argument.split(",file=").second);
       if (!ptxas)
         return ptxas.takeError();
-      if (Error error = assembleRewritten(*ptxas, diagnostics_, /*isLinkedByPtxopt=*/true))
+      if (Error error = assembleRewritten(*ptxas, diagnostics_, /*isLinkedByPtxopt=*/true,
+                                          session_.settings().cacheDirectory))
         return error;
     }
 

@@ -53,10 +53,7 @@ static Error rewritePtxInputs(NvccCommand &command, const Session::Settings &set
     std::string copy = (folder + "/" + path::filename(input)).str();
     if (std::error_code failure = fs::create_directory(folder))
       return makeError("cannot create '" + folder + "': " + failure.message());
-    Expected<RewriteOptions> options = settings.unitOptions();
-    if (!options)
-      return options.takeError();
-    Expected<bool> changed = rewriteFile(input, input, copy, *options, diagnostics);
+    Expected<bool> changed = rewriteFile(input, input, copy, settings, diagnostics);
     if (!changed)
       return changed.takeError();
     if (*changed)
@@ -90,7 +87,8 @@ static Error runWithHooks(NvccCommand &command, const std::string &program,
                              command.isRelocatable() || isRelocatable(command.ptxasOptions()),
                              command.isWholeProgram() && isWholeProgram(command.ptxasOptions())};
   std::vector<std::string> tools;
-  settings.ptxasOptions = command.ptxasOptions();
+  settings.ptxasOptions = command.ptxasOptionsForCode();
+  settings.architectures = command.architecturePairs();
   settings.waitsForHost =
       command.compilesHostCode() && (pipeline.contains("portable-calls") ||
                                      pipeline.contains("guard-calls") || pipeline.contains("lint"));

@@ -166,6 +166,35 @@ std::vector<std::string> NvccCommand::values(StringRef shortName, StringRef long
   return values;
 }
 
+std::vector<std::string> NvccCommand::ptxasOptionsForCode() const {
+  std::vector<std::string> options = ptxasOptions_;
+  if (std::vector<std::string> counts = values("-maxrregcount", "--maxrregcount"); !counts.empty())
+    options.push_back("-maxrregcount=" + counts.back());
+  if (std::vector<std::string> fuses = values("-fmad", "--fmad");
+      !fuses.empty() && fuses.back() == "false")
+    options.insert(options.end(), {"--fmad", "false"});
+  if (has("-G", "--device-debug"))
+    options.emplace_back("-g");
+  return options;
+}
+
+std::vector<std::string> NvccCommand::architecturePairs() const {
+  std::vector<std::string> words = values("-arch", "--gpu-architecture"), pairs;
+  llvm::append_range(words, values("-code", "--gpu-code"));
+  llvm::append_range(words, values("-gencode", "--generate-code"));
+  std::string source;
+  for (StringRef word : words) {
+    bool isCode = !word.consume_front("arch=") && !source.empty();
+    word.consume_front("code=");
+    word = word.trim("[]\"\\");
+    if (!isCode && word.consume_front("compute_"))
+      source = ("sm_" + word).str();
+    else if (isCode && word.starts_with("sm_"))
+      pairs.push_back(source + "=" + word.str());
+  }
+  return pairs;
+}
+
 std::vector<std::string> NvccCommand::inputs() const {
   std::vector<std::string> inputs;
   for (const Option &option : options_)

@@ -19,6 +19,10 @@ public:
   const PassFlags &passFlags() const { return passFlags_; }
   /// What was left there.
   ArrayRef<std::string> ptxasOptions() const { return ptxasOptions_; }
+  /// The same, with those that nvcc adds and that decide how many registers code takes.
+  std::vector<std::string> ptxasOptionsForCode() const;
+  /// Each real architecture that is named beside a virtual one, as in "sm_75=sm_90".
+  std::vector<std::string> architecturePairs() const;
 
   /// Whether an option is given under either name.
   bool has(StringRef shortName, StringRef longName) const;

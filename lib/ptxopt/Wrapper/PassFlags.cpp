@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/PassFlags.h"
 
+#include "ptxopt/Driver/Budget.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -23,8 +24,9 @@ bool PassFlags::take(StringRef word) {
     words_.push_back(isAbsolute ? (pluginFlag + path).str() : word.str());
     return true;
   }
-  if (!isInList_ &&
-      !llvm::is_contained({"remarks", "verify-each", "time-passes", "closed-world"}, word))
+  if (!isInList_ && name != "max-block-size" &&
+      !llvm::is_contained(
+          {"remarks", "verify-each", "time-passes", "closed-world", "ignore-limits"}, word))
     return false;
   words_.push_back(word.str());
   return true;
@@ -56,6 +58,10 @@ Expected<RewriteOptions> PassFlags::read() const {
     options.verifyEach |= name == "verify-each";
     options.timePasses |= name == "time-passes";
     options.world.isClosed |= name == "closed-world";
+    options.budget.isIgnored |= name == "ignore-limits";
+    if (name == "max-block-size")
+      if (Error error = setMaxBlockSize(options.budget, value))
+        return error;
     if (name == "pass")
       pipelines.push_back(value.str());
     if (name == "remarks" || name == "print-after")

@@ -7,7 +7,8 @@
 namespace ptxopt {
 
 /// Collects `-pass=`, `-remarks`, `-print-after=`, `-verify-each`, `-time-passes`,
-/// `-closed-world` and `-load-pass-plugin=`, each with one dash or two.
+/// `-closed-world`, `-max-block-size=`, `-ignore-limits` and `-load-pass-plugin=`, each with one
+/// dash or two.
 class PassFlags {
 public:
   PassFlags() = default;

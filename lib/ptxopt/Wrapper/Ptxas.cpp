@@ -1,6 +1,8 @@
 #include "ptxopt/Wrapper/Ptxas.h"
 
 #include "ptxopt/Driver/Assemble.h"
+#include "ptxopt/Driver/AssemblyCache.h"
+#include "ptxopt/Driver/StackReserve.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Runtime/fnaddr.h"
 #include "ptxopt/Support/InputFile.h"
@@ -16,31 +18,38 @@
 
 namespace ptxopt {
 
-Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics,
-                        bool isLinkedByPtxopt) {
+Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics, bool isLinkedByPtxopt,
+                        StringRef cacheDirectory) {
   PtxasCommand command(ptxas.arguments);
   if (command.inputs.size() != 1 || StringRef(command.architecture).starts_with("compute_"))
     return runTool(ptxas);
   auto text = readFile(command.inputs.front());
   if (!text)
     return text.takeError();
-  if (!(*text)->getBuffer().contains(PTXOPT_TABLE_NAME))
-    return runTool(ptxas);
+  AssembleOptions options{.architecture =
+                              Architecture::parse(command.architecture).value_or(Architecture()),
+                          .ptxasOptions = command.options,
+                          .isLinkedByPtxopt = isLinkedByPtxopt,
+                          .cacheDirectory = cacheDirectory.str()};
+  auto finish = [&](const Assembled &assembled) {
+    llvm::errs() << assembled.log;
+    return writeFile(command.output.empty() ? "elf.o" : command.output, assembled.cubin);
+  };
+  if (StringRef ptx = (*text)->getBuffer();
+      !ptx.contains(PTXOPT_TABLE_NAME) && !ptx.contains(stackReservePrefix)) {
+    std::optional<Assembled> measured = recallAssembled(ptx, options);
+    return measured ? finish(*measured) : runTool(ptxas);
+  }
 
   auto module = readPtx(std::move(*text));
   if (!module)
     return module.takeError();
-  std::optional<Architecture> architecture = command.architecture.empty()
-                                                 ? (*module)->architecture()
-                                                 : Architecture::parse(command.architecture);
-  if (!architecture)
+  if (command.architecture.empty())
+    options.architecture = (*module)->architecture().value_or(Architecture());
+  if (!options.architecture.number)
     return runTool(ptxas);
-  auto assembled = assemble(**module, {Toolkit(), *architecture, command.options, isLinkedByPtxopt},
-                            diagnostics);
-  if (!assembled)
-    return assembled.takeError();
-  llvm::errs() << assembled->log;
-  return writeFile(command.output.empty() ? "elf.o" : command.output, assembled->cubin);
+  Expected<Assembled> assembled = assemble(**module, options, diagnostics);
+  return assembled ? finish(*assembled) : assembled.takeError();
 }
 
 /// Tools that cache kernels key them on what `ptxas --version` prints.

@@ -8,9 +8,9 @@
 namespace ptxopt {
 
 /// Runs a command of ptxas on PTX that has been through the passes. An address table in it gets
-/// real addresses. See AssembleOptions for `isLinkedByPtxopt`.
+/// real addresses. See AssembleOptions for the last two.
 Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics,
-                        bool isLinkedByPtxopt = false);
+                        bool isLinkedByPtxopt = false, StringRef cacheDirectory = {});
 
 Error runPtxasWrapper(ArrayRef<std::string> arguments, DiagnosticEngine &diagnostics);
 

@@ -27,12 +27,22 @@ Expected<RewriteOptions> Session::Settings::unitOptions() const {
   if (options) {
     options->world.isClosed |= isWholeProgram;
 
-    AssembleOptions assembling{Toolkit(), {}, codeOptions(ptxasOptions)};
-    if (isRelocatable)
-      assembling.ptxasOptions.emplace_back("-c");
-    options->prepareFor(assembling);
+    prepare(*options, std::nullopt);
   }
   return options;
+}
+
+void Session::Settings::prepare(RewriteOptions &options, std::optional<Architecture> target) const {
+  AssembleOptions assembling{.ptxasOptions = codeOptions(ptxasOptions),
+                             .cacheDirectory = cacheDirectory};
+  if (isRelocatable)
+    assembling.ptxasOptions.emplace_back("-c");
+  std::vector<Architecture> gpus;
+  for (StringRef pair : architectures)
+    if (auto gpu = Architecture::parse(pair.split('=').second);
+        gpu && Architecture::parse(pair.split('=').first) == target)
+      gpus.push_back(*gpu);
+  options.prepareFor(assembling, gpus);
 }
 
 static Error makeLink(const Twine &target, const Twine &link) {
@@ -69,6 +79,7 @@ Error Session::start(const TemporaryDirectory &directory, const Settings &settin
   for (bool flag : {settings.isRelocatable, settings.isWholeProgram, settings.waitsForHost})
     packed.emplace_back(flag ? "yes" : "");
   packed.push_back(packStrings(settings.ptxasOptions));
+  packed.push_back(packStrings(settings.architectures));
 
   Error error = Error::success();
   auto step = [&](Error result) { error = llvm::joinErrors(std::move(error), std::move(result)); };
@@ -95,13 +106,15 @@ Expected<Session> Session::join() {
   if (!file)
     return file.takeError();
   std::vector<std::string> packed = unpackStrings((*file)->getBuffer());
-  packed.resize(6);
+  packed.resize(7);
   session.settings_ = {PassFlags(unpackStrings(packed[0])),
                        !packed[2].empty(),
                        !packed[3].empty(),
                        !packed[4].empty(),
                        packed[1],
-                       unpackStrings(packed[5])};
+                       unpackStrings(packed[5]),
+                       unpackStrings(packed[6]),
+                       session.directory_};
 
   std::string search = replaceAll(std::getenv("PATH"), session.directory_ + "/hooks:", "");
   setenv("PATH", search.c_str(), 1);

@@ -25,9 +25,15 @@ public:
     std::string hostCompilerDirectory = {};
     /// Those that the user gave, for passes that measure code.
     std::vector<std::string> ptxasOptions = {};
+    /// See NvccCommand::architecturePairs.
+    std::vector<std::string> architectures = {};
+    /// See AssembleOptions. Empty outside a step.
+    std::string cacheDirectory = {};
 
     /// The options for the passes on one unit.
     Expected<RewriteOptions> unitOptions() const;
+    /// Lets them measure PTX for `target` on each GPU that nvcc will assemble it for.
+    void prepare(RewriteOptions &options, std::optional<Architecture> target) const;
   };
 
   /// Changes `nvcc` into a command that calls this program in place of the named tools.

@@ -30,7 +30,8 @@ static Error runAssembler(const Session &session, const Command &ptxas,
     for (const std::string &input : PtxasCommand(ptxas.arguments).inputs)
       if (fs::exists(session.noteFor(input, "step")))
         return Error::success();
-  return assembleRewritten(ptxas, diagnostics, /*isLinkedByPtxopt=*/true);
+  return assembleRewritten(ptxas, diagnostics, /*isLinkedByPtxopt=*/true,
+                           session.settings().cacheDirectory);
 }
 
 static Error readInto(StringRef path, std::string &text) {

@@ -97,6 +97,11 @@ private:
       mayNumber_ = false;
       return;
     }
+    if (context.world().keepsFrameSmall(caller) && !context.isInPipeline("portable-calls")) {
+      obstacle = "its function is recursive, and the tests would enlarge its stack frame";
+      mayNumber_ = false;
+      return;
+    }
     CalleeSet set = context.get<CalleeSets>(caller.module()).of(call, context.world().isClosed);
     bool isComplete = context.world().isClosed || set.basis == CalleeSet::Basis::Values;
     if (set.functions.empty() && !isComplete) {

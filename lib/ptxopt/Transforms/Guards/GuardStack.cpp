@@ -22,8 +22,6 @@ namespace {
 
 /// Without ptxas: a guess at the registers that a function saves.
 constexpr uint64_t guessedSaveArea = 128;
-/// Frames differ a little between the GPUs that one PTX module is compiled for.
-constexpr uint64_t margin = 32;
 
 /// A function of ptxopt's own runs only as the kernel stops.
 bool isChecked(const Function &callee) {
@@ -94,7 +92,7 @@ public:
     }
     for (auto &[call, check] : checks_)
       if (check.need)
-        *check.need = Operand::integer(most(check.callees) + margin);
+        *check.need = Operand::integer(most(check.callees));
   }
 
 private:
@@ -161,6 +159,8 @@ class GuardStack final : public Pass {
       return Changed::Everything;
     }
     guards.insertChecks();
+    if (Error error = context.run("share-calls", module).takeError())
+      return error;
     guards.fillInSizes();
     return Changed::Everything;
   }

@@ -187,6 +187,8 @@ private:
   std::string decide(Function &caller, const CallSite &call, Function &callee, Growth &growth) {
     if (graph_->isInSameComponent(caller, callee))
       return "the call is recursive";
+    if (context_->world().keepsFrameSmall(caller))
+      return "the caller is recursive, and its stack frame would grow";
     if (call.directCallee()->linkage == Linkage::Weak && !context_->world().isClosed)
       return "it is weak, so another module may replace it";
     if (!CallSite(call.instruction()).isKnown() || call.instruction().guard() ||

@@ -30,6 +30,8 @@ private:
 } // namespace
 
 Changed runOn(const FunctionTransform &transform, Function &function, PassContext &context) {
+  if (context.world().keepsFrameSmall(function))
+    return Changed::Nothing;
   Changed changed = transform(function, context);
   context.analyses().invalidate(function, changed);
   return changed;

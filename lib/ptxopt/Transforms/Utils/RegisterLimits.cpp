@@ -26,33 +26,52 @@ static uint64_t valueOf(const Function &function, StringRef name) {
   return product;
 }
 
-uint64_t registerLimitOf(const Function &kernel) {
-  // Each quarter of a multiprocessor has its own registers, and hands them out in eights.
-  constexpr uint64_t quarters = 4, registersOfQuarter = 16384, granule = 8, warpSize = 32;
+// Each quarter of a multiprocessor has its own registers, and hands them out in eights.
+static constexpr uint64_t quarters = 4, registersOfQuarter = 16384, granule = 8, warpSize = 32;
 
+static uint64_t registersForWarps(uint64_t warps) {
+  uint64_t share = registersOfQuarter / warpSize / llvm::divideCeil(warps, quarters);
+  return std::min(mostRegisters, llvm::alignDown(share, granule));
+}
+
+unsigned largestBlock(unsigned registers) {
+  constexpr uint64_t mostThreads = 1024;
+  uint64_t warps = registersOfQuarter / warpSize / llvm::alignTo(std::max(registers, 1U), granule);
+  return std::min(mostThreads, warps * quarters * warpSize);
+}
+
+unsigned registersForBlock(unsigned threads) {
+  return registersForWarps(llvm::divideCeil(std::max(threads, 1U), warpSize));
+}
+
+uint64_t registerLimitOf(const Function &kernel) {
   uint64_t limit = mostRegisters;
   if (uint64_t threads = std::max(valueOf(kernel, ".maxntid"), valueOf(kernel, ".reqntid"))) {
     uint64_t blocks = std::max<uint64_t>(valueOf(kernel, ".minnctapersm"), 1);
-    uint64_t warps = llvm::SaturatingMultiply(llvm::divideCeil(threads, warpSize), blocks);
-    uint64_t share = registersOfQuarter / warpSize / llvm::divideCeil(warps, quarters);
-    limit = std::min(limit, llvm::alignDown(share, granule));
+    limit =
+        registersForWarps(llvm::SaturatingMultiply(llvm::divideCeil(threads, warpSize), blocks));
   }
   if (uint64_t stated = valueOf(kernel, ".maxnreg"))
     limit = std::min(limit, stated);
   return limit;
 }
 
-static bool lowerLimit(Function &function, uint64_t limit) {
+static bool lowerLimit(Function &function, uint64_t limit, StringRef name = limitDirective) {
   limit = std::max(limit, fewestRegisters);
-  if (uint64_t present = valueOf(function, limitDirective); present && present <= limit)
+  if (uint64_t present = valueOf(function, name); present && present <= limit)
     return false;
   Module &module = function.module();
   SmallVector<Directive> directives(function.signature.directives);
-  llvm::erase_if(directives, [](const Directive &other) { return other.name == limitDirective; });
-  directives.push_back(
-      {limitDirective, module.copy<Operand>(Operand::integer(static_cast<int64_t>(limit)))});
+  llvm::erase_if(directives, [&](const Directive &other) { return other.name == name; });
+  directives.push_back({name, module.copy<Operand>(Operand::integer(static_cast<int64_t>(limit)))});
   function.signature.directives = module.copy<Directive>(directives);
   return true;
+}
+
+bool capRegisters(Function &kernel, unsigned limit, bool includesCallees) {
+  if (includesCallees)
+    return lowerLimit(kernel, limit, ".maxnreg");
+  return kernel.module().version >= limitDirectiveVersion && lowerLimit(kernel, limit);
 }
 
 namespace {

@@ -17,6 +17,16 @@ class Module;
 /// How many registers a kernel's launch bounds leave to each thread.
 uint64_t registerLimitOf(const Function &kernel);
 
+/// The most threads that a block can have if each takes this many registers.
+unsigned largestBlock(unsigned registers);
+/// The most registers that each thread of a block of this size can have.
+unsigned registersForBlock(unsigned threads);
+
+/// Makes ptxas keep the kernel within `limit`. With `includesCallees` the limit also holds for what
+/// it calls, and a link fails if that needs more. Without, it takes PTX 8.8. Returns whether the
+/// kernel changed.
+bool capRegisters(Function &kernel, unsigned limit, bool includesCallees);
+
 /// Gives each function the tightest limit of the kernels that can reach it, or `ceiling` if that
 /// is lower. Does nothing before PTX 8.8, which lacks the directive. Returns whether it changed
 /// the module.

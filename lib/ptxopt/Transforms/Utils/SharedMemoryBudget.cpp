@@ -6,6 +6,17 @@
 #include "llvm/ADT/SmallPtrSet.h"
 
 namespace ptxopt {
+
+uint64_t staticSharedMemoryLimit(const Module &module) {
+  // Targets such as sm_90a may use all of a block's memory. This is the least that one has.
+  std::optional<Architecture> target = module.architecture();
+  return (target && target->suffix == 'a' ? 99 : 48) * 1024;
+}
+
+bool isDynamicSharedMemory(const Variable *variable) {
+  return variable->space == StateSpace::Shared && !variable->size().value_or(0);
+}
+
 namespace {
 
 /// What a function needs together with all that it calls directly.
@@ -27,6 +38,9 @@ struct Account {
         extra += variable->size().value_or(0);
     return extra;
   }
+
+  /// Its launch may ask for all the memory that it leaves.
+  bool isDynamic() const { return llvm::any_of(variables, isDynamicSharedMemory); }
 
   void add(const Needs &needs) {
     bytes += extraBytes(needs);
@@ -69,9 +83,7 @@ static llvm::DenseMap<const Function *, Needs> findNeeds(const CallGraph &calls)
 llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &module,
                                                                  const CallGraph &calls,
                                                                  ArrayRef<Function *> candidates) {
-  // Targets such as sm_90a may use all of a block's memory. This is the least that one has.
-  std::optional<Architecture> target = module.architecture();
-  uint64_t limit = (target && target->suffix == 'a' ? 99 : 48) * 1024;
+  uint64_t limit = staticSharedMemoryLimit(module);
 
   llvm::DenseMap<const Function *, Needs> needsOf = findNeeds(calls);
   std::vector<Account> accounts;
@@ -86,7 +98,8 @@ llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &m
       return;
     for (const Account &account : accounts)
       if (uint64_t extra = account.extraBytes(needs);
-          extra && account.bytes + extra > limit && !calls.isAddressTaken(*function)) {
+          extra && (account.isDynamic() || account.bytes + extra > limit) &&
+          !calls.isAddressTaken(*function)) {
         overflows[function] = account.kernel;
         return;
       }
