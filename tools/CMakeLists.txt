@@ -3,6 +3,7 @@ add_subdirectory(ptxopt-objdump)
 add_subdirectory(ptxopt-nvcc)
 add_subdirectory(ptxopt-ptxas)
 add_subdirectory(ptxopt-launch)
+add_subdirectory(ptxopt-run)
 
 get_property(tools GLOBAL PROPERTY PTXOPT_TOOLS)
 find_program(PTXOPT_AWK awk REQUIRED)
@@ -21,6 +22,6 @@ add_custom_target(ptxopt-man ALL DEPENDS ${pages})
 install(FILES ${pages} DESTINATION share/man/man1)
 
 # bash-completion looks for a file with the command's name.
-foreach(tool ptxopt ptxopt-objdump ptxopt-nvcc ptxopt-ptxas)
+foreach(tool ptxopt ptxopt-objdump ptxopt-nvcc ptxopt-ptxas ptxopt-run)
   install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${tool})
 endforeach()

@@ -21,19 +21,21 @@ USES = {
     "CApi": ["Driver"],
     "Wrapper": ["Driver"],
     "Runtime": [],
+    "Emulator/Engine": ["Analysis"],
+    "Emulator/Api": ["Driver", "Emulator/Engine"],
 }
 
 # Headers with no code to link: the formats that the runtime library reads, and the release.
 SHARED_HEADERS = {"ptxopt/Runtime/fnaddr.h", "ptxopt/Runtime/unit.h", "ptxopt/version.h"}
 
-ENDS_PROCESS = {"Support/OutOfMemory.cpp", "Toolchain/Interrupts.cpp"}
+ENDS_PROCESS = {"Support/OutOfMemory.cpp", "Toolchain/Interrupts.cpp", "Emulator/Api/Device.cpp"}
 
 # What only some layers or files may do.
 PRIVILEGES = [
     ("includes ANTLR", r'#include ["<](antlr|PtxLexer|PtxParser)', {"Parse"}),
     ("includes LLVM", r'#include ["<]llvm', USES.keys() - {"Runtime"}),
     ("throws", r"\bthrow[ ;]", {"Parse"}),
-    ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", {"Support", "Wrapper"}),
+    ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", {"Support", "Wrapper", "Emulator/Api"}),
     ("ends the process", r"\b(std::(exit|abort)|_[eE]xit|report_fatal_error)\(", ENDS_PROCESS),
     ("has a global option", r"\bcl::(opt|list)<", set()),
 ]
@@ -45,21 +47,30 @@ def reach(layer):
 
 def faults_in_line(layer, name, line):
     for header in re.findall(r'#include ["<]((?:ptxopt|\.\.)/[^">]*)', line):
-        if header not in SHARED_HEADERS and header.split("/")[1] not in reach(layer):
+        if header not in SHARED_HEADERS and not any(
+            header.startswith(f"ptxopt/{used}/") for used in reach(layer)
+        ):
             yield f"{layer} includes {header}"
     for deed, pattern, allowed in PRIVILEGES:
         if not allowed & {layer, f"{layer}/{name}"} and re.search(pattern, line.split("//")[0]):
             yield f"{layer} {deed}"
 
 
+def layer_folders(root, parent):
+    for folder in sorted(path for path in parent.iterdir() if path.is_dir()):
+        holds_layers = any(layer.startswith(f"{folder.relative_to(root)}/") for layer in USES)
+        yield from layer_folders(root, folder) if holds_layers else [folder]
+
+
 def faults(root):
-    for folder in sorted(path for path in root.iterdir() if path.is_dir()):
-        layer = folder.name
+    for folder in layer_folders(root, root):
+        layer = folder.relative_to(root).as_posix()
         if layer not in USES:
             yield f"{folder}: this is not a known layer"
             continue
         declared = re.search(r"USES([\w\s]*?)(LINKS|\))", (folder / "CMakeLists.txt").read_text())
-        if sorted(declared[1].split() if declared else []) != USES[layer]:
+        targets = [used.replace("/", "") for used in USES[layer]]
+        if sorted(declared[1].split() if declared else []) != targets:
             yield f"{folder}: CMakeLists.txt should use just {', '.join(USES[layer]) or 'LLVM'}"
         for path in sorted(folder.rglob("*")):
             # TabulateLexer is a program that runs during the build.

@@ -1,0 +1,2 @@
+add_subdirectory(Engine)
+add_subdirectory(Api)
