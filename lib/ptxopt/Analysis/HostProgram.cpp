@@ -4,6 +4,18 @@
 
 namespace ptxopt {
 
+std::vector<size_t> HostVtable::addressPoints() const {
+  if (!hostPoints.empty())
+    return hostPoints;
+  // An address point follows the offset to the top of the object and the type information.
+  std::vector<size_t> points;
+  for (size_t index = 2; index <= words.size(); ++index)
+    if (!words[index - 1].function && !words[index - 2].function &&
+        (index == words.size() || words[index].function))
+      points.push_back(index);
+  return points;
+}
+
 bool HostProgram::hasVirtualBases() const {
   return llvm::any_of(vtables, [](const HostVtable &vtable) { return vtable.hasVirtualBases; });
 }

@@ -27,7 +27,7 @@ struct HostSymbol {
 struct HostFunction {
   HostSymbol symbol;
   /// The same for the host's and the device's version of a function, whose mangled names may
-  /// differ. Empty if nothing could match it.
+  /// differ (see EntityKeys). Empty if nothing could match it.
   std::string key = {};
   /// Whether host code or data, other than a vtable, holds its address.
   bool isAddressTaken = false;
@@ -59,10 +59,25 @@ struct HostVtable {
   /// Whether a class derives from this one, whose constructor then uses the vtable for a moment.
   /// Known only while the unit is compiled, and from its type information.
   bool isBase = false;
-  /// In a linked program, of a class that has other slots on the device: the whole vtable of each
-  /// side. `words` then has the device's words around the host's address points, as far as they
-  /// fit.
-  std::vector<Word> hostWords = {}, deviceWords = {};
+
+  // The rest is for a class that has other slots on the device. In a linked program `words` then
+  // has the device's words around the host's address points, as far as they fit.
+
+  /// What a pointer to a virtual member means by some slot.
+  struct MemberSlot {
+    /// An index in `deviceWords`, if the device has that function.
+    std::optional<size_t> word;
+    /// Whether each side may make such a pointer, and means another function.
+    bool isAmbiguous = false;
+  };
+  std::vector<Word> deviceWords = {};
+  /// The indices of the words that an object may point to, on each side.
+  std::vector<size_t> hostPoints = {}, devicePoints = {};
+  /// For each of those.
+  std::vector<std::vector<MemberSlot>> memberSlots = {};
+
+  /// The indices of the words that an object may point to.
+  std::vector<size_t> addressPoints() const;
 };
 
 /// A 64-bit number that only the running program knows.
@@ -111,8 +126,10 @@ public:
   /// vtables there that are known, each under the name of the host's.
   std::vector<std::string> classesThatDiffer;
   std::vector<HostVtable> deviceVtables;
-  /// Which sides may make a pointer to a virtual member, which holds that side's slot.
-  bool hostNamesSlots = false, deviceNamesSlots = false;
+  /// With those: the plain names of the virtual members to which each side may make a pointer.
+  std::vector<std::string> hostMembers, deviceMembers;
+  /// Whether some vtables are left out, since their slots hold distances and not addresses.
+  bool hasRelativeVtables = false;
   /// Whether this is all of a program or shared library, and not one unit.
   bool isLinked = false;
   /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.

@@ -342,4 +342,9 @@ ArrayRef<ThunkAdjustment> MangledName::adjustments() const { return reader_->par
 
 std::string MangledName::thunkTarget() const { return ("_Z" + reader_->parser->thunkTarget).str(); }
 
+std::string plainName(StringRef symbol) {
+  MangledName name(symbol);
+  return name.root() ? name.root()->baseName().text : symbol.str();
+}
+
 } // namespace ptxopt

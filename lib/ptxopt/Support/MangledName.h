@@ -84,4 +84,7 @@ private:
   std::unique_ptr<Reader> reader_;
 };
 
+/// The last word of a symbol's name.
+std::string plainName(StringRef symbol);
+
 } // namespace ptxopt

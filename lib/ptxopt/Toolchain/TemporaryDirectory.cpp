@@ -25,6 +25,9 @@ Expected<TemporaryDirectory> TemporaryDirectory::create() {
     parent = "/tmp";
   if (std::error_code failure = llvm::sys::fs::make_absolute(parent))
     return llvm::createFileError(parent, failure);
+  // Such a directory could not go on PATH.
+  if (parent.str().contains(':'))
+    parent = "/tmp";
 
   auto state = std::make_unique<State>();
   state->path = (parent + "/ptxopt-XXXXXX").str();

@@ -14,6 +14,7 @@ ptxopt_add_layer(Transforms
     Calls/PromoteCalls.cpp
     Calls/ShareCalls.cpp
     Calls/Shortcut.cpp
+    Calls/SlotDetours.cpp
     Calls/ThreadDispatch.cpp
     Calls/Thunks.cpp
     Calls/UnswitchDispatch.cpp

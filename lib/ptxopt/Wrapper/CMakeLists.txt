@@ -2,18 +2,19 @@ ptxopt_add_layer(Wrapper
   SOURCES
     About.cpp
     ClosedDeviceLink.cpp
-    DeviceClasses.cpp
     DeviceFunctions.cpp
     DeviceLinkInputs.cpp
     DeviceLinkStep.cpp
     Exec.cpp
     FinalLink.cpp
+    Folding.cpp
+    FrontEnd.cpp
     FrontEndSteps.cpp
-    FunctionKeys.cpp
     HostFacts.cpp
     HostSource.cpp
     HostStep.cpp
     JointModule.cpp
+    KeptCompile.cpp
     KeptFunctions.cpp
     Launcher.cpp
     LinkInputs.cpp
@@ -28,13 +29,12 @@ ptxopt_add_layer(Wrapper
     PtxasCommand.cpp
     Registration.cpp
     Session.cpp
-    SourceEdits.cpp
-    SourceTokens.cpp
     StartupCode.cpp
     Steps.cpp
     StockKernels.cpp
     UnitJoiner.cpp
     UnitRecord.cpp
+    UnitSides.cpp
     UnitsWithoutPass.cpp
     Words.cpp
-  USES Driver)
+  USES Driver Host)

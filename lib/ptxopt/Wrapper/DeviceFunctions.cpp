@@ -1,12 +1,10 @@
 #include "ptxopt/Wrapper/DeviceFunctions.h"
 
+#include "ptxopt/Host/Source/SourceEdits.h"
 #include "ptxopt/IR/CallSite.h"
 #include "ptxopt/Support/Demangle.h"
-#include "ptxopt/Wrapper/FunctionKeys.h"
-#include "ptxopt/Wrapper/SourceEdits.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/Support/Regex.h"
 
 namespace ptxopt {
 
@@ -24,110 +22,84 @@ static bool isCutOff(Function &function) {
   });
 }
 
-/// Local classes of one name in one function read the same. Only a number late in their mangled
-/// names tells them apart, so the right one has the longest ending in common with the host's.
-static Function *chooseByEnding(ArrayRef<Function *> candidates, StringRef hostName) {
-  auto ending = [](StringRef name) {
-    // The device's names have more scopes, which changes the numbers of back references.
-    static const llvm::Regex reference("S[0-9A-Z]+_");
-    std::string text = name.str();
-    while (reference.match(text))
-      text = reference.sub("S_", text);
-    return std::string(text.rbegin(), text.rend());
-  };
-  std::string wanted = ending(hostName);
-  Function *best = nullptr;
-  ptrdiff_t longest = -1;
-  for (Function *candidate : candidates) {
-    ptrdiff_t length =
-        std::ranges::mismatch(wanted, ending(candidate->name())).in1 - wanted.begin();
-    if (length >= longest)
-      best = length > longest ? candidate : nullptr;
-    longest = std::max(longest, length);
-  }
-  return best;
-}
-
-static std::string nameOf(StringRef mangled) {
-  return withoutInternalScopes(qualifiedName(withoutStaticPrefix(mangled)));
-}
-
-static std::string instanceOf(StringRef mangled) {
-  return withoutInternalScopes(instanceWithoutResult(withoutStaticPrefix(mangled)));
-}
-
-/// "D0" for a destructor that also frees, "D1" or "D2" for another, and empty for other functions.
-static StringRef destructorKind(StringRef mangled) {
-  static const llvm::Regex ending("(D[0-2])E(_[0-9]|__[0-9]+_)?v$");
-  SmallVector<StringRef, 3> parts;
-  return ending.match(mangled, &parts) ? parts[1] : "";
-}
-
 static Function *onlyOne(ArrayRef<Function *> functions) {
   return functions.size() == 1 ? functions.front() : nullptr;
 }
 
-DeviceFunctions::DeviceFunctions(const Module &module) : module_(module) {
-  std::vector<Function *> functions = module.functions();
-  FunctionKeys keys(llvm::map_to_vector(functions, [](Function *each) { return each->name(); }));
-  for (Function *function : functions) {
+DeviceFunctions::Index::Index(const Module &module, bool trustsNumbers)
+    : keys(llvm::map_to_vector(module.symbols(), [](Symbol *each) { return each->name(); }),
+           trustsNumbers) {
+  std::vector<Function *> destroyers;
+  llvm::StringMap<Function *> deleters;
+  for (Function *function : module.functions()) {
     if (!function->resolveAlias().isDefined() || function->isKernel)
       continue;
-    std::string key = keys.of(function->name());
+    MangledName name(function->name());
+    const NamePart *root = name.root();
+    std::string key = root ? keys.of(*root) : keys.of(function->name());
     if (key.empty())
       continue;
-    byKey_[key].push_back(function);
-    byName_[nameOf(function->name())].push_back(function);
-    if (std::string instance = instanceOf(function->name()); !instance.empty())
-      instances_[instance].push_back(function);
+    byKey[key].push_back(function);
+    if (!root || root->kind != NamePart::Function)
+      continue;
+    if (name.isLocalToUnit() && !root->scope())
+      byPlainName[name.spell(*root->parts.front())].push_back(function);
+    if (root->isNamed(deleterName) && root->scope())
+      deleters[keys.of(*root->scope())] = function;
+    if (root->isNamed(destroyerName) && root->parts.front()->kind == NamePart::Instance &&
+        !isCutOff(*function))
+      destroyers.push_back(function);
   }
+  for (Function *destroyer : destroyers)
+    addStandIns(*destroyer, deleters);
 }
 
-Function *DeviceFunctions::findByKey(const HostFunction &function) const {
-  SmallVector<Function *, 1> same = byKey_.lookup(function.key);
-  llvm::erase_if(same, [&](Function *each) {
-    return destructorKind(each->name()) != destructorKind(function.symbol.name);
-  });
-  return same.size() < 2 || StringRef(function.key).contains(lambdaLabelPrefix)
-             ? onlyOne(same)
-             : chooseByEnding(same, function.symbol.name);
+void DeviceFunctions::Index::addStandIns(Function &destroyer,
+                                         const llvm::StringMap<Function *> &deleters) {
+  MangledName mangled(destroyer.name());
+  const NamePart &name = *mangled.root(), &owner = *name.parts.front()->parts.back();
+  auto keyOfDestructor = [&](const char *variant) {
+    NamePart destructor{NamePart::Destructor, variant};
+    NamePart member{NamePart::Member, {}, {&owner, &destructor}};
+    return keys.of(NamePart{NamePart::Function, name.text, {&member}});
+  };
+  standIns[keyOfDestructor("1")] = &destroyer;
+  standIns[keyOfDestructor("0")] = deleters.lookup(keys.of(owner));
 }
 
-Function *DeviceFunctions::findStandIn(StringRef destructor) const {
-  std::string name = nameOf(destructor);
-  auto [owner, own] = StringRef(name).rsplit("::~");
-  Function *destroyer = onlyOne(byName_.lookup((destroyerName + "<" + owner + ">").str()));
-  if (own.empty() || !destroyer || isCutOff(*destroyer))
+DeviceFunctions::DeviceFunctions(const Module &module)
+    : module_(module), index_(module, /*trustsNumbers=*/false) {}
+
+Function *DeviceFunctions::find(const Index &index, const HostSymbol &symbol, StringRef key,
+                                bool isOwnUnit) const {
+  if (key.empty() || (!isOwnUnit && (!symbol.unit.empty() || isLocalToUnit(symbol.name))))
     return nullptr;
-  if (destructorKind(destructor) == "D0")
-    return onlyOne(byName_.lookup((owner + "::" + deleterName).str()));
-  return destructorKind(destructor) == "D1" ? destroyer : nullptr;
-}
-
-Function *DeviceFunctions::findByParts(const HostSymbol &symbol) const {
-  StringRef name = symbol.name;
+  // Templates that differ only in their results or constraints have one key.
+  SmallVector<Function *, 1> same = index.byKey.lookup(key);
+  if (Symbol *named = module_.lookUp(symbol.name); llvm::is_contained(same, named))
+    return cast<Function>(named);
+  if (!isOwnUnit)
+    llvm::erase_if(same, [](Function *each) { return isLocalToUnit(each->name()); });
+  if (!same.empty() || !isOwnUnit)
+    return onlyOne(same);
   // Only the device's compiler mangles the name of a static function with C linkage.
-  if (!name.starts_with("_Z"))
-    return symbol.unit.empty() ? nullptr : onlyOne(byName_.lookup(name));
-  if (Function *standIn = findStandIn(name))
-    return standIn;
-  return onlyOne(instances_.lookup(instanceOf(name)));
+  if (!symbol.unit.empty() && index.byPlainName.contains(symbol.name))
+    return onlyOne(index.byPlainName.lookup(symbol.name));
+  return index.standIns.lookup(key);
 }
 
 Function *DeviceFunctions::find(const HostFunction &function, bool isOwnUnit) const {
-  if (function.key.empty() || (!isOwnUnit && !function.symbol.unit.empty()))
-    return nullptr;
-  bool isLambda = StringRef(function.key).contains(lambdaLabelPrefix);
-  auto *found =
-      isLambda ? nullptr : dyn_cast_if_present<Function>(module_.lookUp(function.symbol.name));
-  if (!found && (isOwnUnit || isLambda))
-    found = findByKey(function);
-  if (!found && isOwnUnit && !isLambda)
-    found = findByParts(function.symbol);
-  if (!found || found->isKernel)
-    return nullptr;
-  found = &found->resolveAlias();
-  return found->isDefined() && !isCutOff(*found) ? found : nullptr;
+  Function *found = nullptr;
+  if (EntityKeys::isOfFirstRelease(function.key)) {
+    if (!firstReleaseIndex_)
+      firstReleaseIndex_.emplace(module_, /*trustsNumbers=*/true);
+    StringRef name = function.symbol.name;
+    found = find(*firstReleaseIndex_, function.symbol,
+                 EntityKeys::fromFirstRelease(name, function.key).of(name), isOwnUnit);
+  } else {
+    found = find(index_, function.symbol, function.key, isOwnUnit);
+  }
+  return found && !isCutOff(found->resolveAlias()) ? &found->resolveAlias() : nullptr;
 }
 
 } // namespace ptxopt

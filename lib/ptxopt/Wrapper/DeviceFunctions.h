@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Host/Match/EntityKeys.h"
 #include "ptxopt/IR/Module.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -16,20 +17,30 @@ public:
   /// `isOwnUnit` says whether the module is of the unit in which `function` was seen.
   Function *find(const HostFunction &function, bool isOwnUnit) const;
 
-private:
-  using Index = llvm::StringMap<SmallVector<Function *, 1>>;
+  const EntityKeys &keys() const { return index_.keys; }
 
-  Function *findByKey(const HostFunction &function) const;
-  /// For the names that the compilers write so differently that their keys differ.
-  Function *findByParts(const HostSymbol &symbol) const;
-  Function *findStandIn(StringRef destructor) const;
+private:
+  struct Index {
+    using Table = llvm::StringMap<SmallVector<Function *, 1>>;
+
+    Index(const Module &module, bool trustsNumbers);
+    /// `deleters` are by the key of their class.
+    void addStandIns(Function &destroyer, const llvm::StringMap<Function *> &deleters);
+
+    EntityKeys keys;
+    Table byKey;
+    /// Those local to the unit, by their name alone.
+    Table byPlainName;
+    /// The stand-ins for destructors, by the keys of these.
+    llvm::StringMap<Function *> standIns;
+  };
+
+  Function *find(const Index &index, const HostSymbol &symbol, StringRef key, bool isOwnUnit) const;
 
   const Module &module_;
-  Index byKey_;
-  /// By the name with its scopes and template arguments.
-  Index byName_;
-  /// The instances of templates, by all but their result.
-  Index instances_;
+  Index index_;
+  /// For units of the first release. It is made when the first is met.
+  mutable std::optional<Index> firstReleaseIndex_;
 };
 
 } // namespace ptxopt

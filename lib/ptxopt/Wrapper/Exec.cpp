@@ -32,7 +32,7 @@ Error becomeTool(const Command &command) {
   return makeError("cannot run '" + command.program + "': " + llvm::sys::StrError());
 }
 
-static Error failureOf(const Command &command, const ProcessResult &result) {
+Error failureOf(const Command &command, const ProcessResult &result) {
   if (result.signal)
     return makeError("'" + command.program + "' ended with signal " + Twine(result.signal) + " (" +
                      strsignal(result.signal) + ")");
@@ -55,6 +55,14 @@ Expected<std::string> runToolQuietly(Command command) {
   llvm::outs() << result->out;
   llvm::errs() << result->err;
   return failureOf(command, *result);
+}
+
+Error removeOutput(StringRef path) {
+  namespace fs = llvm::sys::fs;
+  if (fs::get_file_type(path, /*Follow=*/false) != fs::file_type::regular_file)
+    return Error::success();
+  std::error_code failure = fs::remove(path);
+  return failure ? llvm::createFileError(path, failure) : Error::success();
 }
 
 int runWrapper(StringRef name, function_ref<Error(DiagnosticEngine &)> run) {

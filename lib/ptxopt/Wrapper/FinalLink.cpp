@@ -3,6 +3,7 @@
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Wrapper/Exec.h"
+#include "ptxopt/Wrapper/Folding.h"
 #include "ptxopt/Wrapper/HostFacts.h"
 #include "ptxopt/Wrapper/JointModule.h"
 #include "ptxopt/Wrapper/LinkInputs.h"
@@ -131,6 +132,7 @@ private:
 
   Expected<bool> linkOnTrial() const {
     std::vector<std::string> arguments = keepingSymbols(arguments_);
+    preventFolding(arguments_, arguments);
     setOptionValue(arguments, "-o", directory_.pathOf("trial"));
     arguments.insert(arguments.end(), {object(), "-Wl,--emit-relocs"});
     // Some options of some linkers do not go with the last.
@@ -158,6 +160,7 @@ private:
 
   Error linkWithObject() const {
     Command linker = linker_;
+    preventFolding(arguments_, linker.arguments);
     linker.arguments.push_back(object());
     return runTool(linker);
   }

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ptxopt/Wrapper/Session.h"
+#include "ptxopt/Wrapper/FrontEnd.h"
 
 namespace ptxopt {
 
@@ -10,16 +10,14 @@ namespace ptxopt {
 /// place, so that every later step reads that.
 Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics);
 
-/// Extracts the host side, with labels in its lambdas if the passes wait for it.
+/// Extracts the host side.
 Error runCudafe(const Session &session, Command cudafe);
 
 /// Runs the passes on a file of PTX, and writes `output` if they change it. `name` is for messages.
 Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
                            const Session::Settings &settings, DiagnosticEngine &diagnostics);
 
-/// The user's file that a command of cicc or cudafe++ compiles.
-StringRef sourceOf(const Command &frontEnd);
-/// The name, with no directory, of the C file that will hold that unit's fat binary.
+/// The name, with no directory, of the C file that will hold a unit's fat binary.
 StringRef fatbinSourceOf(const Command &cicc);
 
 } // namespace ptxopt

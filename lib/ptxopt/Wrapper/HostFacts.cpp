@@ -1,8 +1,8 @@
 #include "ptxopt/Wrapper/HostFacts.h"
 
+#include "ptxopt/Host/Match/EntityKeys.h"
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
-#include "ptxopt/Wrapper/FunctionKeys.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -36,11 +36,9 @@ namespace {
 
 class FactReader {
 public:
-  FactReader(const ElfFile &file, StringRef unit, std::vector<ElfSymbol> symbols,
-             StringRef hostSource)
+  FactReader(const ElfFile &file, StringRef unit, std::vector<ElfSymbol> symbols)
       : file_(file), unit_(unit), symbols_(std::move(symbols)),
-        keys_(llvm::map_to_vector(symbols_, [](const ElfSymbol &symbol) { return symbol.name; }),
-              hostSource) {
+        keys_(llvm::map_to_vector(symbols_, [](const ElfSymbol &symbol) { return symbol.name; })) {
     for (const ElfSymbol &symbol : symbols_) {
       if (symbol.name.starts_with("_ZTT"))
         hasTableOfVtables_.insert(symbol.name.drop_front(4));
@@ -77,6 +75,10 @@ public:
     }
     for (HostVtable &vtable : facts_.vtables)
       vtable.isBase = bases_.contains(StringRef(vtable.symbol.name).drop_front(4));
+    facts_.hasRelativeVtables = !relative_.empty();
+    llvm::erase_if(facts_.vtables, [&](const HostVtable &vtable) {
+      return relative_.contains(vtable.symbol.name);
+    });
     return std::move(facts_);
   }
 
@@ -149,6 +151,11 @@ private:
     return target && (isVtable(*target) || target->record.st_value == place) ? target : nullptr;
   }
 
+  uint32_t addressRelocation() const {
+    return file_.header().e_machine == elf::EM_AARCH64 ? uint32_t(elf::R_AARCH64_ABS64)
+                                                       : uint32_t(elf::R_X86_64_64);
+  }
+
   bool isCall(const ElfRelocation &relocation, const ElfSection &section) const {
     if (file_.header().e_machine == elf::EM_AARCH64)
       return relocation.type == elf::R_AARCH64_CALL26 || relocation.type == elf::R_AARCH64_JUMP26;
@@ -175,6 +182,8 @@ private:
       const ElfSymbol *user = symbolAround(section->index, relocation.offset);
       const ElfSymbol *target = targetOf(relocation, *section);
       if (auto vtable = vtables_.find(user); vtable != vtables_.end()) {
+        if (relocation.type != addressRelocation())
+          relative_.insert(user->name);
         fillWord(facts_.vtables[vtable->second], (relocation.offset - user->record.st_value) / 8,
                  target);
       } else if (!target || (user && isForConstruction(*user))) {
@@ -227,10 +236,10 @@ private:
   /// Empty for a linked file.
   StringRef unit_;
   std::vector<ElfSymbol> symbols_;
-  FunctionKeys keys_;
+  EntityKeys keys_;
   /// By section and value.
   std::map<std::pair<uint32_t, uint64_t>, const ElfSymbol *> byPlace_;
-  llvm::StringSet<> hasTableOfVtables_, bases_;
+  llvm::StringSet<> hasTableOfVtables_, bases_, relative_;
   llvm::DenseMap<const ElfSymbol *, size_t> functions_, vtables_;
   llvm::DenseMap<const ElfSymbol *, bool> onlyCallsExit_;
   HostProgram facts_;
@@ -238,22 +247,28 @@ private:
 
 } // namespace
 
-static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, StringRef hostSource,
-                                       bool takesExports) {
+static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, bool takesExports) {
   if (file.header().e_machine != elf::EM_X86_64 && file.header().e_machine != elf::EM_AARCH64)
     return makeError("the passes can read the host's code only for x86-64 and AArch64");
   auto symbols = file.symbols();
   if (!symbols)
     return symbols.takeError();
-  return FactReader(file, unit, std::move(*symbols), hostSource).read(takesExports);
+  return FactReader(file, unit, std::move(*symbols)).read(takesExports);
 }
 
-Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit, StringRef hostSource) {
-  return readFacts(object, unit, hostSource, false);
+Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit) {
+  return readFacts(object, unit, false);
 }
 
 Expected<HostProgram> readLinkedFacts(const ElfFile &file, bool isSharedLibrary) {
-  return readFacts(file, {}, {}, isSharedLibrary);
+  return readFacts(file, {}, isSharedLibrary);
+}
+
+Expected<EntityKeys> readKeys(const ElfFile &object) {
+  auto symbols = object.symbols();
+  if (!symbols)
+    return symbols.takeError();
+  return EntityKeys(llvm::map_to_vector(*symbols, std::mem_fn(&ElfSymbol::name)));
 }
 
 std::vector<HostSymbol> localSymbols(const HostProgram &unit) {

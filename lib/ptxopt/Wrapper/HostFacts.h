@@ -4,12 +4,15 @@
 
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Binary/ElfFile.h"
+#include "ptxopt/Host/Match/EntityKeys.h"
 
 namespace ptxopt {
 
 /// `object` was compiled with a section for each function, so that every address that it takes
 /// has a relocation. Its local symbols belong to `unit`.
-Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit, StringRef hostSource);
+Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit);
+/// For the names in such an object.
+Expected<EntityKeys> readKeys(const ElfFile &object);
 
 /// `file` was linked with `--emit-relocs`. This finds what plain C++ files do with the functions
 /// and classes of CUDA files, and so leaves out file-local symbols where it can tell them.

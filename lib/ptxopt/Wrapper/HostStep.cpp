@@ -1,12 +1,12 @@
 #include "ptxopt/Wrapper/HostStep.h"
 
 #include "ptxopt/IR/Printer.h"
-#include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Wrapper/DeviceFunctions.h"
 #include "ptxopt/Wrapper/Exec.h"
 #include "ptxopt/Wrapper/FinalLink.h"
+#include "ptxopt/Wrapper/Folding.h"
 #include "ptxopt/Wrapper/FrontEndSteps.h"
 #include "ptxopt/Wrapper/HostFacts.h"
 #include "ptxopt/Wrapper/HostSource.h"
@@ -16,6 +16,7 @@
 #include "ptxopt/Wrapper/Registration.h"
 #include "ptxopt/Wrapper/StartupCode.h"
 #include "ptxopt/Wrapper/Steps.h"
+#include "ptxopt/Wrapper/UnitSides.h"
 #include "ptxopt/Wrapper/Words.h"
 
 namespace ptxopt {
@@ -39,55 +40,28 @@ public:
       return error;
     if (Error error = describeUnit(session_, fatbinary_, &ptxFiles_).moveInto(record_))
       return error;
-    if (Error error = readHostSide())
+    if (Error error = readBothSides())
       return error;
     for (size_t index = 0; index < ptxFiles_.size(); ++index)
       if (Error error = rewrite(index))
         return error;
     if (Error error = assembleAndPack())
       return error;
-    return runTool(compiler_);
+    if (Error error = runTool(isPortable() ? compilerWithoutFolding(compiler_, *cicc) : compiler_))
+      return error;
+    return session_.finishHostStep(fatbinSourceOf(*cicc));
   }
 
 private:
   bool isPortable() const { return options_.pipeline.contains("portable-calls"); }
 
-  Error readHostSide() {
-    // The stub file launches and registers kernels, and includes the fat binary.
-    auto stub = readFile(stub_);
-    if (!stub)
-      return stub.takeError();
-    std::string stubText = (*stub)->getBuffer().str();
-    std::string object = session_.noteFor(stub_, "o");
-    Command probe = compiler_;
-    setOptionValue(probe.arguments, "-o", object);
-    probe.arguments.insert(probe.arguments.end(),
-                           {"-w", "-g0", "-fno-lto", "-ffunction-sections", "-fdata-sections"});
-    // An optimizer would merge virtual functions whose stubs are alike.
-    Command unoptimized = probe;
-    unoptimized.arguments.emplace_back("-O0");
-    unoptimized.capture = true;
-
-    if (Error error = writeFile(stub_, ""))
-      return error;
-    Expected<ProcessResult> first = runProcess(unoptimized);
-    Error failure = !first          ? first.takeError()
-                    : first->status ? runToolQuietly(probe).takeError()
-                                    : Error::success();
-    if (Error error = llvm::joinErrors(std::move(failure), writeFile(stub_, stubText)))
-      return error;
-
-    auto bytes = readFile(object);
-    if (!bytes)
-      return bytes.takeError();
-    Expected<ElfFile> file = ElfFile::parse((*bytes)->getBuffer());
-    if (!file)
-      return file.takeError();
-    auto source = readFile(source_);
-    if (!source)
-      return source.takeError();
-    if (Error error = readUnitFacts(*file, record_.id, (*source)->getBuffer()).moveInto(host_))
-      return error;
+  Error readBothSides() {
+    Expected<UnitSides> sides = compileBothSides(
+        session_, {compiler_, source_, stub_, ptxFiles_, record_.id, isPortable()}, diagnostics_);
+    if (!sides)
+      return sides.takeError();
+    host_ = std::move(sides->host);
+    record_.keptPtx = std::move(sides->keptPtx);
     record_.hostFacts = packFacts(host_);
     return Error::success();
   }

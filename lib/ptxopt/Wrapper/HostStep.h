@@ -1,7 +1,8 @@
 // The host compiler's step for one unit, where the passes that need the host side run.
 //
-// nvcc compiles the host side last. So the steps before it are only recorded, and here the host
-// side is compiled once to be read. Then come the passes, the recorded steps, and the real compile.
+// nvcc compiles the host side last. So the steps before it are only recorded, and here both
+// sides are compiled once more, to be read. Then come the passes, the recorded steps, and the real
+// compile.
 
 #pragma once
 

@@ -78,6 +78,22 @@ static std::vector<std::string> hookHostCompiler(NvccCommand &command,
   return {name, "gcc", "g++"};
 }
 
+static Error discardOutputs(const NvccCommand &command) {
+  std::vector<std::string> outputs = command.values("-o", "--output-file");
+  std::vector<std::string> folder = command.values("-odir", "--output-directory");
+  if (outputs.empty() && command.links())
+    outputs.emplace_back("a.out");
+  else if (outputs.empty())
+    for (const std::string &input : command.inputs())
+      outputs.push_back(
+          ((folder.empty() ? "." : folder.back()) + "/" + path::stem(input) + ".o").str());
+  Error error = makeError("nvcc did not call the host compiler through ptxopt, so the passes have "
+                          "not run; name the compiler with -ccbin");
+  for (const std::string &output : outputs)
+    error = llvm::joinErrors(std::move(error), removeOutput(output));
+  return error;
+}
+
 static Error runWithHooks(NvccCommand &command, const std::string &program,
                           const Pipeline &pipeline, DiagnosticEngine &diagnostics) {
   Expected<TemporaryDirectory> directory = TemporaryDirectory::create();
@@ -125,7 +141,9 @@ static Error runWithHooks(NvccCommand &command, const std::string &program,
   if (!tools.empty())
     if (Error error = Session::start(*directory, settings, tools, *nvcc))
       return error;
-  return runTool(*nvcc);
+  if (Error error = runTool(*nvcc))
+    return error;
+  return Session::hasUnfinishedUnits(*directory) ? discardOutputs(command) : Error::success();
 }
 
 Error runNvccWrapper(StringRef name, ArrayRef<std::string> arguments,

@@ -24,33 +24,69 @@ std::vector<std::string> unpackStrings(StringRef packed) {
 
 static std::string flag(bool isSet, char letter) { return std::string(isSet, letter); }
 
-std::string packFacts(const HostProgram &facts) {
-  std::vector<std::string> functions, vtables;
-  functions.reserve(facts.functions.size());
-  for (const HostFunction &function : facts.functions)
-    functions.push_back(
-        packStrings({function.symbol.name, function.symbol.unit, function.key,
-                     flag(function.isAddressTaken, 't') + flag(function.isStub, 's')}));
-  for (const HostVtable &vtable : facts.vtables) {
+static std::string packVtables(ArrayRef<HostVtable> vtables) {
+  std::vector<std::string> packed;
+  for (const HostVtable &vtable : vtables) {
     std::vector<std::string> fields = {vtable.symbol.name, vtable.symbol.unit,
                                        flag(vtable.isUsed, 'u') + flag(vtable.isAbstract, 'a') +
                                            flag(vtable.hasVirtualBases, 'v')};
     for (const HostVtable::Word &word : vtable.words)
       fields.push_back(word.function ? "f" + std::to_string(*word.function)
                                      : std::to_string(word.number));
-    vtables.push_back(packStrings(fields));
+    for (size_t point : vtable.devicePoints)
+      fields.push_back("p" + std::to_string(point));
+    packed.push_back(packStrings(fields));
   }
-  return packStrings(
-      {packStrings(functions), packStrings(vtables), packStrings(facts.weakFunctions)});
+  return packStrings(packed);
+}
+
+std::string packFacts(const HostProgram &facts) {
+  std::vector<std::string> functions;
+  functions.reserve(facts.functions.size());
+  for (const HostFunction &function : facts.functions)
+    functions.push_back(
+        packStrings({function.symbol.name, function.symbol.unit, function.key,
+                     flag(function.isAddressTaken, 't') + flag(function.isStub, 's')}));
+  return packStrings({packStrings(functions), packVtables(facts.vtables),
+                      packStrings(facts.weakFunctions), packStrings(facts.classesThatDiffer),
+                      packVtables(facts.deviceVtables), packStrings(facts.hostMembers),
+                      packStrings(facts.deviceMembers)});
+}
+
+/// Returns whether they are sound.
+static bool unpackVtables(StringRef packed, size_t functionCount,
+                          std::vector<HostVtable> &vtables) {
+  for (const std::string &entry : unpackStrings(packed)) {
+    std::vector<std::string> fields = unpackStrings(entry);
+    if (fields.size() < 3)
+      return false;
+    StringRef flags = fields[2];
+    HostVtable &vtable = vtables.emplace_back(HostVtable{
+        {fields[0], fields[1]}, {}, flags.contains('u'), flags.contains('a'), flags.contains('v')});
+    for (StringRef field : ArrayRef(fields).drop_front(3)) {
+      if (field.consume_front("p")) {
+        size_t &point = vtable.devicePoints.emplace_back();
+        if (field.getAsInteger(10, point) || point < 2 || point > vtable.words.size())
+          return false;
+        continue;
+      }
+      HostVtable::Word &word = vtable.words.emplace_back();
+      if (field.consume_front("f")
+              ? field.getAsInteger(10, word.function.emplace()) || *word.function >= functionCount
+              : field.getAsInteger(10, word.number))
+        return false;
+    }
+  }
+  return true;
 }
 
 std::optional<HostProgram> unpackFacts(StringRef packed) {
   std::vector<std::string> lists = unpackStrings(packed);
   if (lists.size() < 2)
     return std::nullopt;
+  // The later lists are optional.
+  lists.resize(7);
   HostProgram facts;
-  if (lists.size() > 2)
-    facts.weakFunctions = unpackStrings(lists[2]);
   for (const std::string &entry : unpackStrings(lists[0])) {
     std::vector<std::string> fields = unpackStrings(entry);
     if (fields.size() < 4)
@@ -59,21 +95,13 @@ std::optional<HostProgram> unpackFacts(StringRef packed) {
     facts.functions.push_back(
         {{fields[0], fields[1]}, fields[2], flags.contains('t'), flags.contains('s')});
   }
-  for (const std::string &entry : unpackStrings(lists[1])) {
-    std::vector<std::string> fields = unpackStrings(entry);
-    if (fields.size() < 3)
-      return std::nullopt;
-    StringRef flags = fields[2];
-    HostVtable &vtable = facts.vtables.emplace_back(HostVtable{
-        {fields[0], fields[1]}, {}, flags.contains('u'), flags.contains('a'), flags.contains('v')});
-    for (StringRef field : ArrayRef(fields).drop_front(3)) {
-      HostVtable::Word &word = vtable.words.emplace_back();
-      if (field.consume_front("f") ? field.getAsInteger(10, word.function.emplace()) ||
-                                         *word.function >= facts.functions.size()
-                                   : field.getAsInteger(10, word.number))
-        return std::nullopt;
-    }
-  }
+  if (!unpackVtables(lists[1], facts.functions.size(), facts.vtables) ||
+      !unpackVtables(lists[4], facts.functions.size(), facts.deviceVtables))
+    return std::nullopt;
+  facts.weakFunctions = unpackStrings(lists[2]);
+  facts.classesThatDiffer = unpackStrings(lists[3]);
+  facts.hostMembers = unpackStrings(lists[5]);
+  facts.deviceMembers = unpackStrings(lists[6]);
   return facts;
 }
 

@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/ProgramFacts.h"
 
+#include "ptxopt/Host/Match/VtableLayouts.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Wrapper/HostFacts.h"
 #include "ptxopt/Wrapper/Packing.h"
@@ -44,6 +45,7 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
       if (vtables.insert(vtable.symbol).second)
         merged.host.vtables.push_back(std::move(vtable));
     }
+    mergeLayouts(merged.host, facts, addFunction);
   };
 
   for (auto [index, unit] : llvm::enumerate(program.units)) {
@@ -57,6 +59,7 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
       localNames.insert(symbol.name);
   }
   add(program.facts, std::nullopt);
+  adoptDeviceLayouts(merged.host);
 
   // With no strong definition, the linker takes the first.
   llvm::StringSet<> strong;

@@ -92,6 +92,9 @@ Error Session::start(const TemporaryDirectory &directory, const Settings &settin
   step(writeFile(directory.pathOf("settings"), packStrings(packed)));
 
   nvcc.program = directory.pathOf("bin/nvcc");
+  // nvcc asks the host compiler what it is before it sets PATH from the profile.
+  nvcc.environment.emplace_back(
+      "PATH", (hookDirectory(directory) + ":" + StringRef(std::getenv("PATH"))).str());
   nvcc.environment.emplace_back(sessionVariable, directory.path());
   nvcc.environment.emplace_back(homeVariable, *home);
   return error;
@@ -137,6 +140,23 @@ Expected<std::string> Session::findTool(StringRef name) const {
 
 std::string Session::noteFor(StringRef subject, StringRef kind) const {
   return (directory_ + "/" + llvm::utohexstr(llvm::xxh3_64bits(subject)) + "." + kind).str();
+}
+
+Error Session::awaitHostStep(StringRef unit) const {
+  return writeFile(noteFor(unit, "unfinished"), "");
+}
+
+Error Session::finishHostStep(StringRef unit) const {
+  return removeOutput(noteFor(unit, "unfinished"));
+}
+
+bool Session::hasUnfinishedUnits(const TemporaryDirectory &directory) {
+  std::error_code failure;
+  for (fs::directory_iterator file(directory.path(), failure), end; !failure && file != end;
+       file.increment(failure))
+    if (path::extension(file->path()) == ".unfinished")
+      return true;
+  return bool(failure);
 }
 
 Error Session::recordStep(StringRef output, const Command &command) const {

@@ -57,6 +57,12 @@ public:
   Error recordStep(StringRef output, const Command &command) const;
   Expected<Command> stepThatWrites(StringRef output) const;
 
+  /// Notes that a unit is unfinished until the host compiler's step, and that it is finished.
+  Error awaitHostStep(StringRef unit) const;
+  Error finishHostStep(StringRef unit) const;
+  /// Whether nvcc went past the stand-ins, so that the passes never saw some unit.
+  static bool hasUnfinishedUnits(const TemporaryDirectory &directory);
+
 private:
   std::string directory_;
   Settings settings_;

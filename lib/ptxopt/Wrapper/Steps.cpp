@@ -76,9 +76,6 @@ Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbina
       return error;
     if (Error error = readInto(session.noteFor(path, "original"), record.ptx.emplace_back()))
       return error;
-    if (session.settings().waitsForHost)
-      if (Error error = readInto(session.noteFor(path, "kept"), record.keptPtx.emplace_back()))
-        return error;
   }
   if (!session.settings().isRelocatable)
     record.id += "_" + llvm::utohexstr(llvm::xxh3_64bits(packStrings(record.ptx)));
@@ -108,6 +105,21 @@ static Error runPacker(const Session &session, const Command &fatbinary) {
   return text ? appendToFile(source, *text) : text.takeError();
 }
 
+static Error standIn(const Session &session, StringRef tool, const Command &command,
+                     DiagnosticEngine &diagnostics) {
+  if (tool == "cicc")
+    return runCicc(session, command, diagnostics);
+  if (tool == "cudafe++")
+    return runCudafe(session, command);
+  if (tool == "ptxas")
+    return runAssembler(session, command, diagnostics);
+  if (tool == "fatbinary")
+    return runPacker(session, command);
+  if (tool == "nvlink")
+    return runDeviceLink(session, command, diagnostics);
+  return runHostCompiler(session, command, diagnostics);
+}
+
 Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine &diagnostics) {
   Expected<Session> session = Session::join();
   if (!session)
@@ -115,17 +127,10 @@ Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine 
   Command command{{}, arguments.vec()};
   if (Error error = session->findTool(tool).moveInto(command.program))
     return error;
-  if (tool == "cicc")
-    return runCicc(*session, command, diagnostics);
-  if (tool == "cudafe++")
-    return runCudafe(*session, std::move(command));
-  if (tool == "ptxas")
-    return runAssembler(*session, command, diagnostics);
-  if (tool == "fatbinary")
-    return runPacker(*session, command);
-  if (tool == "nvlink")
-    return runDeviceLink(*session, command, diagnostics);
-  return runHostCompiler(*session, command, diagnostics);
+  Error error = standIn(*session, tool, command, diagnostics);
+  if (error)
+    error = llvm::joinErrors(std::move(error), removeOutput(optionValue(arguments, "-o")));
+  return error;
 }
 
 } // namespace ptxopt

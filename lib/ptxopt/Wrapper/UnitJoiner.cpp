@@ -8,7 +8,6 @@
 #include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/IPO/Link.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
-#include "ptxopt/Wrapper/FunctionKeys.h"
 #include "ptxopt/Wrapper/KeptFunctions.h"
 #include "ptxopt/Wrapper/LinkOptions.h"
 #include "ptxopt/Wrapper/StockKernels.h"
@@ -187,7 +186,7 @@ static void adoptHostAddresses(Module &module, HostProgram &host, const ProgramF
   for (Function *function : graph.addressTaken()) {
     auto found = facts.externalFunctions.find(function->name());
     if (found == facts.externalFunctions.end() || graph.isOnlyVirtual(*function) ||
-        known.contains(function) || FunctionKeys({}).of(function->name()).empty())
+        known.contains(function) || EntityKeys({}).of(function->name()).empty())
       continue;
     host.functions.push_back(
         {.symbol = {function->name().str()}, .isAddressTaken = true, .device = function});

@@ -11,6 +11,7 @@ jobs=()
 start() { "$@" & jobs+=($!); }
 start compile "$here/pointers.cu" --extended-lambda -o pointers
 start compile "$here/objects.cu" -o objects
+start compile "$here/sides.cu" -O2 -Xcompiler -fno-rtti -o sides
 start compile "$here/bystanders.cu" -o bystanders
 start compile "$here/launches.cu" -rdc=true -o launches
 start compile -c "$here/unit.cu" -DNUMBER=1 -DNAME=unit1 -o unit1.o

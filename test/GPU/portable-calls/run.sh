@@ -18,7 +18,7 @@ stops() {
     fail "$1/stops $2 ${*:4}: $output"
 }
 for build in plain optimized debug rdc exposed; do
-  for program in pointers objects units bystanders launches; do
+  for program in pointers objects sides units bystanders launches; do
     timeout 20 $build/$program || fail $build/$program
   done
   stops $build null 'null pointer'
@@ -36,7 +36,7 @@ for build in plain optimized debug rdc exposed; do
 done
 # The device runtime has no PTX for most GPUs, so CUDA_FORCE_PTX_JIT cannot be used with it.
 timeout 20 ./launches-jit || fail JIT launches
-for program in pointers objects units bystanders; do
+for program in pointers objects sides units bystanders; do
   CUDA_FORCE_PTX_JIT=1 CUDA_CACHE_DISABLE=1 timeout 20 optimized/$program || fail JIT $program
   CUDA_MODULE_LOADING=EAGER timeout 20 plain/$program || fail eager $program
 done

@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Calls/HostTargets.h"
 
 #include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Transforms/Calls/SlotDetours.h"
 #include "ptxopt/Transforms/Calls/Thunks.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -13,16 +14,16 @@ Variable *findTwin(const Module &module, size_t index) {
   return llvm::cast_if_present<Variable>(module.lookUp(twinName(index)));
 }
 
-/// A slot with no device function keeps the host's address, for the message.
-static Variable &addTwin(Module &module, HostProgram &host, size_t index) {
-  SmallVector<Operand> words;
-  for (const HostVtable::Word &word : host.vtables[index].words) {
+Variable &addVtableCopy(Module &module, HostProgram &host, const Twine &name,
+                        ArrayRef<HostVtable::Word> words) {
+  SmallVector<Operand> values;
+  for (const HostVtable::Word &word : words) {
     const HostFunction *function = word.function ? &host.functions[*word.function] : nullptr;
-    words.push_back(!function          ? Operand::integer(word.number)
-                    : function->device ? Operand(function->device)
-                                       : Operand::integer(host.addressOf(function->symbol)));
+    values.push_back(!function          ? Operand::integer(word.number)
+                     : function->device ? Operand(function->device)
+                                        : Operand::integer(host.addressOf(function->symbol)));
   }
-  return addTable(module, twinName(index), StateSpace::Global, words);
+  return addTable(module, name, StateSpace::Global, values);
 }
 
 static void addMissingThunks(HostProgram &host) {
@@ -46,13 +47,11 @@ void addHostTargets(Module &module, HostProgram &host) {
   for (auto [index, vtable] : llvm::enumerate(host.vtables)) {
     if (vtable.isAbstract || !host.mayBeReadOnDevice(vtable))
       continue;
-    Variable &twin = addTwin(module, host, index);
-    // An address point follows the offset to the top of the object and the type information.
-    for (size_t word = 2; word <= vtable.words.size(); ++word)
-      if (!vtable.words[word - 1].function && !vtable.words[word - 2].function &&
-          (word == vtable.words.size() || vtable.words[word].function))
-        targets.push_back(Operand(&twin, word * 8).withFlags(Operand::Generic));
+    Variable &twin = addVtableCopy(module, host, twinName(index), vtable.words);
+    for (size_t point : vtable.addressPoints())
+      targets.push_back(Operand(&twin, point * 8).withFlags(Operand::Generic));
   }
+  addSlotDetours(module, host);
   if (!targets.empty())
     addTable(module, hostTargetsName, StateSpace::Global, targets).linkage = Linkage::Visible;
 }

@@ -15,6 +15,11 @@ inline constexpr llvm::StringLiteral hostTargetsName = "__ptxopt_host_targets";
 /// slots. Each HostFunction::device must be in `module`, or null.
 void addHostTargets(Module &module, HostProgram &host);
 
+/// A table with the device's functions in its slots. One with none keeps the host's address, for
+/// the message.
+Variable &addVtableCopy(Module &module, HostProgram &host, const Twine &name,
+                        ArrayRef<HostVtable::Word> words);
+
 /// Notes where the indirect calls are, before passes move and replace them.
 void noteCallSites(Module &module, HostProgram &host);
 

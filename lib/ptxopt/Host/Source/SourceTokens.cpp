@@ -1,13 +1,14 @@
-#include "ptxopt/Wrapper/SourceTokens.h"
+#include "ptxopt/Host/Source/SourceTokens.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 
 namespace ptxopt {
 
-static std::string realPath(StringRef path) {
+std::string realPath(StringRef path) {
   llvm::SmallString<128> real;
   return llvm::sys::fs::real_path(path, real) ? path.str() : real.str().str();
 }
@@ -16,8 +17,7 @@ namespace {
 
 class Tokenizer {
 public:
-  Tokenizer(StringRef source, bool withSystemHeaders)
-      : rest_(source), withSystemHeaders_(withSystemHeaders) {}
+  explicit Tokenizer(StringRef source) : rest_(source) {}
 
   std::vector<SourceToken> run() {
     while (!rest_.empty()) {
@@ -53,18 +53,21 @@ private:
     // A macro of a system header that is used in the user's file is marked as well.
     if (file != file_) {
       isSystem_ = flags.contains('3');
-      isRead_ = (!isSystem_ || withSystemHeaders_) && !file.ends_with("ptxopt/unit.h") &&
-                !isInToolkit(file);
+      isRead_ = !file.ends_with("ptxopt/unit.h") && !isInToolkit(file);
     }
     file_ = file;
     line_ = line;
   }
 
   /// `-isystem` may name the toolkit by another path.
-  bool isInToolkit(StringRef file) const {
-    return !toolkit_.empty() &&
-           (file.starts_with(toolkit_) ||
-            (isSystem_ && realPath(file).starts_with(realPath(toolkit_) + "/")));
+  bool isInToolkit(StringRef file) {
+    if (toolkit_.empty())
+      return false;
+    auto [known, isNew] = isInToolkit_.try_emplace(file);
+    if (isNew)
+      known->second = file.starts_with(toolkit_) ||
+                      (isSystem_ && realPath(file).starts_with(realPath(toolkit_) + "/"));
+    return known->second;
   }
 
   void readLine() {
@@ -98,21 +101,44 @@ private:
   }
 
   StringRef rest_, file_, toolkit_;
+  llvm::StringMap<bool> isInToolkit_;
   unsigned line_ = 1;
-  bool withSystemHeaders_, isSystem_ = false, isRead_ = true;
+  bool isSystem_ = false, isRead_ = true;
   std::vector<SourceToken> tokens_;
 };
 
 } // namespace
 
-SourceTokens::SourceTokens(StringRef source, bool withSystemHeaders)
-    : tokens_(Tokenizer(source, withSystemHeaders).run()) {}
+SourceTokens::SourceTokens(StringRef source) : source_(source), tokens_(Tokenizer(source).run()) {
+  std::vector<uint32_t> open;
+  uint32_t brace = none;
+  for (auto [index, token] : llvm::enumerate(tokens_)) {
+    char first = token.text.front();
+    token.partner = index;
+    if (StringRef(")]}").contains(first) && !open.empty()) {
+      token.partner = open.back();
+      tokens_[open.back()].partner = index;
+      brace = tokens_[open.back()].brace;
+      open.pop_back();
+    }
+    token.brace = brace;
+    if (StringRef("([{").contains(first)) {
+      token.partner = size();
+      open.push_back(index);
+      brace = first == '{' ? index : brace;
+    }
+  }
+}
 
-size_t SourceTokens::closing(size_t index) const {
-  for (int depth = 0; index < size(); ++index) {
-    depth += llvm::is_contained({"(", "[", "{"}, at(index));
-    depth -= llvm::is_contained({")", "]", "}"}, at(index));
-    if (depth == 0)
+bool SourceTokens::isWord(size_t index) const {
+  return !at(index).empty() && (llvm::isAlpha(at(index).front()) || at(index).front() == '_');
+}
+
+size_t SourceTokens::statementStart(size_t index) const {
+  for (; index > 0; index = std::min<size_t>(index - 1, tokens_[index - 1].partner)) {
+    StringRef before = at(index - 1);
+    // Braces may also initialize a member, ahead of a constructor's body.
+    if (before == ";" || before == "{" || (before == "}" && at(index) != "{" && at(index) != ","))
       break;
   }
   return index;
@@ -137,6 +163,16 @@ size_t SourceTokens::bodyFrom(size_t index) const {
       index = closing(index);
   }
   return index;
+}
+
+std::string SourceTokens::edited(const Insertions &insertions, StringRef prologue) const {
+  std::string text = prologue.str();
+  const char *copied = source_.begin();
+  for (const auto &[place, insertion] : insertions) {
+    text.append(copied, place).append(insertion);
+    copied = place;
+  }
+  return text.append(copied, source_.end());
 }
 
 } // namespace ptxopt

@@ -1,0 +1,43 @@
+// Gives the host's and the device's version of a function or a vtable one key.
+//
+// A key is a digest of the mangled name's tree, in which each lambda and class that the compiler
+// only numbers is replaced by its label (see Labels.h). A name that holds one with no label has no
+// key, since an equal number proves nothing.
+
+#pragma once
+
+#include "ptxopt/Support/MangledName.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/DenseSet.h"
+
+namespace ptxopt {
+
+class EntityKeys {
+public:
+  /// `names` are all those of one side of a unit, among which are the labels. Units of the first
+  /// release have none in classes, and so `trustsNumbers` of named ones.
+  explicit EntityKeys(ArrayRef<StringRef> names, bool trustsNumbers = false);
+
+  /// Empty if nothing could be proved the same.
+  std::string of(StringRef name) const;
+  std::string of(const NamePart &part) const;
+
+  /// The first release stored the demangled name with the labels in it.
+  static bool isOfFirstRelease(StringRef key) { return !key.empty() && !key.starts_with("#"); }
+  /// The keys for the host's `name`, whose key that release gave as `key`.
+  static EntityKeys fromFirstRelease(StringRef name, StringRef key);
+
+private:
+  class Digester;
+
+  void addLabel(const NamePart &function);
+
+  /// By the digest of the name as this side spells it.
+  llvm::DenseMap<uint64_t, std::string> labels_;
+  /// The first of each several local classes of one name.
+  llvm::DenseSet<uint64_t> repeated_;
+  bool trustsNumbers_;
+};
+
+} // namespace ptxopt
