@@ -117,9 +117,11 @@ template <auto function> static Result<decltype(function)> addressOf() {
     return {found.status(), reinterpret_cast<Pointer>(found->address), found.error()};
   }
   Pointer pointer = nullptr;
-  cudaError_t pending = cudaPeekAtLastError();
-  cudaError_t result = cudaMemcpyFromSymbol(&pointer, __ptxopt_pointer<function>, sizeof pointer);
-  if (ptxoptHideError(pending, result) == cudaSuccess)
+  auto read = [](void *place, const void *) {
+    return cudaMemcpyFromSymbol(place, __ptxopt_pointer<function>, sizeof(Pointer));
+  };
+  cudaError_t result = ptxoptCallQuietly(read, &pointer, nullptr);
+  if (result == cudaSuccess)
     return {PTXOPT_SUCCESS, pointer};
   return {PTXOPT_ERROR_CUDA, nullptr,
           std::string("ptxopt: cannot read a function's address: ") + cudaGetErrorString(result)};

@@ -27,22 +27,70 @@ typedef struct PtxoptUnit {
 
 static __device__ unsigned long long __ptxopt_anchor;
 
-/* Keeps a failure of ours from the program's next cudaGetLastError. */
-static inline int ptxoptHideError(cudaError_t pending, cudaError_t result) {
-  if (result != cudaSuccess && pending == cudaSuccess)
-    cudaGetLastError();
-  return result;
+/* These need no header, whose names might clash with the program's. */
+extern "C" __attribute__((weak)) int ptxoptStartThread(unsigned long *, const void *,
+                                                       void *(*)(void *),
+                                                       void *) __asm__("pthread_create");
+extern "C" __attribute__((weak)) int ptxoptJoinThread(unsigned long,
+                                                      void **) __asm__("pthread_join");
+
+/* A call of the CUDA runtime that leaves the program's last error as it is. */
+struct __attribute__((visibility("hidden"))) PtxoptQuietCall {
+  cudaError_t (*call)(void *result, const void *subject);
+  void *result;
+  const void *subject;
+  int device;
+  cudaError_t status;
+
+  static void *rehearse(void *self) {
+    PtxoptQuietCall &it = *static_cast<PtxoptQuietCall *>(self);
+    it.status = cudaSetDevice(it.device);
+    if (it.status == cudaSuccess)
+      it.status = it.call(it.result, it.subject);
+    return self;
+  }
+
+  cudaError_t run() {
+    /* A failure would replace an error that the program has yet to read, but each thread has its
+     * own. So the call is made here only if it has worked on another. */
+    status = cudaPeekAtLastError();
+    if (status != cudaSuccess) {
+      unsigned long thread;
+      if (cudaGetDevice(&device) == cudaSuccess && ptxoptStartThread && ptxoptJoinThread &&
+          ptxoptStartThread(&thread, NULL, rehearse, this) == 0)
+        ptxoptJoinThread(thread, NULL);
+      return status == cudaSuccess ? call(result, subject) : status;
+    }
+    /* Any other failure, such as that of an earlier kernel, is the program's. */
+    status = call(result, subject);
+    if (status == cudaErrorInvalidDeviceFunction || status == cudaErrorInvalidSymbol ||
+        status == cudaErrorSymbolNotFound || status == cudaErrorInvalidResourceHandle ||
+        status == cudaErrorInvalidValue || status == cudaErrorNoKernelImageForDevice)
+      cudaGetLastError();
+    return status;
+  }
+};
+
+static inline cudaError_t ptxoptCallQuietly(cudaError_t (*call)(void *, const void *), void *result,
+                                            const void *subject) {
+  PtxoptQuietCall quiet = {call, result, subject, 0, cudaSuccess};
+  return quiet.run();
+}
+
+static cudaError_t ptxoptGetAnchor(void *address, const void *) {
+  return cudaGetSymbolAddress(static_cast<void **>(address), __ptxopt_anchor);
+}
+
+static cudaError_t ptxoptGetKernel(void *function, const void *stub) {
+  return cudaGetFuncBySymbol(static_cast<cudaFunction_t *>(function), stub);
 }
 
 static int ptxoptUnitFindAnchor(void **address) {
-  cudaError_t pending = cudaPeekAtLastError();
-  return ptxoptHideError(pending, cudaGetSymbolAddress(address, __ptxopt_anchor));
+  return ptxoptCallQuietly(ptxoptGetAnchor, address, NULL);
 }
 
 static int ptxoptUnitFindKernel(const void *stub, void **function) {
-  cudaError_t pending = cudaPeekAtLastError();
-  return ptxoptHideError(pending,
-                         cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t *>(function), stub));
+  return ptxoptCallQuietly(ptxoptGetKernel, function, stub);
 }
 
 static PtxoptUnit ptxoptThisUnit __asm__("__ptxopt_unit")
