@@ -67,6 +67,11 @@ config.substitutions += [
     ("%{cc}", f"{config.c_compiler} -fsanitize=address,undefined" if config.is_sanitized else "cc"),
     # "%{capped} 200 COMMAND" runs COMMAND with 200 MB of memory and a limit on time.
     ("%{capped}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/capped.sh"))),
+    # "%{emulated} NAME" runs a test of test/GPU under the emulator.
+    (
+        "%{emulated}",
+        shlex.quote(os.path.join(config.test_source_root, "GPU/run")) + " --emulate --quick",
+    ),
     ("%{relocs}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/relocs.sh"))),
     # "%{status} 2 COMMAND" succeeds if COMMAND exits with exactly that status.
     ("%{status}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/status.sh"))),

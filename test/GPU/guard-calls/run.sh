@@ -16,15 +16,25 @@ expect() {
 }
 
 build() { ptxopt-nvcc -arch="$ARCH" -lineinfo faults.cu elsewhere.cc -o "$@"; }
-build whole -Xptxas -pass=guard-calls &
-build optimized -Xptxas -pass=guard-calls,optimize &
-build exposed -Xptxas -pass=expose-fnaddr,guard-calls &
-build debug -G -Xptxas -pass=guard-calls &
-build rdc -rdc=true -Xptxas -pass=guard-calls &
-ptxopt-nvcc -arch=compute_75 -lineinfo faults.cu elsewhere.cc -o jit -Xptxas -pass=guard-calls &
-nvcc -arch="$ARCH" -lineinfo faults.cu elsewhere.cc -o stock && ptxopt -pass=guard-calls stock -o rewritten &
-for case in ../cases/*/; do
-  NVCC=ptxopt-nvcc sh ../cases/build.sh "$(basename "$case")" -lineinfo -Xptxas -pass=guard-calls &
+make_program() {
+  case $1 in
+  whole) build whole -Xptxas -pass=guard-calls ;;
+  optimized) build optimized -Xptxas -pass=guard-calls,optimize ;;
+  exposed) build exposed -Xptxas -pass=expose-fnaddr,guard-calls ;;
+  debug) build debug -G -Xptxas -pass=guard-calls ;;
+  rdc) build rdc -rdc=true -Xptxas -pass=guard-calls ;;
+  jit) ptxopt-nvcc -arch=compute_75 -lineinfo faults.cu elsewhere.cc -o jit -Xptxas -pass=guard-calls ;;
+  rewritten) nvcc -arch="$ARCH" -lineinfo faults.cu elsewhere.cc -o stock && ptxopt -pass=guard-calls stock -o rewritten ;;
+  esac
+}
+programs=(optimized rdc) cases=(cross-unit-virtual recursion-stack)
+if [[ ! ${QUICK-} ]]; then
+  programs+=(whole exposed debug jit rewritten)
+  cases+=(host-callback hd-fnptr-arg member-fnptr virtual-host-copy cross-dso-callback)
+fi
+for program in "${programs[@]}"; do make_program "$program" & done
+for case in "${cases[@]}"; do
+  NVCC=ptxopt-nvcc sh ../cases/build.sh "$case" -lineinfo -Xptxas -pass=guard-calls &
 done
 wait
 
@@ -46,15 +56,17 @@ check_program() {
   expect 'virtual base at .* pointer 0x0, which is null' "./$1" base-null
   expect "in 'descend\(int\)' would overflow the stack of 1024 bytes.*cudaLimitStackSize" "./$1" overflow
 }
-for program in whole optimized exposed debug rdc jit rewritten; do check_program $program; done
+for program in "${programs[@]}"; do check_program "$program"; done
 
-cd ../cases
-expect "the host's address of function 'reflect" host-callback/prog
-expect "the host's address of function 'triple" hd-fnptr-arg/prog
-expect "the host's address of function 'Heat::warm" member-fnptr/prog
-expect "the host's vtable of class '(Elastic|Plastic)'" virtual-host-copy/prog
-expect 'a function of another module' cross-unit-virtual/prog
-expect 'a function of another module' cross-dso-callback/prog
-expect 'would overflow the stack' recursion-stack/prog
+declare -A causes=(
+  [host-callback]="the host's address of function 'reflect"
+  [hd-fnptr-arg]="the host's address of function 'triple"
+  [member-fnptr]="the host's address of function 'Heat::warm"
+  [virtual-host-copy]="the host's vtable of class '(Elastic|Plastic)'"
+  [cross-unit-virtual]='a function of another module'
+  [cross-dso-callback]='a function of another module'
+  [recursion-stack]='would overflow the stack'
+)
+for case in "${cases[@]}"; do expect "${causes[$case]}" "../cases/$case/prog"; done
 
 ((failures == 0))

@@ -11,7 +11,7 @@ prefix="$work/moved here"
 cd "$work"
 run() { env -i PATH="$prefix/bin:$cuda:/usr/bin:/bin" "$@"; }
 
-for file in "$prefix"/bin/* "$prefix"/lib/libptxopt.so; do
+for file in "$prefix"/bin/* "$prefix"/lib/libptxopt.so "$prefix"/lib/ptxopt/*/*-emulator.so; do
   readelf -d "$file" >dynamic
   grep -q 'libc\.so' dynamic
   if grep -E 'RPATH|RUNPATH|NEEDED' dynamic | grep -Ev '\[(lib(c|m|dl|rt|pthread)\.so|ld-linux)'; then
@@ -29,10 +29,13 @@ for tool in "$prefix"/bin/*; do
 done
 [ -f "$prefix/share/bash-completion/completions/ptxopt" ]
 
-example=$prefix/share/doc/ptxopt/demo/example.cu
-run nvcc -arch=sm_90 -ptx "$example" -o in.ptx
+run nvcc -arch=sm_90 -ptx "$inputs/addresses.cu" -o in.ptx
 run ptxopt -pass=expose-fnaddr --emit=cubin in.ptx -o out.cubin
 run sh "$inputs/../../Inputs/relocs.sh" out.cubin | grep R_CUDA_64
 run ptxopt-nvcc -arch=sm_90 -Xptxas -pass=expose-fnaddr,optimize "$inputs/app.cu" -o app
 grep -q __ptxopt_fnaddr_table app
 ./app
+
+demo=$prefix/share/doc/ptxopt/demo/app.cu
+run ptxopt-nvcc -arch=sm_90 -cudart shared -Xptxas -pass=portable-calls "$demo" -o demo
+run ptxopt-run ./demo | grep -x 42

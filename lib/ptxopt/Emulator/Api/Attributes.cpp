@@ -127,7 +127,7 @@ Status getDeviceAttribute(Device &device, int *value, int attribute) {
 
 Status getLimit(Device &device, size_t *value, int limit) {
   if (size_t(limit) >= std::size(defaultLimits))
-    return Status::UnsupportedLimit;
+    return Status::InvalidValue;
   if (limit == heapSizeLimit)
     return give(value, device.machine.heap.capacity());
   return give(value, device.limits.try_emplace(limit, defaultLimits[limit]).first->second);
@@ -135,7 +135,7 @@ Status getLimit(Device &device, size_t *value, int limit) {
 
 Status setLimit(Device &device, int limit, size_t value) {
   if (size_t(limit) >= std::size(defaultLimits))
-    return Status::UnsupportedLimit;
+    return Status::InvalidValue;
   if (Status status = device.wait(device.lastTicket()); failed(status))
     return status;
   if (limit == heapSizeLimit)

@@ -46,7 +46,7 @@ add_custom_target(ptxopt-stand-ins)
 function(ptxopt_add_stand_in name soname)
   set(target ptxopt-${name})
   set(versions ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
-  file(CONFIGURE OUTPUT ${versions} CONTENT "${soname} { global: cu*; local: *; };\n")
+  file(CONFIGURE OUTPUT ${versions} CONTENT "${soname} { global: cu*; __cu*; local: *; };\n")
   add_library(${target} SHARED StandIn.c)
   target_compile_definitions(${target} PRIVATE ${ARGN})
   target_link_options(${target} PRIVATE

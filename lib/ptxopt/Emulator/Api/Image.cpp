@@ -204,10 +204,14 @@ Expected<std::unique_ptr<Program>> Image::load(Machine &machine, Architecture gp
   code.hasRealAddresses =
       code.hasKernelAddresses || module->isDebug() || isRelocatable(assembling.ptxasOptions);
   std::optional<FatbinEntry> built = newestEntry(whole, EntryKind::Cubin, gpu);
-  if (Error error =
-          built && !*changed
-              ? withCubin(*built, [&](const Cubin &cubin) { return readMachineCode(cubin, code); })
-              : assembleAndRead(*module, assembling, code))
+  auto readBuilt = [&](const Cubin &cubin) {
+    if (cubin.virtualArchitecture() == target.number)
+      readInitialData(cubin, code);
+    return readMachineCode(cubin, code);
+  };
+  if (Error error = built && !*changed && setting("CUDA_FORCE_PTX_JIT") != "1"
+                        ? withCubin(*built, readBuilt)
+                        : assembleAndRead(*module, assembling, code))
     return error;
   return Program::load(machine, std::move(module), std::move(code));
 }

@@ -32,5 +32,7 @@ struct Image {
 
 /// Fills in `code.functions`.
 Error readMachineCode(const Cubin &cubin, MachineCode &code);
+/// Fills in `code.data`, but for names that several variables have.
+void readInitialData(const Cubin &cubin, MachineCode &code);
 
 } // namespace ptxopt::emulator

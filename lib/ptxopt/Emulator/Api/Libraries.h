@@ -81,7 +81,7 @@ public:
   /// Takes the host's shadow of a variable.
   Status withVariable(const void *shadow, function_ref<Status(const Region &)> use);
 
-  /// The driver reports a bad size of a block or a grid as an invalid value.
+  /// The error for a bad size of a block or a grid depends on the interface and its version.
   Status launch(const LaunchRequest &request, Status forBadShape);
   /// By the numbers of CUfunction_attribute.
   Status getAttribute(const void *kernel, int attribute, int *value);

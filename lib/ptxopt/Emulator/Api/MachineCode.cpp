@@ -68,6 +68,16 @@ static std::map<std::pair<uint32_t, uint64_t>, uint64_t> readFrames(const Cubin 
   return frames;
 }
 
+void readInitialData(const Cubin &cubin, MachineCode &code) {
+  for (const ElfSymbol &symbol : cubin.symbols()) {
+    if (!symbol.section || symbol.record.getType() != elf::STT_OBJECT)
+      continue;
+    StringRef contents = cubin.elf().sections()[symbol.section].contents;
+    auto [entry, isNew] = code.data.try_emplace(symbol.name);
+    entry->second = isNew ? contents.substr(symbol.record.st_value, symbol.record.st_size) : "";
+  }
+}
+
 Error readMachineCode(const Cubin &cubin, MachineCode &code) {
   Expected<std::vector<CubinFunction>> functions = cubin.functions();
   if (!functions)

@@ -14,6 +14,9 @@ struct CallConfiguration {
   Stream *stream;
 };
 
+/// That of the library which the program's device code was last registered with.
+std::atomic<int> runtimeVersion = 13000;
+
 /// The arguments of one launch may launch too.
 thread_local std::array<CallConfiguration, 16> configurations;
 thread_local size_t configurationCount = 0;
@@ -63,8 +66,8 @@ template <class F> auto withLibraries(F use) {
 Status checkOrdinal(int ordinal) { return require(ordinal == 0, Status::InvalidDevice); }
 
 Status launch(const LaunchRequest &request) {
-  return runtimeCall(
-      [&](Device &d) { return d.libraries->launch(request, Status::InvalidConfiguration); });
+  Status forBadShape = runtimeVersion < 13000 ? Status::InvalidConfiguration : Status::InvalidValue;
+  return runtimeCall([&](Device &d) { return d.libraries->launch(request, forBadShape); });
 }
 
 Status runCopy(Rectangle to, Rectangle from, Extent extent, Direction direction,
@@ -108,7 +111,7 @@ extern "C" {
 Library *__cudaRegisterFatBinary(const void *wrapper) {
   return withLibraries([&](Libraries &all) { return all.registerImage(wrapper); });
 }
-void __cudaRegisterFatBinaryEnd(Library *) {}
+void __cudaNoteRuntimeVersion(int version) { runtimeVersion = version; }
 void __cudaUnregisterFatBinary(Library *library) {
   if (!isInForkedChild())
     withLibraries([&](Libraries &all) { return all.unload(library); });
@@ -172,7 +175,7 @@ Status cudaDeviceCanAccessPeer(int *can, int ordinal, int peer) {
 Status cudaDeviceReset() {
   return runtimeQuery([](Device &d) {
     d.reset();
-    return lastError() = Status::Success;
+    return Status::Success;
   });
 }
 

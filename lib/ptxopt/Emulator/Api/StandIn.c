@@ -7,6 +7,15 @@ int cudaRuntimeGetVersion(int *version) {
   *version = PTXOPT_RUNTIME_VERSION;
   return 0;
 }
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+void __cudaNoteRuntimeVersion(int version);
+
+void __cudaRegisterFatBinaryEnd(void *library) {
+  (void)library;
+  __cudaNoteRuntimeVersion(PTXOPT_RUNTIME_VERSION);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 #else
 typedef int NothingElse;
 #endif

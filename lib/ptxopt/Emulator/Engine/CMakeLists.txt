@@ -26,4 +26,5 @@ ptxopt_add_layer(EmulatorEngine
 target_compile_options(ptxoptEmulatorEngine PUBLIC -march=x86-64-v3)
 # A row is read as any type. Results must be rounded as written, and lane loops vectorized.
 target_compile_options(ptxoptEmulatorEngine PRIVATE
-  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize)
+  -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math -ftree-vectorize
+  -mtune=skylake)

@@ -59,16 +59,23 @@ inline LaneMask trueLanes(const uint32_t *predicate) {
   return lanes;
 }
 
-template <class T> void copyLanes(T *__restrict to, const T *__restrict from, LaneMask lanes) {
+template <class T> void copyLanes(T *to, const T *from, LaneMask lanes) {
+  using Vector [[gnu::vector_size(32)]] = T;
+  constexpr unsigned width = sizeof(Vector) / sizeof(T);
+  auto *target = reinterpret_cast<Vector *>(to);
+  const auto *source = reinterpret_cast<const Vector *>(from);
   if (lanes == allLanes) {
-    for (unsigned lane = 0; lane < warpSize; ++lane)
-      to[lane] = from[lane];
+#pragma GCC unroll 8
+    for (unsigned part = 0; part < warpSize / width; ++part)
+      target[part] = source[part];
     return;
   }
-  for (T lane = 0; lane < warpSize; ++lane) {
-    T keep = (T(lanes) >> lane & 1) - 1;
-    to[lane] = (to[lane] & keep) | (from[lane] & ~keep);
-  }
+  Vector bits = {}, wanted = Vector{} + lanes;
+  for (unsigned lane = 0; lane < width; ++lane)
+    bits[lane] = 1 << lane;
+#pragma GCC unroll 8
+  for (unsigned part = 0; part < warpSize / width; ++part, wanted >>= width)
+    target[part] = (wanted & bits) == bits ? source[part] : target[part];
 }
 
 struct Op {

@@ -53,6 +53,7 @@ private:
   }
 
   static void loop(Cell<Result> *__restrict out, const Cell<Parameters> *__restrict... in) {
+#pragma GCC unroll 8
     for (unsigned lane = 0; lane < warpSize; ++lane)
       out[lane] = one(in[lane]...);
   }

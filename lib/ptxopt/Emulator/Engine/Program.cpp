@@ -184,12 +184,16 @@ Error Program::initialize(const Variable &variable) {
     return Error::success();
   Region region = regionOf(variable);
   unsigned size = std::min(byteSize(variable.type), 8U);
+  auto built = code_.data.find(variable.name());
+  bool isBuilt = built != code_.data.end() && built->second.size() == region.size;
   bool isKnown = true;
   forEachInitialValue(variable, [&](uint64_t offset, const Operand &value) {
     std::optional<uint64_t> bits =
         value.isLiteral() ? literalBits(value, variable.type) : evaluate(value);
     isKnown &= bits && offset + size <= region.size;
-    if (isKnown)
+    if (isKnown && isBuilt && value.isLiteral())
+      std::memcpy(region.host + offset, &built->second[offset], size);
+    else if (isKnown)
       std::memcpy(region.host + offset, &*bits, size);
   });
   if (isKnown)

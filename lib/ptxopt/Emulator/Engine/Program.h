@@ -32,6 +32,8 @@ struct MachineCode {
 
   /// By name. In a whole program, the copy of `f` inside kernel `k` is "$k$f".
   llvm::StringMap<FunctionFacts> functions;
+  /// The initial bytes of variables. A link may have filled in numbers that the PTX lacks.
+  llvm::StringMap<std::string> data;
   /// Whether a function pointer is the address of code, and not a small number.
   bool hasRealAddresses = false;
   /// Whether a kernel's address is too, and not 0.

@@ -8,11 +8,29 @@ namespace ptxopt::emulator {
 
 template <class T> static constexpr unsigned bitsIn = 8 * sizeof(T);
 
+template <class T, bool IsLeft> static const Op *shiftByConstant(const Op &op, char *rows, Warp &) {
+  using Vector [[gnu::vector_size(32)]] = T;
+  auto *out = reinterpret_cast<Vector *>(rows + op.out);
+  auto *in = reinterpret_cast<Vector *>(rows + op.in[0]);
+  unsigned by = op.number;
+#pragma GCC unroll 8
+  for (unsigned part = 0; part < warpSize * sizeof(T) / sizeof(Vector); ++part)
+    out[part] = IsLeft ? in[part] << by : in[part] >> by;
+  return op.next();
+}
+
 static Row shift(Decoder &d) {
-  // A constant amount is then as wide as the value, and needs no conversion as it runs.
-  const Operand &amount = d.operand(2);
-  SmallVector<Input, 2> in = {d.source(1), amount.isLiteral() ? Input(uint32_t(amount.bits()))
-                                                              : Input(d.source(2, Type::U32))};
+  Row value = d.source(1);
+  if (const Operand &by = d.operand(2); by.isLiteral() && by.bits() < bitWidth(d.type()))
+    return withInteger(d.type(), [&]<class T>(T) {
+      Row out = d.temporary(value.isWide);
+      d.emit(d.opcode() == Opcode::Shl ? shiftByConstant<std::make_unsigned_t<T>, true>
+                                       : shiftByConstant<T, false>,
+             out, value)
+          .number = by.bits();
+      return out;
+    });
+  SmallVector<Input, 2> in = {value, d.source(2, Type::U32)};
   if (d.opcode() == Opcode::Shl)
     return withWidth(isWide(d.type()), [&]<class T>(T) {
       return d.map([](T a, T by) { return T(a << by % bitsIn<T>) & -T(by < bitsIn<T>); }, in);

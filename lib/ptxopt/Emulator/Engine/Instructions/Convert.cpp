@@ -20,7 +20,7 @@ float roundToOdd(long double value) {
 static uint32_t dropBits(uint32_t value, uint32_t bits, Rounding rounding) {
   uint32_t dropped = (1U << bits) - 1;
   if (std::isnan(std::bit_cast<float>(value)))
-    return 0x7fffffff & ~dropped;
+    return value & ~dropped;
   bool growsAway = rounding == (value >> 31 ? Rounding::Down : Rounding::Up);
   value += rounding == Rounding::Nearest ? dropped / 2 + (value >> bits & 1) : growsAway * dropped;
   return value & ~dropped;
@@ -34,9 +34,7 @@ Row narrowFloat(Decoder &d, Row value, Type type, Rounding rounding) {
   if (type == Type::F16)
     return withRounding(d, rounding, [&] {
       return d.mapActive(
-          [](float a) -> uint32_t {
-            return std::isnan(a) ? 0x7fff : std::bit_cast<uint16_t>(static_cast<_Float16>(a));
-          },
+          [](float a) -> uint32_t { return std::bit_cast<uint16_t>(static_cast<_Float16>(a)); },
           {value});
     });
   if (type == Type::Bf16)
@@ -155,8 +153,9 @@ static Row floatToFloat(Decoder &d, Row value, Type to, Rounding rounding) {
     return value;
   if (to != Type::F32)
     return d.mapActive([](double a) { return roundToOdd(a); }, {value});
-  return withRounding(d, rounding,
-                      [&] { return d.map([](double a) { return float(a); }, {value}); });
+  return withRounding(
+      d, rounding, [&] { return d.map([](double a) { return float(a); }, {value}); },
+      d.has(".ftz"));
 }
 
 static Row keepFinite(Decoder &d, Row value, Type to) {
@@ -172,9 +171,8 @@ static Row keepFinite(Decoder &d, Row value, Type to) {
 }
 
 static Row finishFloat(Decoder &d, Row value, Type from, Type to, Rounding rounding) {
-  // A conversion between sizes keeps the payload of a NaN.
-  bool keepsNan = to == Type::F32 && (from == Type::F64 || from == Type::Bf16 || isInteger(from));
-  if (!keepsNan || d.has(".sat"))
+  bool keepsNan = from == Type::F64 || (from == Type::Bf16 && to == Type::F32) || d.has(".rna");
+  if ((!keepsNan && !isInteger(from)) || d.has(".sat") || d.has(".relu"))
     value = clampFloat(d, value);
   if (d.has(".satfinite"))
     value = keepFinite(d, value, to);
@@ -209,7 +207,7 @@ void decodeConvert(Decoder &d) {
   for (unsigned index = d.operandCount() - 1; index > 0; --index)
     llvm::append_range(
         values, unpack(d, d.source(index, d.type(1)), byteSize(from), from == d.type(1) ? 1 : 2));
-  bool flushes = d.has(".ftz") && from == Type::F32;
+  bool flushes = d.has(".ftz") && from == Type::F32 && to != Type::F16;
   for (Row &value : values) {
     if (!isInteger(from))
       value = widenFloat(d, flushes ? flush(d, value, from) : value, from);

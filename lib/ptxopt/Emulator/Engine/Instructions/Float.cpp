@@ -40,18 +40,20 @@ Rounding roundingOf(Decoder &d) {
   return Rounding(d.pick({".rn", ".rm", ".rp", ".rz"}).value_or(0));
 }
 
-static const Op *setRounding(const Op &op, char *, Warp &) {
-  constexpr unsigned allExceptionsMasked = 0x1f80, roundingField = 13;
-  __builtin_ia32_ldmxcsr(allExceptionsMasked | op.number << roundingField);
+static const Op *setMode(const Op &op, char *, Warp &) {
+  constexpr unsigned allExceptionsMasked = 0x1f80;
+  __builtin_ia32_ldmxcsr(allExceptionsMasked | op.number);
   return op.next();
 }
 
-Row withRounding(Decoder &d, Rounding rounding, function_ref<Row()> make) {
-  if (rounding == Rounding::Nearest)
+Row withRounding(Decoder &d, Rounding rounding, function_ref<Row()> make, bool flushes) {
+  constexpr unsigned roundingField = 13, flushInputsAndResults = 0x8040;
+  unsigned mode = unsigned(rounding) << roundingField | (flushes ? flushInputsAndResults : 0);
+  if (!mode)
     return make();
-  d.emit(setRounding).number = unsigned(rounding);
+  d.emit(setMode).number = mode;
   Row value = make();
-  d.emit(setRounding).number = unsigned(Rounding::Nearest);
+  d.emit(setMode);
   return value;
 }
 
@@ -93,17 +95,26 @@ static void computeFloats(Decoder &d, function_ref<Row(ArrayRef<Input>)> compute
     d.refuse();
     return;
   }
+  // A result is flushed if it would be subnormal with an exponent of any range, as the host does
+  // it.
+  bool hostFlushes = d.type() == Type::F32 && d.has(".ftz") &&
+                     llvm::is_contained({Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma,
+                                         Opcode::Mad, Opcode::Div, Opcode::Rcp},
+                                        d.opcode());
   SmallVector<Rows, 3> operands;
   for (unsigned index = 1; index < d.operandCount(); ++index)
-    operands.push_back(readFloats(d, index, d.type()));
+    operands.push_back(hostFlushes ? Rows{d.source(index)} : readFloats(d, index, d.type()));
   Rows results;
   for (size_t part = 0; part < operands[0].size(); ++part) {
     SmallVector<Input, 3> in;
     for (const Rows &operand : operands)
       in.push_back(operand[part]);
-    Row value = clampFloat(d, withRounding(d, roundingOf(d), [&] { return compute(in); }));
+    Row value =
+        clampFloat(d, withRounding(d, roundingOf(d), [&] { return compute(in); }, hostFlushes));
+    if (element == Type::F16 && d.has(".ftz"))
+      value = d.map([](float a) { return std::abs(a) < 0x0.fffp-14F ? a * 0 : a; }, {value});
     value = narrowFloat(d, value, element);
-    results.push_back(d.has(".ftz") ? flush(d, value, element) : value);
+    results.push_back(d.has(".ftz") && !hostFlushes ? flush(d, value, element) : value);
   }
   d.result(pack(d, results, byteSize(element))[0]);
 }
@@ -196,7 +207,8 @@ void decodeFloatArithmetic(Decoder &d) {
 static Row upperHalf(Decoder &d, Input value) {
   return d.map(
       [](uint64_t a) {
-        return (std::isnan(std::bit_cast<double>(a)) ? ~uint64_t(0) >> 1 : a) >> 32 << 32;
+        a = a >> 32 << 32;
+        return std::isnan(std::bit_cast<double>(a)) ? uint64_t(INT32_MAX) << 32 : a;
       },
       value);
 }

@@ -43,8 +43,8 @@ void decodeConvert(Decoder &d);
 /// In the order of the processor's own field.
 enum class Rounding : uint8_t { Nearest, Down, Up, Zero };
 Rounding roundingOf(Decoder &d);
-/// The operations that `make` emits round that way.
-Row withRounding(Decoder &d, Rounding rounding, function_ref<Row()> make);
+/// The operations that `make` emits round that way, and may take subnormal numbers for zero.
+Row withRounding(Decoder &d, Rounding rounding, function_ref<Row()> make, bool flushes = false);
 bool isFloat(Type type);
 /// The type of one element of a packed type, and any other type itself.
 Type elementType(Type type);
@@ -111,7 +111,7 @@ const Op *jump(const Op &op, char *rows, Warp &warp);
 const Op *branch(const Op &op, char *rows, Warp &warp);
 
 /// What the stack pointer of a GPU holds as a kernel starts.
-inline constexpr uint32_t stackTop = 0xff'fdc0;
+inline constexpr uint32_t stackTop = 0xff'fcd0;
 
 // Collectives.cpp
 

@@ -82,7 +82,7 @@ static void decodeMultiply(Decoder &d) {
   d.result(product, resultType);
 }
 
-/// PTX leaves a division by zero to the machine. These are a GPU's answers.
+/// PTX leaves the result of a division by zero open, but it must not trap.
 static Row divide(Decoder &d, Row a, Row b, Type type, bool wantsRemainder) {
   return withInteger(type, [&]<class T>(T) {
     return d.mapActive(

@@ -30,7 +30,7 @@ struct View {
 bool isInWindow(uint64_t address) { return address - sharedWindow < 3 * windowSize; }
 
 /// Empty if the memory may not be used in that way.
-View viewAt(Warp &warp, const Op &op, uint64_t address, Use use) {
+inline View viewAt(Warp &warp, const Op &op, uint64_t address, Use use) {
   if (!isInWindow(address)) {
     const Region *region = warp.worker.regionAt(address, op);
     if (!region || (use != Use::Read && region->isReadOnly()))
@@ -39,9 +39,9 @@ View viewAt(Warp &warp, const Op &op, uint64_t address, Use use) {
   }
   if (address < localWindow)
     return {sharedWindow, warp.block.sharedBytes, warp.block.shared};
-  if (address < parameterWindow && use != Use::Atomic)
+  if (address < parameterWindow)
     return {localWindow + localOrigin, warp.frame->localEnd, warp.local.data(), warp.localStride};
-  if (address < parameterWindow || use != Use::Read)
+  if (use != Use::Read)
     return {};
   const std::vector<char> &arguments = warp.block.grid.launch.arguments;
   return {parameterWindow, arguments.size(), const_cast<char *>(arguments.data())};
@@ -77,27 +77,34 @@ void failAccess(Warp &warp, const Op &op, unsigned lane, uint64_t address, uint6
                 describeAddress(warp, address, use));
 }
 
+/// Fails unless the access of each active lane is aligned, and lies in the view.
+bool resolveInView(uint64_t *pointers, const uint64_t *bases, uint64_t offset, uint64_t bytes,
+                   const View &view, LaneMask active) {
+  using Vector [[gnu::vector_size(32)]] = uint64_t;
+  const Vector lanes = {0, 1, 2, 3}, bits = 1 << lanes;
+  uint64_t first = reinterpret_cast<uint64_t>(view.host), step = view.stride;
+  Vector host = {first, first + step, first + 2 * step, first + 3 * step};
+  Vector wanted = Vector{} + active, wrong = {};
+#pragma GCC unroll 8
+  for (unsigned part = 0; part < warpSize / 4; ++part, host += 4 * step, wanted >>= 4) {
+    Vector address = reinterpret_cast<const Vector *>(bases)[part] + offset;
+    Vector inside = address - view.start;
+    Vector faults = (inside | (view.size - bytes - inside)) >> 63 | (address & (bytes - 1));
+    wrong |= faults & Vector((wanted & bits) == bits);
+    reinterpret_cast<Vector *>(pointers)[part] = host + inside;
+  }
+  return !(wrong[0] | wrong[1] | wrong[2] | wrong[3]);
+}
+
 const Op *resolveAddresses(const Op &op, char *rows, Warp &warp) {
   auto kind = std::bit_cast<AccessKind>(op.offset);
-  const uint64_t *__restrict bases = rowAt<uint64_t>(rows, op.in[0]);
-  uint64_t *__restrict pointers = rowAt<uint64_t>(rows, op.out);
-  uint64_t offset = int32_t(op.number), active = warp.active;
-
-  uint64_t first = bases[firstLane(active)] + offset;
+  const uint64_t *bases = rowAt<uint64_t>(rows, op.in[0]);
+  uint64_t *pointers = rowAt<uint64_t>(rows, op.out);
+  uint64_t offset = int32_t(op.number), first = bases[firstLane(warp.active)] + offset;
   View view = viewAt(warp, op, first, kind.use);
-  if (view.size >= kind.bytes && !(kind.isGlobalOnly && isInWindow(first))) {
-    uint64_t last = view.size - kind.bytes, outside = 0, addressBits = 0;
-    uint64_t host = reinterpret_cast<uint64_t>(view.host);
-    for (uint64_t lane = 0; lane < warpSize; ++lane, host += view.stride) {
-      uint64_t address = bases[lane] + offset, inside = address - view.start;
-      uint64_t counts = -(active >> lane & 1);
-      outside |= (inside | (last - inside)) & counts;
-      addressBits |= address & counts;
-      pointers[lane] = host + inside;
-    }
-    if (!(outside >> 63) && !(addressBits & (kind.bytes - 1)))
-      return op.next();
-  }
+  if (view.size >= kind.bytes && !(kind.isGlobalOnly && isInWindow(first)) &&
+      resolveInView(pointers, bases, offset, kind.bytes, view, warp.active))
+    return op.next();
 
   for (unsigned lane : LanesOf{warp.active}) {
     uint64_t address = bases[lane] + offset;
@@ -115,12 +122,14 @@ const Op *resolveAddresses(const Op &op, char *rows, Warp &warp) {
 }
 
 template <class F> void forEachActive(const Warp &warp, F visit) {
-  if (warp.active == allLanes)
-    for (unsigned lane = 0; lane < warpSize; ++lane)
-      visit(lane);
-  else
+  if (warp.active != allLanes) {
     for (unsigned lane : LanesOf{warp.active})
       visit(lane);
+    return;
+  }
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < warpSize; ++lane)
+    visit(lane);
 }
 
 template <class T> const Op *load(const Op &op, char *rows, Warp &warp) {
@@ -296,13 +305,10 @@ char *locate(Warp &warp, const Op &op, unsigned lane, uint64_t address, uint64_t
   bool isInside = inside < view.size &&
                   (bytes <= view.size - inside || (use == Use::Read && bytes == alignment &&
                                                    DeviceMemory::isDeviceAddress(address)));
-  bool isAligned = address % alignment == 0;
-  if (isInside && isAligned)
+  if (isInside && address % alignment == 0)
     return view.host + inside + lane * view.stride;
-  if (!isAligned)
+  if (address % alignment && view.size)
     failAccess(warp, op, lane, address, bytes, use, FaultCode::MisalignedAddress, "a misaligned");
-  else if (use == Use::Atomic && address - localWindow < windowSize)
-    failAccess(warp, op, lane, address, bytes, use, FaultCode::InvalidAddressSpace, "an illegal");
   else
     failAccess(warp, op, lane, address, bytes, use, FaultCode::IllegalAddress, "an illegal");
   return nullptr;

@@ -120,7 +120,7 @@ std::optional<uint64_t> findConstant(StringRef name) {
       .Cases("%cluster_nctaid", "%cluster_nctarank", 1)
       .Cases("%cluster_ctaid", "%cluster_ctarank", "%is_explicit_cluster", 0)
       .Cases("%reserved_smem_offset_begin", "%reserved_smem_offset_0", "%current_graph_exec", 0)
-      .Case("%reserved_smem_offset_1", limits::reservedShared / 4)
+      .Case("%reserved_smem_offset_1", 0)
       .Cases("%reserved_smem_offset_end", "%reserved_smem_offset_cap", limits::reservedShared)
       .StartsWith("%envreg", 0)
       .Default(std::nullopt);

@@ -82,7 +82,7 @@ uint64_t print(SystemCall &call) {
   for (StringRef rest = format; !rest.empty();) {
     text += rest.take_front(rest.find('%'));
     rest = rest.substr(rest.find('%'));
-    size_t end = rest.find_first_not_of("#0- +.*123456789hlzjt", 1);
+    size_t end = rest.find_first_not_of("#0- +.*123456789hl", 1);
     if (end == StringRef::npos) {
       text += rest;
       break;
@@ -97,7 +97,7 @@ uint64_t print(SystemCall &call) {
         spec += letter;
     char conversion = whole.back();
     if (StringRef("diouxX").contains(conversion)) {
-      if (whole.find_first_of("lzjt") != StringRef::npos)
+      if (whole.contains('l'))
         appendFormatted(text, spec + "ll" + conversion, static_cast<long long>(take(8)));
       else
         appendFormatted(text, spec.append(whole.count('h') ? "h" : "") + conversion, int(take(4)));

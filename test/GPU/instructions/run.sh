@@ -1,0 +1,7 @@
+# The emulator is held to sm_90.txt, so a GPU must agree with it too.
+set -eu
+[[ $ARCH == sm_90 ]] || {
+  echo "the results are those of sm_90"
+  exit 77
+}
+timeout 120 python3 -B compare.py sm_90.txt

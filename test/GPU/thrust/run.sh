@@ -1,0 +1,3 @@
+set -eux
+nvcc -std=c++17 -arch="$ARCH" main.cu -o main
+timeout 60 ./main
