@@ -7,10 +7,12 @@ ptxopt_add_layer(Analysis
     CodeSize.cpp
     ControlFlow.cpp
     DefUse.cpp
+    Fingerprint.cpp
     HostProgram.cpp
     Liveness.cpp
     Loops.cpp
     Memory.cpp
+    PointerFlow.cpp
     PointerSources.cpp
     References.cpp
     Uniformity.cpp

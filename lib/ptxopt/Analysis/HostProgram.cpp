@@ -26,6 +26,13 @@ bool HostProgram::mayBeReadOnDevice(const HostVtable &vtable) const {
          });
 }
 
+HostValue HostProgram::valueOf(const Function &function) {
+  auto [entry, isNew] =
+      values.try_emplace(&function, HostValue{HostValue::Kind::Unique, firstFreeNumber});
+  firstFreeNumber += isNew ? functionAlignment : 0;
+  return entry->second;
+}
+
 uint64_t HostProgram::placeholderFor(const HostValue &value) {
   // A hash occurs nowhere else in the code. With these top bits it is positive and has 19 digits,
   // so the text of any value fits in its place.

@@ -137,6 +137,19 @@ public:
   /// There too: where a trial link put each symbol. The real link may differ.
   std::map<std::string, uint64_t> trialAddresses;
 
+  /// There too: what a pointer to each function holds, which all modules of the program agree on.
+  std::map<const Function *, HostValue> values;
+  /// None of those, in any module, is a Unique value from this number on.
+  int64_t firstFreeNumber = 0;
+  /// Whether objects pass between this module and another of the program, so that a vtable pointer
+  /// may lead to device memory that the module does not know.
+  bool sharesVtables = false;
+
+  /// As in nvcc's own pointers, the low bits are free for tags.
+  static constexpr int64_t functionAlignment = 8;
+  /// A function that is not in `values` gets one there.
+  HostValue valueOf(const Function &function);
+
   bool hasVirtualBases() const;
   /// Whether device code could read it, to call a virtual function or to find a virtual base.
   bool mayBeReadOnDevice(const HostVtable &vtable) const;

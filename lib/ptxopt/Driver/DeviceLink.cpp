@@ -16,6 +16,12 @@ static Expected<Assembled> runNvlink(ArrayRef<std::string> units, StringRef inde
   std::vector<std::string> arguments = {"-arch", options.architecture.name(), "-o", output};
   if (debugFlag.isIn(options.ptxasOptions))
     arguments.emplace_back("-g");
+  if (options.linksDeviceRuntime) {
+    Expected<std::string> library = options.toolkit.findLibrary("libcudadevrt.a");
+    if (!library)
+      return library.takeError();
+    arguments.push_back(*library);
+  }
   for (auto [index, unit] : llvm::enumerate(units))
     if (Error error = directory->write("unit" + Twine(index + 1) + ".fatbin", unit)
                           .moveInto(arguments.emplace_back()))

@@ -34,4 +34,13 @@ bool isWholeProgram(ArrayRef<std::string> ptxasOptions);
 /// The options that decide the code, without those that say how it is linked or what is printed.
 std::vector<std::string> codeOptions(ArrayRef<std::string> ptxasOptions);
 
+/// The value of `-maxrregcount`.
+std::optional<unsigned> registerCeiling(ArrayRef<std::string> ptxasOptions);
+
+/// The options for one run of ptxas on the code of several: those that all have, and line
+/// information if any has it.
+std::vector<std::string> commonOptions(ArrayRef<std::vector<std::string>> lists);
+/// What code loses if it is assembled with `common`, other than what its PTX can say instead.
+std::vector<std::string> optionsLostIn(ArrayRef<std::string> common, ArrayRef<std::string> own);
+
 } // namespace ptxopt

@@ -83,7 +83,8 @@ private:
     bool withBody = isDefinition && function.isDefined();
     for (const Directive &directive : signature.directives) {
       // These tune a body, and only the definition may have them.
-      if (!isDefinition && (function.isKernel || directive.name == ".pragma"))
+      if ((!isDefinition && (function.isKernel || directive.name == ".pragma")) ||
+          (!withBody && directive.name == ".local_maxnreg"))
         continue;
       os_ << '\n';
       writer_.writeDirective(directive);

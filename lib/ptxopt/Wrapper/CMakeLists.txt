@@ -13,7 +13,6 @@ ptxopt_add_layer(Wrapper
     HostFacts.cpp
     HostSource.cpp
     HostStep.cpp
-    JointModule.cpp
     KeptCompile.cpp
     KeptFunctions.cpp
     Launcher.cpp
@@ -24,6 +23,17 @@ ptxopt_add_layer(Wrapper
     NvccCommand.cpp
     Packing.cpp
     PassFlags.cpp
+    Program/Borrowing.cpp
+    Program/DeviceTypes.cpp
+    Program/FunctionValues.cpp
+    Program/JointModule.cpp
+    Program/Lending.cpp
+    Program/LinkedCode.cpp
+    Program/Plan.cpp
+    Program/SharedMemoryFit.cpp
+    Program/TypeMatcher.cpp
+    Program/UnitCode.cpp
+    Program/UnitModule.cpp
     ProgramFacts.cpp
     Ptxas.cpp
     PtxasCommand.cpp
@@ -32,9 +42,9 @@ ptxopt_add_layer(Wrapper
     StartupCode.cpp
     Steps.cpp
     StockKernels.cpp
-    UnitJoiner.cpp
     UnitRecord.cpp
     UnitSides.cpp
+    UnitTypes.cpp
     UnitsWithoutPass.cpp
     Words.cpp
   USES Driver Host)

@@ -5,9 +5,9 @@
 #include "ptxopt/Wrapper/Exec.h"
 #include "ptxopt/Wrapper/Folding.h"
 #include "ptxopt/Wrapper/HostFacts.h"
-#include "ptxopt/Wrapper/JointModule.h"
 #include "ptxopt/Wrapper/LinkInputs.h"
 #include "ptxopt/Wrapper/LintUnits.h"
+#include "ptxopt/Wrapper/Program/LinkedCode.h"
 #include "ptxopt/Wrapper/StartupCode.h"
 #include "ptxopt/Wrapper/UnitsWithoutPass.h"
 #include "ptxopt/Wrapper/Words.h"
@@ -109,7 +109,7 @@ public:
     llvm::erase_if(*units, [](const UnitRecord &unit) { return unit.keptPtx.empty(); });
     if (units->empty())
       return runTool(linker_);
-    if (Error error = compileJointModule(*trial, *units, flags))
+    if (Error error = compileModules(*trial, *units, flags))
       return error;
     return linkWithObject();
   }
@@ -165,8 +165,8 @@ private:
     return runTool(linker);
   }
 
-  Error compileJointModule(const ElfFile &trial, ArrayRef<UnitRecord> units,
-                           const PassFlags &flags) const {
+  Error compileModules(const ElfFile &trial, ArrayRef<UnitRecord> units,
+                       const PassFlags &flags) const {
     LinkedProgram program{units};
     if (Error error = readLinkedFacts(trial, llvm::is_contained(arguments_, "-shared"))
                           .moveInto(program.facts))
@@ -176,13 +176,14 @@ private:
     if (Error error =
             checkUnitsWithoutPass(linkInputs(arguments_), trial, units, flags, diagnostics_))
       return error;
-    auto joint = buildJointModule(program, flags, diagnostics_);
-    if (!joint || joint->units.empty())
-      return joint.takeError();
-    auto patching = patchingSource(joint->code.bytes(), joint->placeholders, joint->locals);
+    Expected<LinkedCode> code = buildLinkedCode(program, flags, diagnostics_);
+    if (!code || code->modules.empty())
+      return code.takeError();
+    auto patching =
+        patchingSource(concatenateFatbins(code->modules), code->placeholders, code->locals);
     if (!patching)
       return patching.takeError();
-    return compile(jointRegistrationSource(joint->code, *patching, joint->units));
+    return compile(linkRegistrationSource(code->modules, *patching));
   }
 
   const Command &linker_;

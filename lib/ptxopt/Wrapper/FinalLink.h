@@ -1,8 +1,8 @@
 // The host link of a program or shared library, where portable-calls sees all of it.
 //
 // Only the linker knows which members of which archives it takes. So the link is first done to a
-// temporary file, which then holds the records of exactly the units that count. Their PTX is built
-// into one module, and the real link gets one more object, which registers that.
+// temporary file, which then holds the records of exactly the units that count. Those that use
+// pointers are built anew, and the real link gets one more object, which registers them.
 
 #pragma once
 

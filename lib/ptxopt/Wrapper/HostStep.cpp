@@ -17,6 +17,7 @@
 #include "ptxopt/Wrapper/StartupCode.h"
 #include "ptxopt/Wrapper/Steps.h"
 #include "ptxopt/Wrapper/UnitSides.h"
+#include "ptxopt/Wrapper/UnitTypes.h"
 #include "ptxopt/Wrapper/Words.h"
 
 namespace ptxopt {
@@ -121,6 +122,9 @@ private:
     record_.placeholders = packPlaceholders(host_.placeholders());
     if (!isPortable())
       record_.keptPtx.clear();
+    else if (Error error =
+                 describeTypes(session_, record_, ptxFiles_, source_).moveInto(record_.deviceTypes))
+      return error;
     Expected<std::string> source = record_.embeddingSource();
     if (!source)
       return source.takeError();

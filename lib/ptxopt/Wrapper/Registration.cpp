@@ -59,7 +59,26 @@ std::string emptyLinkSource() {
       .str();
 }
 
-/// The first unit to start registers all, since its constructors may launch any kernel.
+static constexpr llvm::StringLiteral registrationTypes = R"(
+struct Wrapper { int magic, version; const char *data; const void *more; };
+struct Module {
+  unsigned long offset, relocatableOffset;
+  const Wrapper *deviceRuntime;
+  Wrapper wrapper;
+  const char *parts[3];
+  void **handle;
+  Module *earlier;
+};
+struct Unit {
+  const char *id;
+  Module *module;
+  void (*registerWith)(void **);
+  const char *const *renames;
+  unsigned renameCount;
+};
+)";
+
+/// The first unit of a module to start registers all, since its constructors may launch any kernel.
 static constexpr llvm::StringLiteral joiner = R"(
 extern "C" {
 void **__cudaRegisterFatBinary(void *);
@@ -67,8 +86,26 @@ void __cudaRegisterFatBinaryEnd(void **);
 void __cudaUnregisterFatBinary(void **);
 int atexit(void (*)()) throw();
 }
-static void **joint;
-static void unregister() { __cudaUnregisterFatBinary(joint); }
+
+static Module *latest;
+
+static void unregisterLatest() {
+  __cudaUnregisterFatBinary(latest->handle);
+  latest = latest->earlier;
+}
+
+static void *load(Module &module) {
+  static const char *patched;
+  if (!patched) patched = ((Wrapper *)__ptxopt_patch(__ptxopt_fatbin, 0))->data;
+  Wrapper wrapper = {0x466243b1, 1, patched + module.offset, 0};
+  if (module.deviceRuntime) {
+    module.parts[0] = patched + module.relocatableOffset;
+    module.parts[1] = module.deviceRuntime->data;
+    wrapper.version = 2;
+    wrapper.more = module.parts;
+  }
+  return &(module.wrapper = wrapper);
+}
 
 static const Unit *findUnit(const char *id) {
   for (const Unit *unit = units; unit->id; ++unit)
@@ -77,12 +114,17 @@ static const Unit *findUnit(const char *id) {
 }
 
 extern "C" __attribute__((visibility("hidden"))) int __ptxopt_join(const char *id) {
-  if (!findUnit(id)) return 0;
-  if (joint) return 1;
-  joint = __cudaRegisterFatBinary(load());
-  for (const Unit *unit = units; unit->id; ++unit) unit->registerWith(joint);
-  __cudaRegisterFatBinaryEnd(joint);
-  atexit(unregister);
+  const Unit *first = findUnit(id);
+  if (!first) return 0;
+  Module *module = first->module;
+  if (module->handle) return 1;
+  module->handle = __cudaRegisterFatBinary(load(*module));
+  for (const Unit *unit = units; unit->id; ++unit)
+    if (unit->module == module) unit->registerWith(module->handle);
+  __cudaRegisterFatBinaryEnd(module->handle);
+  module->earlier = latest;
+  latest = module;
+  atexit(unregisterLatest);
   return 1;
 }
 
@@ -99,46 +141,47 @@ const char *__ptxopt_joint_name(const char *id, const char *name) {
 }
 )";
 
-/// C++ that defines `void *load()`, which gives the wrapper to register.
-static std::string loadingSource(const JointCode &code) {
-  if (code.deviceRuntime.empty())
-    return "static void *load() { return __ptxopt_patch(__ptxopt_fatbin, 0); }\n";
-  return llvm::formatv(R"(
-struct Wrapper {{ int magic, version; const char *data; };
-extern const Wrapper deviceRuntime __asm__({0});
-static void *load() {{
-  static const char *parts[3];
-  Wrapper *wrapper = (Wrapper *)__ptxopt_patch(__ptxopt_fatbin, parts);
-  parts[0] = wrapper->data + {1};
-  parts[1] = deviceRuntime.data;
-  return wrapper;
-}
-)",
-                       stringLiteral(code.deviceRuntime), code.fatbin.size());
+std::string concatenateFatbins(ArrayRef<LinkedFatbin> modules) {
+  std::string bytes;
+  for (const LinkedFatbin &module : modules)
+    bytes.append(module.fatbin).append(module.relocatableFatbin);
+  return bytes;
 }
 
-std::string jointRegistrationSource(const JointCode &code, StringRef patching,
-                                    ArrayRef<JointUnit> units) {
-  std::string source = emptyLinkSource(), table;
+std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching) {
+  std::string source = emptyLinkSource(), moduleRows, unitRows;
   llvm::raw_string_ostream os(source);
   // Tools such as cuobjdump find the code by its section.
   os << assemblyStatement(".pushsection .nv_fatbin, \"a\"\n.balign 8\n__ptxopt_fatbin:\n" +
-                          assemblyBytes(code.bytes()) + ".popsection\n")
+                          assemblyBytes(concatenateFatbins(modules)) + ".popsection\n")
      << "extern \"C\" __attribute__((visibility(\"hidden\"))) const char __ptxopt_fatbin[];\n"
-     << patching << loadingSource(code);
-  for (auto [index, unit] : llvm::enumerate(units)) {
-    os << "extern \"C\" void __ptxopt_register_" << unit.id << "(void **);\n"
-       << "static const char *const renames" << index << "[] = {";
-    for (const auto &[from, to] : unit.renames)
-      os << stringLiteral(from) << ", " << stringLiteral(to) << ",\n";
-    os << "0};\n";
-    table += llvm::formatv("{{\"{0}\", __ptxopt_register_{0}, renames{1}, {2}},\n", unit.id, index,
-                           unit.renames.size());
+     << patching << "namespace __ptxopt_link {\n"
+     << registrationTypes;
+
+  size_t offset = 0, unitCount = 0;
+  for (auto [index, module] : llvm::enumerate(modules)) {
+    bool usesRuntime = !module.deviceRuntime.empty();
+    if (usesRuntime)
+      os << "extern const Wrapper deviceRuntime __asm__(" << stringLiteral(module.deviceRuntime)
+         << ");\n";
+    moduleRows += llvm::formatv("{{{0}, {1}, {2}},\n", offset, offset + module.fatbin.size(),
+                                usesRuntime ? "&deviceRuntime" : "0");
+    offset += module.fatbin.size() + module.relocatableFatbin.size();
+
+    for (const JointUnit &unit : module.units) {
+      os << "extern \"C\" void __ptxopt_register_" << unit.id << "(void **);\n"
+         << "static const char *const renames" << unitCount << "[] = {";
+      for (const auto &[from, to] : unit.renames)
+        os << stringLiteral(from) << ", " << stringLiteral(to) << ",\n";
+      os << "0};\n";
+      unitRows +=
+          llvm::formatv("{{\"{0}\", modules + {1}, __ptxopt_register_{0}, renames{2}, {3}},\n",
+                        unit.id, index, unitCount++, unit.renames.size());
+    }
   }
-  os << "struct Unit { const char *id; void (*registerWith)(void **); const char *const *renames;"
-        " unsigned renameCount; };\n"
-     << "static const Unit units[] = {" << table << "{0, 0, 0, 0}};\n"
-     << joiner;
+  os << "static Module modules[] = {" << moduleRows << "};\n"
+     << "static const Unit units[] = {" << unitRows << "{0, 0, 0, 0, 0}};\n"
+     << joiner << "}\n";
   return source;
 }
 

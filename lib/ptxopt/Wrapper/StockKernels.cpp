@@ -29,11 +29,6 @@ static bool mayUsePointers(Symbol *symbol) {
   return uses;
 }
 
-static Linkage &linkageOf(Symbol &symbol) {
-  auto *function = dyn_cast<Function>(&symbol);
-  return function ? function->linkage : cast<Variable>(symbol).linkage;
-}
-
 /// Whether both builds must have one and the same. Each numbers its own literals.
 static bool isCommon(Symbol &symbol) {
   if (auto *variable = dyn_cast<Variable>(&symbol))

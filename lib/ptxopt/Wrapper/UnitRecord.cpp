@@ -49,9 +49,9 @@ Expected<std::string> UnitRecord::embeddingSource() const {
   for (const Image &image : images)
     packedImages.push_back(packStrings(
         {image.isPtx ? "ptx" : "cubin", image.architecture, std::to_string(image.source)}));
-  std::string text =
-      packStrings({id, name, packStrings(passFlags), packStrings(ptxasOptions), packStrings(ptx),
-                   packStrings(packedImages), packStrings(keptPtx), hostFacts, placeholders});
+  std::string text = packStrings({id, name, packStrings(passFlags), packStrings(ptxasOptions),
+                                  packStrings(ptx), packStrings(packedImages), packStrings(keptPtx),
+                                  hostFacts, placeholders, deviceTypes});
   Expected<std::string> packed = compress(Compression::Zstd, text);
   if (!packed)
     return packed.takeError();
@@ -72,7 +72,8 @@ static std::optional<UnitRecord> unpackRecord(StringRef text) {
                     {},
                     unpackStrings(fields[6]),
                     fields[7],
-                    fields[8]};
+                    fields[8],
+                    fields.size() > 9 ? fields[9] : ""};
   for (const std::string &packed : unpackStrings(fields[5])) {
     std::vector<std::string> image = unpackStrings(packed);
     size_t source = 0;

@@ -38,6 +38,8 @@ struct UnitRecord {
   std::string hostFacts;
   /// With those too: the packed placeholders in the unit's own code.
   std::string placeholders = {};
+  /// With portable-calls: packed DeviceTypes. The first release wrote none.
+  std::string deviceTypes = {};
 
   bool isRelocatable() const;
 

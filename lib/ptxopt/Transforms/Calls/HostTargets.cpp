@@ -37,9 +37,9 @@ static void addMissingThunks(HostProgram &host) {
         function.device = addThunk(*thunk, *target);
 }
 
-void addHostTargets(Module &module, HostProgram &host) {
+void addHostTargets(Module &module, HostProgram &host, ArrayRef<Operand> otherTargets) {
   addMissingThunks(host);
-  SmallVector<Operand> targets;
+  SmallVector<Operand> targets(otherTargets);
   for (const HostFunction &function : host.functions)
     if (function.isAddressTaken && function.device)
       targets.emplace_back(function.device);

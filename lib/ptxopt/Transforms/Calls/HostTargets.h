@@ -12,8 +12,9 @@ namespace ptxopt {
 inline constexpr llvm::StringLiteral hostTargetsName = "__ptxopt_host_targets";
 
 /// Gives each host vtable that device code can use a twin, with the device's functions in its
-/// slots. Each HostFunction::device must be in `module`, or null.
-void addHostTargets(Module &module, HostProgram &host);
+/// slots. Each HostFunction::device must be in `module`, or null. `otherTargets` are the
+/// functions and address points that other units let out.
+void addHostTargets(Module &module, HostProgram &host, ArrayRef<Operand> otherTargets);
 
 /// A table with the device's functions in its slots. One with none keeps the host's address, for
 /// the message.

@@ -34,10 +34,6 @@ public:
       : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
         vtables_(module), checks_(module, host_, constants_, vtables_),
         exposed_(exposedFunctions(module)) {
-    for (const HostFunction &function : host_.functions)
-      if (function.isAddressTaken && function.device)
-        values_.try_emplace(function.device,
-                            HostValue{HostValue::Kind::Address, 0, function.symbol});
     for (auto [index, vtable] : llvm::enumerate(host_.vtables))
       if (Variable *twin = findTwin(module, index))
         twins_[twin] = &vtable;
@@ -71,10 +67,7 @@ public:
 
 private:
   HostValue valueOf(Function &function, int64_t offset) {
-    // As in nvcc's own pointers, the low bits are free for tags.
-    constexpr int64_t alignment = 8;
-    HostValue unique{HostValue::Kind::Unique, alignment * int64_t(values_.size())};
-    HostValue value = values_.try_emplace(&function.resolveAlias(), unique).first->second;
+    HostValue value = host_.valueOf(function.resolveAlias());
     value.number += offset;
     return value;
   }
@@ -167,9 +160,10 @@ private:
     std::vector<VtableRead> reads;
     llvm::DenseSet<Instruction *> ofCalls;
     for (Instruction *load : slotLoads) {
-      bool isSlot = choosesVirtualFunction(*load, analyses, virtuals_);
+      bool isSlot = !host_.sharesVtables && choosesVirtualFunction(*load, analyses, virtuals_);
       // A load that the compiler knows to be global is most likely from an array of pointers.
-      if (isSlot || !twins_.empty() || load->mnemonic().space() != StateSpace::Global)
+      if (isSlot || host_.sharesVtables || !twins_.empty() ||
+          load->mnemonic().space() != StateSpace::Global)
         reads.push_back({load, isSlot ? VtableRead::Slot : VtableRead::MaybeSlot});
       // Data can have the same shape, so this is believed only of a program with virtual bases.
       if (isSlot && host_.hasVirtualBases())
@@ -303,7 +297,6 @@ private:
   llvm::DenseSet<Function *> exposed_;
   /// The functions to which only a vtable can lead.
   llvm::DenseSet<Function *> virtuals_;
-  llvm::DenseMap<Function *, HostValue> values_;
   llvm::DenseMap<Symbol *, const HostVtable *> twins_;
   std::map<Function *, llvm::SetVector<Instruction *>> slotLoads_;
   llvm::DenseSet<Instruction *> realAddresses_;

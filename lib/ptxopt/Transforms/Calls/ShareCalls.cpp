@@ -17,6 +17,7 @@
 #include "ptxopt/Transforms/Utils/Normalize.h"
 
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace ptxopt {
 namespace {
@@ -66,11 +67,13 @@ void share(Function &function, const Cases &cases) {
   Module &module = function.module();
   Register *target = function.createRegister(bitsType(module.pointerWidth()));
   CallSite shared = cases.front();
-  auto &prototype = module.create<CallPrototype>();
-  prototype.signature = *shared.signature();
-  prototype.signature.directives = {};
+  // With a list in place of a prototype, nvlink counts no other unit's functions towards the
+  // kernel.
+  auto &targets = module.create<TargetList>();
+  targets.targets = module.copy<Operand>(
+      llvm::map_to_vector(cases, [](const CallSite &each) { return each.callee; }));
   shared.callee = target;
-  shared.targets = &prototype;
+  shared.targets = &targets;
 
   BasicBlock &last = *cases.back().instruction().parent();
   BasicBlock &block = function.createBlock(&last);

@@ -7,16 +7,24 @@ namespace ptxopt {
 
 using link::Replacements;
 
-/// Moves the `.extern` declarations inside functions to the top level, where they can be resolved.
-static void hoistExterns(Module &module) {
+Linkage &linkageOf(Symbol &symbol) {
+  auto *function = dyn_cast<Function>(&symbol);
+  return function ? function->linkage : cast<Variable>(symbol).linkage;
+}
+
+Linkage linkageOf(const Symbol &symbol) { return linkageOf(const_cast<Symbol &>(symbol)); }
+
+void hoistVariables(Module &module, function_ref<bool(const Variable &)> shouldHoist) {
   for (Function *function : module.definedFunctions()) {
     assert(!function->isNormalized && "its names could hide those of other modules");
     auto hoist = [&](Symbol *symbol) {
       auto *variable = dyn_cast<Variable>(symbol);
-      if (!variable || variable->linkage != Linkage::Extern || variable->isRange())
+      if (!variable || variable->isRange() || !shouldHoist(*variable))
         return false;
       variable->isLocal = false;
       module.items.emplace_back(Item::Kind::Definition, *variable);
+      if (!module.lookUp(variable->name()))
+        module.bind(*variable);
       return true;
     };
     llvm::erase_if(function->locals, hoist);
@@ -110,7 +118,7 @@ static void bindNames(Module &module) {
         inner.insert(own.name().rtrim("0123456789"));
     });
   std::ranges::stable_sort(symbols, {}, [](const Symbol *symbol) {
-    return std::pair(link::linkageOf(*symbol) == Linkage::Internal, !link::isUndefined(*symbol));
+    return std::pair(linkageOf(*symbol) == Linkage::Internal, !link::isUndefined(*symbol));
   });
 
   std::vector<Symbol *> clashing;
@@ -141,12 +149,21 @@ Expected<LinkedModule> linkModules(std::vector<LinkInput> inputs, DiagnosticEngi
     return result;
   }
 
+  Module &first = *inputs.front().module;
+  bool keepsDebugInfo =
+      first.isDebug() && llvm::none_of(llvm::drop_begin(inputs), [](const LinkInput &input) {
+        return link::hasDebugInfo(*input.module);
+      });
   if (Error error = link::mergeHeaders(inputs))
     return error;
+  if (keepsDebugInfo)
+    first.targets.emplace_back("debug");
   for (LinkInput &input : inputs) {
     if (Error error = checkRanges(*input.module))
       return error;
-    hoistExterns(*input.module);
+    // They can only be resolved at the top level.
+    hoistVariables(*input.module,
+                   [](const Variable &variable) { return variable.linkage == Linkage::Extern; });
   }
   Expected<Replacements> replacements = link::resolveSymbols(inputs);
   if (!replacements)
@@ -163,7 +180,9 @@ Expected<LinkedModule> linkModules(std::vector<LinkInput> inputs, DiagnosticEngi
     replaceSymbols(*input.module, *replacements);
   }
 
-  std::vector<Item> debugInfo = link::mergeDebugInfo(inputs, diagnostics);
+  std::vector<Item> debugInfo;
+  if (!keepsDebugInfo)
+    debugInfo = link::mergeDebugInfo(inputs, diagnostics);
   result.module = concatenate(inputs);
   llvm::append_range(result.module->items, debugInfo);
   bindNames(*result.module);

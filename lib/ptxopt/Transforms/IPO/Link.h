@@ -28,4 +28,19 @@ struct LinkedModule {
 /// get a suffix such as `$1`. A single input is returned as it is.
 Expected<LinkedModule> linkModules(std::vector<LinkInput> inputs, DiagnosticEngine &diagnostics);
 
+/// Whether the two have headers that one module can serve.
+bool canLink(const Module &a, const Module &b);
+
+/// Of a module-level function or variable.
+Linkage linkageOf(const Symbol &symbol);
+Linkage &linkageOf(Symbol &symbol);
+
+/// Moves the variables that functions declare and `shouldHoist` accepts to the top level.
+void hoistVariables(Module &module, function_ref<bool(const Variable &)> shouldHoist);
+
+/// Removes the debug information that names symbols, and with it the `.target debug`.
+void dropDebugSections(Module &module);
+/// Removes the rest too. If only its first input has any, a link keeps all of that.
+void dropLineInformation(Module &module);
+
 } // namespace ptxopt

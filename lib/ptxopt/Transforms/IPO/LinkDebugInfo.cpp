@@ -10,6 +10,16 @@
 namespace ptxopt::link {
 namespace {
 
+bool describesSymbols(const Item &item) {
+  return (item.kind == Item::Kind::Section && item.section->name != debugStringSection) ||
+         (item.kind == Item::Kind::Directive && item.directive->name.starts_with("@@"));
+}
+
+bool isDebugInfo(const Item &item) {
+  return item.kind == Item::Kind::File || item.kind == Item::Kind::Section ||
+         describesSymbols(item);
+}
+
 class DebugInfoMerger {
 public:
   explicit DebugInfoMerger(Module &linked) : linked_(linked), strings_(linked.createDataList()) {}
@@ -25,8 +35,7 @@ public:
         takeFile(*item.file);
       else if (item.kind == Item::Kind::Section && item.section->name == debugStringSection)
         takeStrings(*item.section->data);
-      else if (item.kind == Item::Kind::Section ||
-               (item.kind == Item::Kind::Directive && item.directive->name.starts_with("@@")))
+      else if (describesSymbols(item))
         dropped = true;
       else
         return false;
@@ -117,4 +126,26 @@ std::vector<Item> mergeDebugInfo(ArrayRef<LinkInput> inputs, DiagnosticEngine &d
   return merger.finish();
 }
 
+bool hasDebugInfo(const Module &module) { return llvm::any_of(module.items, isDebugInfo); }
+
 } // namespace ptxopt::link
+
+namespace ptxopt {
+
+void dropDebugSections(Module &module) {
+  llvm::erase_if(module.items, link::describesSymbols);
+  llvm::erase(module.targets, "debug");
+}
+
+void dropLineInformation(Module &module) {
+  llvm::erase_if(module.items, link::isDebugInfo);
+  for (Function *function : module.definedFunctions())
+    for (BasicBlock &block : *function)
+      for (Instruction &statement : llvm::make_early_inc_range(block)) {
+        statement.setOrigin(nullptr, statement.sourceOffset());
+        if (statement.marker() == Marker::Loc)
+          statement.erase();
+      }
+}
+
+} // namespace ptxopt

@@ -96,3 +96,7 @@ Error mergeHeaders(ArrayRef<LinkInput> inputs) {
 }
 
 } // namespace ptxopt::link
+
+bool ptxopt::canLink(const Module &a, const Module &b) {
+  return !llvm::errorToBool(link::checkPair(a, b));
+}

@@ -25,11 +25,6 @@ struct Candidate {
 
 } // namespace
 
-Linkage linkageOf(const Symbol &symbol) {
-  const auto *function = dyn_cast<Function>(&symbol);
-  return function ? function->linkage : cast<Variable>(symbol).linkage;
-}
-
 bool isUndefined(const Symbol &symbol) {
   const auto *function = dyn_cast<Function>(&symbol);
   return function ? !function->isDefined() && !function->aliasee

@@ -12,7 +12,7 @@ static bool isConstant(const Variable &variable) { return variable.space == Stat
 
 uint64_t constantBytes(const Variable &variable) {
   return isConstant(variable) && variable.linkage != Linkage::Extern
-             ? llvm::alignTo(variable.size().value_or(0), variable.effectiveAlignment())
+             ? variable.size().value_or(0) + variable.effectiveAlignment() - 1
              : 0;
 }
 
@@ -146,7 +146,7 @@ std::vector<Variable *> fitConstants(Module &module, uint64_t capacity) {
   auto bytesInUse = [&] {
     uint64_t bytes = 0;
     for (const Variable *variable : constantsOf(module))
-      if (constantBytes(*variable))
+      if (variable->linkage != Linkage::Extern && variable->size())
         bytes = llvm::alignTo(bytes, variable->effectiveAlignment()) + *variable->size();
     return bytes;
   };

@@ -12,7 +12,7 @@ namespace ptxopt {
 
 inline constexpr uint64_t constantBankSize = 65536;
 
-/// The room that a variable takes in the bank, at most. Zero if it lies elsewhere.
+/// The room that a variable takes in the bank, with the most padding. Zero if it lies elsewhere.
 uint64_t constantBytes(const Variable &variable);
 
 /// Which constants can move apart from which others. A load names its state space, so all the

@@ -74,6 +74,12 @@ bool capRegisters(Function &kernel, unsigned limit, bool includesCallees) {
   return kernel.module().version >= limitDirectiveVersion && lowerLimit(kernel, limit);
 }
 
+void capUnboundedKernels(Module &module, unsigned limit) {
+  for (Function *function : module.definedFunctions())
+    if (function->isKernel && !valueOf(*function, ".maxntid") && !valueOf(*function, ".reqntid"))
+      capRegisters(*function, limit, /*includesCallees=*/true);
+}
+
 namespace {
 
 /// Walks the calls as nvlink sees them: an indirect one reaches every function of its signature
@@ -142,11 +148,6 @@ bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling) {
   for (auto [limit, kernel] : kernels)
     for (Function *callee : walker.reach(*kernel))
       changed |= lowerLimit(*callee, std::min<uint64_t>(limit, ceiling.value_or(mostRegisters)));
-  // An alias must be declared just as its function is.
-  for (Function *function : module.functions())
-    if (function->aliasee)
-      if (uint64_t limit = valueOf(*function->aliasee, limitDirective))
-        changed |= lowerLimit(*function, limit);
   return changed;
 }
 

@@ -27,6 +27,9 @@ unsigned registersForBlock(unsigned threads);
 /// kernel changed.
 bool capRegisters(Function &kernel, unsigned limit, bool includesCallees);
 
+/// Says in the PTX what `-maxrregcount` says. Launch bounds take precedence over that.
+void capUnboundedKernels(Module &module, unsigned limit);
+
 /// Gives each function the tightest limit of the kernels that can reach it, or `ceiling` if that
 /// is lower. Does nothing before PTX 8.8, which lacks the directive. Returns whether it changed
 /// the module.

@@ -1,0 +1,75 @@
+#include "ptxopt/Wrapper/Program/Lending.h"
+
+#include "ptxopt/Analysis/References.h"
+#include "ptxopt/IR/Printer.h"
+#include "ptxopt/Transforms/IPO/Link.h"
+#include "ptxopt/Wrapper/LinkOptions.h"
+
+namespace ptxopt {
+
+static void keepOnly(Module &module, const UnitCode &unit, ArrayRef<Symbol *> code) {
+  std::vector<Symbol *> roots;
+  roots.reserve(code.size());
+  for (Symbol *symbol : code)
+    roots.push_back(module.lookUp(unit.unit().newNameOf(symbol->name())));
+  keepOnlyReachable(module, roots);
+}
+
+Expected<Loans> collectLoans(const Variant &variant) {
+  std::map<size_t, llvm::SetVector<Symbol *>> lent;
+  for (auto [unit, needs] : llvm::enumerate(variant.needs))
+    for (const auto &[owner, code] : needs.code)
+      if (owner != unit)
+        lent[owner].insert(code.begin(), code.end());
+
+  Loans loans;
+  DiagnosticEngine unheard([](const Diagnostic &) {});
+  for (const auto &[owner, code] : lent) {
+    auto module = variant.units[owner]->load(UnitCode::Build::Kept, unheard);
+    if (!module)
+      return module.takeError();
+    dropDebugSections(**module);
+    keepOnly(**module, *variant.units[owner], code.getArrayRef());
+    loans[owner] = printModule(**module);
+  }
+  return loans;
+}
+
+Expected<std::unique_ptr<Module>> borrow(const UnitCode &lender, StringRef loan,
+                                         ArrayRef<Symbol *> code) {
+  auto module = readUnitPtx(lender.firstRecord(), loan);
+  if (!module)
+    return module;
+  keepOnly(**module, lender, code);
+  for (Symbol *symbol : (*module)->symbols())
+    if (linkageOf(*symbol) != Linkage::Extern)
+      linkageOf(*symbol) = Linkage::Internal;
+  return module;
+}
+
+std::vector<Variable *> findCommonSharedVariables(const UnitCode &unit, ArrayRef<Symbol *> code) {
+  llvm::SetVector<Variable *, std::vector<Variable *>> found;
+  for (Symbol *user : code)
+    Module::forEachReference(*user, [&](Operand &operand) {
+      auto *variable = dyn_cast<Variable>(operand.symbol());
+      if (variable && variable->space == StateSpace::Shared && variable->linkage != Linkage::Extern)
+        found.insert(variable);
+    });
+  found.remove_if([&](Variable *variable) { return !isSharedByUnits(*variable, unit.kept()); });
+  return found.takeVector();
+}
+
+void prepareToMerge(Module &module, ArrayRef<Variable *> common) {
+  auto isCommon = [&](const Variable &variable) {
+    return variable.space == StateSpace::Shared && llvm::any_of(common, [&](Variable *other) {
+             return other->name() == variable.name() && other->size() == variable.size();
+           });
+  };
+  // nvcc moves a variable into the only function that uses it.
+  hoistVariables(module, isCommon);
+  for (Variable *variable : module.variables())
+    if (isCommon(*variable))
+      variable->linkage = Linkage::Weak;
+}
+
+} // namespace ptxopt

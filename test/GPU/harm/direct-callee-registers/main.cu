@@ -1,0 +1,29 @@
+// The heavy function is only ever called directly, so the kernel of 1024 threads does not pay for
+// it.
+#include "../../check.h"
+__device__ __noinline__ int relax(int rounds) {
+  double v[48], sum = 0;
+#pragma unroll
+  for (int i = 0; i < 48; ++i)
+    v[i] = rounds + i;
+  for (int round = 0; round < rounds; ++round)
+#pragma unroll
+    for (int i = 0; i < 48; ++i)
+      v[i] = v[i] * v[(i + 7) % 48] + 1;
+#pragma unroll
+  for (int i = 0; i < 48; ++i)
+    sum += v[i];
+  return sum;
+}
+__global__ void narrow(int *out) { *out = relax(threadIdx.x); }
+__device__ int inc(int x) { return x + 1; }
+__device__ int (*step)(int) = inc;
+__global__ void wide(int *out) { out[threadIdx.x] = step(threadIdx.x); }
+int main() {
+  int *out = deviceArray<int>(1024);
+  narrow<<<1, 1>>>(out);
+  expect("narrow", out, 1, [](int) { return 48 * 47 / 2; });
+  wide<<<1, 1024>>>(out);
+  expect("wide", out, 1024, [](int i) { return i + 1; });
+  return pass();
+}
