@@ -1,5 +1,6 @@
 #include "ptxopt/Analysis/HostProgram.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/xxhash.h"
 
 namespace ptxopt {
@@ -33,6 +34,26 @@ HostValue HostProgram::valueOf(const Function &function) {
   return entry->second;
 }
 
+/// Two vtables with the same functions may well be one.
+static uint64_t targetAt(const HostProgram &host, const HostSymbol &symbol) {
+  for (const HostFunction &function : host.functions)
+    if (function.isAddressTaken && function.device && function.symbol == symbol)
+      return llvm::xxh3_64bits(symbol.unit + " " + symbol.name);
+  for (const HostVtable &vtable : host.vtables) {
+    if (vtable.symbol != symbol)
+      continue;
+    std::string words;
+    for (const HostVtable::Word &word :
+         llvm::concat<const HostVtable::Word>(vtable.words, vtable.deviceWords)) {
+      const HostFunction *function = word.function ? &host.functions[*word.function] : nullptr;
+      words += function ? function->symbol.unit + function->symbol.name + " "
+                        : std::to_string(word.number) + " ";
+    }
+    return llvm::xxh3_64bits(words);
+  }
+  return 0;
+}
+
 uint64_t HostProgram::placeholderFor(const HostValue &value) {
   // A hash occurs nowhere else in the code. With these top bits it is positive and has 19 digits,
   // so the text of any value fits in its place.
@@ -42,14 +63,7 @@ uint64_t HostProgram::placeholderFor(const HostValue &value) {
   uint64_t placeholder = llvm::xxh3_64bits(text) >> 2 | uint64_t(1) << 62;
   auto [entry, isNew] = placeholders_.emplace(placeholder, value);
   if (isNew && isLinked && value.kind == HostValue::Kind::Address)
-    entry->second.isTarget = llvm::any_of(functions,
-                                          [&](const HostFunction &function) {
-                                            return function.isAddressTaken && function.device &&
-                                                   function.symbol == value.symbol;
-                                          }) ||
-                             llvm::any_of(vtables, [&](const HostVtable &vtable) {
-                               return vtable.symbol == value.symbol;
-                             });
+    entry->second.target = targetAt(*this, value.symbol);
   return placeholder;
 }
 

@@ -108,8 +108,8 @@ struct HostValue {
   Kind kind;
   int64_t number = 0;
   HostSymbol symbol = {};
-  /// In placeholders(): whether calls tell `symbol` from all others by its address.
-  bool isTarget = false;
+  /// In placeholders(), if calls know `symbol` by its address: a digest of what they then reach.
+  uint64_t target = 0;
 
   auto operator<=>(const HostValue &) const = default;
 };

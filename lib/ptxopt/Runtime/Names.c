@@ -1,9 +1,11 @@
 #include "ptxopt/Runtime/Names.h"
 
+#include <ctype.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,10 +37,11 @@ static const char *withoutStaticPrefix(const char *name) {
 }
 
 static void eraseScopes(char *text, const char *start) {
-  for (char *scope; (scope = strstr(text, start)) != NULL; text = scope) {
+  for (char *scope = text; (scope = strstr(scope, start)) != NULL;) {
+    bool isInWord = scope != text && (isalnum((unsigned char)scope[-1]) || scope[-1] == '_');
     const char *end = scope + strlen(start);
     end += strcspn(end, ":(<, ");
-    if (strncmp(end, "::", 2) == 0)
+    if (!isInWord && strncmp(end, "::", 2) == 0)
       memmove(scope, end + 2, strlen(end + 2) + 1);
     else
       ++scope;

@@ -43,6 +43,7 @@ public:
   SmallVector<ThunkAdjustment, 2> adjustments;
   StringRef thunkTarget;
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
   Node *parseUnqualifiedName(NameState *state, Node *scope, itanium::ModuleName *module) {
     Local *local = std::exchange(pending_, nullptr);
     if (local)
@@ -124,6 +125,7 @@ public:
     First = start;
     return Base::parseSpecialName();
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   struct Local {

@@ -63,7 +63,8 @@ void DeviceFunctions::Index::addStandIns(Function &destroyer,
     NamePart member{NamePart::Member, {}, {&owner, &destructor}};
     return keys.of(NamePart{NamePart::Function, name.text, {&member}});
   };
-  standIns[keyOfDestructor("1")] = &destroyer;
+  // Clang puts the variant for a base into the vtable where the two are the same.
+  standIns[keyOfDestructor("1")] = standIns[keyOfDestructor("2")] = &destroyer;
   standIns[keyOfDestructor("0")] = deleters.lookup(keys.of(owner));
 }
 

@@ -25,6 +25,12 @@ static bool isForConstruction(const ElfSymbol &symbol) {
   return symbol.name.starts_with("_ZTC") || symbol.name.starts_with("_ZTT");
 }
 
+static bool isBaseDestructor(StringRef symbol) {
+  MangledName name(symbol);
+  const NamePart *last = name.root() ? &name.root()->baseName() : nullptr;
+  return last && last->kind == NamePart::Destructor && last->text == "2";
+}
+
 /// Unwinding tables and lists of constructors name functions, but not for the program to see.
 static bool holdsProgramAddresses(const ElfSection &section) {
   return section.header.sh_flags & elf::SHF_ALLOC && !section.name.starts_with(".eh_frame") &&
@@ -47,7 +53,7 @@ public:
         continue;
       // Two variants of a destructor may be one function. Vtables hold the first.
       const ElfSymbol *&known = byPlace_[{symbol.section, symbol.record.st_value}];
-      if (!known || known->name.ends_with("D2Ev"))
+      if (!known || isBaseDestructor(known->name))
         known = &symbol;
     }
   }

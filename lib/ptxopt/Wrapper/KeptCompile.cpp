@@ -51,11 +51,15 @@ public:
 
 private:
   Expected<bool> attempt(const SourceEdits &edits) {
-    for (bool keepsAll = keepsAll_;;) {
+    for (;;) {
+      std::string source = editor_.edit(edits);
+      if (source == rejected_)
+        return false;
       Command cicc = cicc_;
-      if (keepsAll && !llvm::is_contained(cicc.arguments, keepAllFlag))
+      if (keepsAll_ && !llvm::is_contained(cicc.arguments, keepAllFlag))
         cicc.arguments.insert(cicc.arguments.begin(), keepAllFlag.str());
-      Expected<FrontEndResult> result = compileEdited(session_, cicc, editor_.edit(edits));
+      Expected<FrontEndResult> result = compileEdited(session_, cicc, source);
+      rejected_ = std::move(source);
       if (!result)
         return result.takeError();
       if (result->errors.empty())
@@ -70,8 +74,6 @@ private:
         kept.givenUp.emplace(name, failure_);
       if (names.empty())
         return false;
-      // The flag would keep them all the same.
-      keepsAll = keepsAll_ = false;
     }
   }
 
@@ -153,6 +155,8 @@ private:
   std::string output_;
   /// The latest message of a tool that rejected something.
   std::string failure_;
+  /// The source of the latest attempt. Many edits change nothing in most units.
+  std::string rejected_;
 };
 
 } // namespace

@@ -93,8 +93,9 @@ bool BodyText::emptyUnbalanced() {
 }
 
 bool BodyText::emptyAt(size_t line, StringRef reason) {
-  auto body = llvm::partition_point(bodies_, [&](const Body &each) { return each.begin < line; });
-  if (body == bodies_.begin() || line > (--body)->end + 1 || !body->ending.empty())
+  auto body = llvm::partition_point(
+      bodies_, [&](const Body &each) { return each.end && each.end + 1 < line; });
+  if (body == bodies_.end() || !body->end || line <= body->begin || !body->ending.empty())
     return false;
   empty(*body, reason);
   return true;

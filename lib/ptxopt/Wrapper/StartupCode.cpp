@@ -97,7 +97,7 @@ static void checkTargets() {
     if (!address) continue;
     Word slot = (Word)address % size;
     while (seen[slot] && *seen[slot]->address != address) slot = (slot + 1) % size;
-    if (seen[slot] && seen[slot] != target) {
+    if (seen[slot] && seen[slot]->digest != target->digest) {
       __ptxopt_print(2, "ptxopt: '%s' and '%s' have the same address on the host, so the device "
                         "cannot tell them apart; build without the folding of identical code\n",
                      seen[slot]->name, target->name);
@@ -112,16 +112,17 @@ static void checkTargets() {
 /// folded two targets into one. `slotOf` gives the C++ for where a symbol's address is.
 static std::string targetCheckSource(const std::map<uint64_t, HostValue> &values,
                                      function_ref<std::string(const HostSymbol &)> slotOf) {
-  std::set<HostSymbol> targets;
+  std::map<HostSymbol, uint64_t> targets;
   for (const HostValue &value : llvm::make_second_range(values))
-    if (value.isTarget)
-      targets.insert(value.symbol);
+    if (value.target)
+      targets.emplace(value.symbol, value.target);
   std::string source = "namespace __ptxopt {\n"
-                       "struct Target { void *const *address; const char *name; };\n"
+                       "struct Target { void *const *address; const char *name; Word digest; };\n"
                        "static const Target targets[] = {\n";
-  for (const HostSymbol &symbol : targets)
-    source += "{" + slotOf(symbol) + ", " + stringLiteral(sourceName(symbol.name)) + "},\n";
-  return source + "{0, 0}};\n" + targetChecker.str() + "}\n";
+  for (const auto &[symbol, digest] : targets)
+    source += "{" + slotOf(symbol) + ", " + stringLiteral(sourceName(symbol.name)) + ", " +
+              std::to_string(digest) + "UL},\n";
+  return source + "{0, 0, 0}};\n" + targetChecker.str() + "}\n";
 }
 
 std::string localAddressesName(StringRef unit) { return ("__ptxopt_locals_" + unit).str(); }

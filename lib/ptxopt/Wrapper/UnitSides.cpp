@@ -14,7 +14,6 @@
 #include "ptxopt/Wrapper/Words.h"
 
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 
 #include <deque>
 
@@ -86,10 +85,11 @@ private:
     return Error::success();
   }
 
-  /// The name of the file that is to be compiled for the facts.
-  Expected<std::string> labelHostSource() {
+  /// The real compilation gets the labels too, since they may change how a compiler numbers
+  /// lambdas.
+  Error labelHostSource() {
     if (labels_.host.empty())
-      return unit_.source.str();
+      return Error::success();
     std::string labelled = session_.noteFor(unit_.source, "cpp");
     Command cudafe = quietRerunOf(host_->command);
     setOptionValue(cudafe.arguments, "--gen_c_file_name", labelled);
@@ -101,24 +101,21 @@ private:
       warn("lambdas and local classes cannot be matched with their device versions, and a call of "
            "one that the host names will stop its kernel: " +
            result->errors.front().text);
-      return unit_.source.str();
+      return Error::success();
     }
     auto generated = readFile(labelled);
     if (!generated)
       return generated.takeError();
-    if (Error error = writeFile(labelled, labelWrapperTags((*generated)->getBuffer())))
-      return error;
-    return labelled;
+    return writeFile(unit_.source, labelWrapperTags((*generated)->getBuffer()));
   }
 
-  Error compileProbe(StringRef source, StringRef object) const {
+  Error compileProbe(StringRef object) const {
     Command probe = unit_.compiler;
-    std::ranges::replace(probe.arguments, unit_.source.str(), source.str());
+
     setOptionValue(probe.arguments, "-o", object);
-    StringRef folder = llvm::sys::path::parent_path(unit_.source);
+
     probe.arguments.insert(probe.arguments.end(),
-                           {"-iquote", folder.empty() ? "." : folder.str(), "-w", "-g0", "-fno-lto",
-                            "-ffunction-sections", "-fdata-sections"});
+                           {"-w", "-g0", "-fno-lto", "-ffunction-sections", "-fdata-sections"});
     // An optimizer would remove functions and vtables, but some code compiles only with one.
     Command unoptimized = probe;
     unoptimized.arguments.emplace_back("-O0");
@@ -130,9 +127,8 @@ private:
   }
 
   Error readHostSide() {
-    Expected<std::string> source = labelHostSource();
-    if (!source)
-      return source.takeError();
+    if (Error error = labelHostSource())
+      return error;
     // The stub file launches and registers kernels, and includes the fat binary.
     auto stub = readFile(unit_.stub);
     if (!stub)
@@ -140,7 +136,7 @@ private:
     std::string stubText = (*stub)->getBuffer().str(), object = session_.noteFor(unit_.stub, "o");
     if (Error error = writeFile(unit_.stub, ""))
       return error;
-    Error failure = compileProbe(*source, object);
+    Error failure = compileProbe(object);
     if (Error error = llvm::joinErrors(std::move(failure), writeFile(unit_.stub, stubText)))
       return error;
 
@@ -196,6 +192,9 @@ private:
       llvm::append_range(host.deviceMembers,
                          findVirtualMemberPointers(device.tokens, Side::Device));
     }
+    for (const HostVtable &vtable : host.vtables)
+      if (host.mayBeReadOnDevice(vtable))
+        readOnDevice_.insert(vtable.symbol);
     for (HostFunction &function : host.functions)
       function.device = nullptr;
     return Error::success();
@@ -204,9 +203,11 @@ private:
   void warnOfSlots() {
     HostProgram adopted = sides_.host;
     for (const HostSymbol &vtable : adoptDeviceLayouts(adopted))
-      warn("the " + sourceName(vtable.name) +
-           " may have other slots on the device, which cannot be found out; a virtual call on such "
-           "an object from the host will stop its kernel");
+      if (readOnDevice_.contains(vtable))
+        warn("the " + sourceName(vtable.name) +
+             " may have other slots on the device, which cannot be found out; a virtual call on "
+             "such "
+             "an object from the host will stop its kernel");
     for (const HostVtable &vtable : adopted.vtables)
       for (const auto &slots : vtable.memberSlots)
         if (llvm::any_of(slots, std::mem_fn(&HostVtable::MemberSlot::isAmbiguous)))
@@ -223,6 +224,7 @@ private:
   Labels labels_;
   std::set<std::string> classesThatDiffer_, warnings_;
   std::optional<EntityKeys> hostKeys_;
+  std::set<HostSymbol> readOnDevice_;
   UnitSides sides_;
 };
 

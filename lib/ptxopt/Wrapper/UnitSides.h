@@ -1,5 +1,5 @@
 // Compiles both sides of a unit once more: the host's to read what it names, and the device's so
-// that it has all of that. Neither result goes into the unit's code.
+// that it has all of that.
 
 #pragma once
 

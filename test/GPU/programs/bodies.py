@@ -87,7 +87,8 @@ class Bodies:
         if kind == 3:
             return f"h += {self.choice(direct_callees)}({self.arguments('h', fuel)});"
         if kind == 4:
-            return f"h = stir(h, t->ops[{self.index('h', OPS)}] == {self.choice(['common', 'instance<1>'])});"
+            index, known = self.index("h", OPS), self.choice(["common", "instance<1>"])
+            return f"h = stir(h, t->ops[{index}] == {known});"
         if kind == 5:
             call = f"hidden<const Base>(&local)->{self.choice(self.methods)}"
             return (

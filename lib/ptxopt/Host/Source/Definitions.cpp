@@ -11,7 +11,7 @@ namespace ptxopt {
 static std::optional<StringRef> readClassHead(const SourceTokens &tokens, size_t &index) {
   StringRef name;
   bool expectsName = true;
-  for (int depth = 0; index < tokens.size(); ++index) {
+  for (int depth = 0; index < tokens.size() && tokens.at(index) != ";"; ++index) {
     StringRef text = tokens.at(index);
     if (text == ":" && tokens.at(index + 1) == ":") {
       ++index;
@@ -20,8 +20,6 @@ static std::optional<StringRef> readClassHead(const SourceTokens &tokens, size_t
       index = tokens.closing(index + 1);
     } else if (text == "[" || (depth && text == "(")) {
       index = tokens.closing(index);
-    } else if (text == ";") {
-      break;
     } else if (text == "{" || (!depth && text == ":")) {
       return name;
     } else if (depth || text == "<") {

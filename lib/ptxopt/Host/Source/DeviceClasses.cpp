@@ -95,15 +95,21 @@ std::set<std::string> findClassesThatDiffer(const SourceTokens &host, const Sour
     }
 
   // A base that is not named as a class may be an alias or a template's parameter.
-  auto mayDiffer = [&](size_t index) {
-    StringRef word = host.at(index);
-    bool isBase = llvm::is_contained({",", "{", "<", "."}, host.at(index + 1));
-    return host.isWord(index) && (names.contains(word.str()) || (isBase && !onHost.contains(word)));
+  auto mayDiffer = [&](const ClassDefinition &derived) {
+    int angles = 0;
+    return holds(derived.bases, derived.body, [&](size_t index) {
+      StringRef word = host.at(index);
+      angles += (word == "<") - (word == ">");
+      bool isBase =
+          angles == 0 && llvm::is_contained({",", "{", "<", ".", "("}, host.at(index + 1));
+      return host.isWord(index) &&
+             (names.contains(word.str()) || (isBase && !onHost.contains(word)));
+    });
   };
   for (size_t known = 0; known != names.size();) {
     known = names.size();
     for (const ClassDefinition &each : classes)
-      if (holds(each.bases, each.body, mayDiffer))
+      if (mayDiffer(each))
         names.insert(each.name.str());
   }
   return names;

@@ -301,12 +301,15 @@ std::string labelWrapperTags(StringRef generated) {
         tokens.at(tagEnd).end(),
         (", 0x" + label.substr(extendedLambdaLabelPrefix.size()) + "UL>::type").str());
   }
-  return tokens.edited(insertions,
-                       "template <class T, unsigned long> struct __ptxopt_tag"
-                       " { __attribute__((used)) static void here() {} };\n"
-                       "template <class T, void (*)()> struct __ptxopt_using { typedef T type; };\n"
-                       "template <class T, unsigned long L> struct __ptxopt_tagged"
-                       " : __ptxopt_using<T, &__ptxopt_tag<T, L>::here> {};\n");
+  if (insertions.empty())
+    return generated.str();
+  return tokens.edited(
+      insertions,
+      "template <class T, unsigned long> struct __ptxopt_tag"
+      " { __attribute__((used)) static void here() {} };\n"
+      "template <class T, void (*)()> struct __ptxopt_using { typedef T type; };\n"
+      "template <class T, unsigned long L> struct __ptxopt_tagged"
+      " { typedef typename __ptxopt_using<T, &__ptxopt_tag<T, L>::here>::type type; };\n");
 }
 
 } // namespace ptxopt

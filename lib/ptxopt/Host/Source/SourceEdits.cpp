@@ -61,12 +61,10 @@ void SourceEditor::editClasses(const SourceEdits &edits, Insertions &insertions)
     addMember(each, canDelete ? StringRef(deleterName) : "__ptxopt_keep_class",
               "::__ptxopt_end(__ptxopt_p, nullptr);" +
                   Twine(canDelete ? " operator delete(__ptxopt_p);" : ""));
-  if (!edits.keepVtables || classesThatDiffer_.empty())
+  if (!edits.keepVtables)
     return;
-  // The standard library has many bases that are parameters, and none that matters.
-  for (const ClassDefinition &each : findClasses(tokens_))
-    if (!each.name.empty() && classesThatDiffer_.contains(each.name.str()) &&
-        !each.name.starts_with("_") && !tokens_[each.start].file.contains("/c++/"))
+  for (const ClassDefinition &each : findDeviceClasses(tokens_))
+    if (classesThatDiffer_.contains(each.name.str()))
       addMember(each, "__ptxopt_keep_vtable",
                 "::__ptxopt_build(nullptr, __ptxopt_p);"
                 " ::__ptxopt_build(nullptr, __ptxopt_p, __ptxopt_p + 1);");

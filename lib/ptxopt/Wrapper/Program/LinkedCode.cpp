@@ -302,8 +302,7 @@ private:
     for (const Build &build : builds_)
       for (const Member &member : build.members)
         for (const auto &[placeholder, value] : member.source.host.placeholders())
-          code.placeholders.try_emplace(placeholder, value).first->second.isTarget |=
-              value.isTarget;
+          code.placeholders.try_emplace(placeholder, value).first->second.target |= value.target;
 
     for (const Group &group : plan_.groups) {
       LinkedFatbin &module = code.modules.emplace_back();

@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Host
+  SOURCES
+    EntityKeysTest.cpp
+  USES Host)
