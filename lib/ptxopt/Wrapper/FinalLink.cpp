@@ -145,8 +145,18 @@ private:
           runProcess({.program = linker_.program, .arguments = {"@" + *words}, .capture = true});
       if (!result)
         return result.takeError();
+      if (!result->status && attempt)
+        diagnostics_.warn({optionValue(arguments_, "-o").str()},
+                          "the linker fails with --emit-relocs, so the device cannot call "
+                          "functions that only plain C++ files name");
       if (!result->status)
         return true;
+      // The compiler reports the signal that ends its linker.
+      StringRef said = result->err;
+      if (result->signal || said.contains("with signal") || said.contains("due to signal") ||
+          said.contains("No space left"))
+        return makeError("the trial link failed with exit status " + Twine(result->status) + ": " +
+                         said.trim());
     }
     return false;
   }

@@ -58,8 +58,9 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
     for (const HostSymbol &symbol : merged.locals[unit.id] = localSymbols(*facts))
       localNames.insert(symbol.name);
   }
+  std::set<HostSymbol> ofUnits = vtables;
   add(program.facts, std::nullopt);
-  adoptDeviceLayouts(merged.host);
+  adoptDeviceLayouts(merged.host, ofUnits);
 
   // With no strong definition, the linker takes the first.
   llvm::StringSet<> strong;

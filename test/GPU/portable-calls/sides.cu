@@ -22,6 +22,9 @@ BOTH inline Op withFastPath(bool fast) {
 static BOTH Op withTrace(bool trace) {
   ON_HOST(if (trace) return [](int x) { return x - 2; };) return [](int x) { return x + 2; };
 }
+static BOTH Op betweenTraces(int which) {
+  ON_HOST(if (which < 0) return [](int x) { return -x; };) if (which) return [](int x) { return x + ON_DEVICE(5) + 0; }; ON_HOST(if (which < 0) return [](int x) { return -x; };) return [](int x) { return x + ON_DEVICE(6) + 0; };
+}
 // On the host the second has the text that the first has on the device.
 static BOTH Op withShiftedBodies(bool first) {
   if (first) return [](int x) { return x + ON_HOST(0) ON_DEVICE(3); }; return [](int x) { return x + ON_HOST(3) ON_DEVICE(4); };
@@ -33,6 +36,8 @@ static void checkLambdas() {
   EXPECT(run(call, withTrace(false)), 102);
   EXPECT(run(call, withShiftedBodies(true)), 103);
   EXPECT(run(call, withShiftedBodies(false)), 104);
+  EXPECT(run(call, betweenTraces(1)), 105);
+  EXPECT(run(call, betweenTraces(0)), 106);
 }
 
 struct Plain {

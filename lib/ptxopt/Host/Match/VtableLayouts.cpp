@@ -8,8 +8,6 @@
 
 #include "llvm/ADT/StringMap.h"
 
-#include <set>
-
 namespace ptxopt {
 
 using Word = HostVtable::Word;
@@ -101,6 +99,9 @@ void mergeLayouts(HostProgram &program, const HostProgram &unit,
     for (Word &word : program.deviceVtables.emplace_back(vtable).words)
       if (word.function)
         word.function = addFunction(unit.functions[*word.function]);
+  for (const HostVtable &vtable : unit.vtables)
+    if (mayDiffer(unit, vtable.symbol.name))
+      program.deviceVtables.push_back({vtable.symbol});
 }
 
 /// The index after the last slot that is in use before `limit`.
@@ -207,18 +208,20 @@ static bool adopt(const HostProgram &program, HostVtable &vtable, const HostVtab
   return true;
 }
 
-std::vector<HostSymbol> adoptDeviceLayouts(HostProgram &program) {
+std::vector<HostSymbol> adoptDeviceLayouts(HostProgram &program,
+                                           const std::set<HostSymbol> &checked) {
   if (program.classesThatDiffer.empty())
     return {};
   std::map<HostSymbol, const HostVtable *> onDevice;
   for (const HostVtable &vtable : program.deviceVtables)
-    onDevice.emplace(vtable.symbol, &vtable);
+    if (const HostVtable *&known = onDevice[vtable.symbol]; !known || known->words.empty())
+      known = &vtable;
 
   std::vector<HostVtable *> unknown, unchecked;
   std::set<size_t> moved;
   for (HostVtable &vtable : program.vtables) {
     auto device = onDevice.find(vtable.symbol);
-    if (vtable.isAbstract)
+    if (vtable.isAbstract || (device == onDevice.end() && checked.contains(vtable.symbol)))
       continue;
     std::vector<Word> hostWords = vtable.words;
     if (device == onDevice.end())

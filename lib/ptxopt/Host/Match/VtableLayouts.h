@@ -10,6 +10,8 @@
 #include "ptxopt/Host/Match/EntityKeys.h"
 #include "ptxopt/IR/Module.h"
 
+#include <set>
+
 namespace ptxopt {
 
 /// Notes the module's vtables of `classesThatDiffer` in the facts of `unit`, whose functions have
@@ -22,7 +24,9 @@ void mergeLayouts(HostProgram &program, const HostProgram &unit,
                   function_ref<size_t(const HostFunction &)> addFunction);
 
 /// Gives each host vtable the device's layout. One for which that is not known loses its slots, so
-/// that a call through it stops. Returns those.
-std::vector<HostSymbol> adoptDeviceLayouts(HostProgram &program);
+/// that a call through it stops. Returns those. For a vtable that no unit has `checked`, a name
+/// among `classesThatDiffer` is cause for doubt.
+std::vector<HostSymbol> adoptDeviceLayouts(HostProgram &program,
+                                           const std::set<HostSymbol> &checked = {});
 
 } // namespace ptxopt

@@ -215,7 +215,9 @@ private:
     for (const Stretch::Member &other : device.members) {
       if (own.take_front(member.end) == theirs.take_front(other.end))
         byStart = other.entity;
-      if (own.drop_front(member.begin) == theirs.drop_front(other.begin))
+      // Statements end alike, so that alone does not tell one of several.
+      if (own.drop_front(member.begin) == theirs.drop_front(other.begin) &&
+          (member.context == other.context || host.members.size() + device.members.size() == 2))
         byEnd = other.entity;
     }
     if (byStart && byStart == byEnd)
