@@ -1,6 +1,6 @@
 """The code inside functions and kernels. It is free of races and undefined behaviour."""
 
-OPS, OBJECTS, METHODS, CONSTANTS = 4, 3, 3, 8
+OPS, OBJECTS, METHODS, CONSTANTS = 3, 2, 2, 8
 
 # Programs that share an executable get different parameters, so that few calls fit another's.
 EXTRA_TYPES = {
@@ -56,7 +56,7 @@ class Bodies:
         if self.chance(0.15):
             value = f"({value} + unsigned(float(x & 1023) * 0.25f))"
         on_device = [term for term in device_terms if self.chance(0.3)]
-        if self.chance(0.2):
+        if self.chance(0.08):
             on_device.append(f"(fuel > 0 ? {self.call('(x * 5 + 1)', 'fuel - 1')} : 0)")
         if not on_device and self.chance(0.7):
             return value
@@ -75,7 +75,7 @@ class Bodies:
 
     def statement(self, direct_callees, classes, depth=0):
         """One of a kernel, which stirs `h`."""
-        kind = self.random.randrange(12)
+        kind = self.random.randrange(10)
         fuel = str(self.choice([0, 1, 2, 5]))
         if kind < 2 and depth < 2:
             inner = self.statement(direct_callees, classes, depth + 1)

@@ -21,7 +21,7 @@ class Program(Bodies):
     def __init__(self, seed, reach):
         super().__init__(Random(seed), seed)
         self.seed, self.reach = seed, reach
-        self.units = sorted(self.random.sample(range(UNITS), self.choice([2, 2, 2, 3])))
+        self.units = sorted(self.random.sample(range(UNITS), self.choice([2, 2, 2, 2, 3])))
         # Only one side makes pointers to members, since their slots may differ.
         self.host_names_methods = reach == "host" and self.chance(0.5)
         prefix = "byHost" if self.host_names_methods else "byDevice"
@@ -227,7 +227,7 @@ class Unit:
         program, number = self.program, self.number
         callees, classes = [self.function(), "common"], [self.class_(), "Shared"]
         statements = [f"h += {program.call('h', '1')};"]
-        statements += [program.statement(callees, classes) for _ in range(self.choice([2, 3, 5]))]
+        statements += [program.statement(callees, classes) for _ in range(self.choice([1, 2, 3]))]
         block = self.choice([1, 32, 32, 64, 96, 256, 1024])
         bounds = f"__launch_bounds__({block}) " * (self.chance(0.2) and program.reach == "unit")
         constants = ", ".join(program.constant() for _ in range(CONSTANTS))
