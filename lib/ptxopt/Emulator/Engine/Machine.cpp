@@ -121,7 +121,7 @@ void Machine::runGrid(const Launch &launch, Outcome &outcome) {
     outcome.output += text;
   outcome.assertions += grid.assertions;
   outcome.fault = std::move(grid.fault);
-  for (const auto &[block, child] : grid.children)
+  for (const auto &[order, child] : grid.children)
     if (!outcome.fault)
       runGrid(child, outcome);
 }

@@ -29,7 +29,8 @@ struct Grid {
   std::string assertions = {};
   /// By block.
   std::map<uint64_t, std::string> outputs = {};
-  std::multimap<uint64_t, Launch> children = {};
+  /// By whether it is a tail launch, and by block.
+  std::multimap<std::pair<bool, uint64_t>, Launch> children = {};
   /// Launches from the device whose arguments are being filled in, by the address of those.
   std::map<uint64_t, Launch> preparedChildren = {};
 };

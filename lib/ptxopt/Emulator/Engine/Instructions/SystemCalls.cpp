@@ -184,17 +184,35 @@ uint64_t prepareLaunch(SystemCall &call) {
   return buffer.value_or(Region()).start;
 }
 
-/// The child runs once its parent has ended, which is all that CUDA promises.
+/// The child runs once its parent has ended, which is all that CUDA promises. Tail launches come
+/// after all the others.
 uint64_t launchChild(SystemCall &call) {
-  constexpr uint64_t invalidValue = 1;
+  constexpr uint64_t invalidValue = 1, tailLaunchStream = 3;
   Grid &grid = call.warp.block.grid;
   std::scoped_lock lock(grid.mutex);
   auto found = grid.preparedChildren.find(call.argument(0));
   if (found == grid.preparedChildren.end())
     return invalidValue;
-  Launch &child = grid.children.emplace(call.warp.block.index, found->second)->second;
+  bool isTail = call.argument(1) == tailLaunchStream;
+  Launch &child = grid.children.emplace(std::pair(isTail, call.warp.block.index), found->second)->second;
   const char *buffer = grid.machine.memory.find(found->first)->host;
   child.arguments.assign(buffer, buffer + child.kernel->parameterBytes());
+  return 0;
+}
+
+/// Stores the second argument's worth of heap through the first.
+uint64_t allocateThrough(SystemCall &call) {
+  constexpr uint64_t outOfMemory = 2;
+  uint64_t address = heapOf(call).allocate(call.argument(1));
+  if (char *place = call.memory(call.argument(0), sizeof address, Use::Write))
+    std::memcpy(place, &address, sizeof address);
+  return address ? 0 : outOfMemory;
+}
+
+/// For the device's number, and for a stream. All launches run in order, so one handle does for all.
+template <unsigned Bytes> uint64_t giveZero(SystemCall &call) {
+  if (char *place = call.memory(call.argument(0), Bytes, Use::Write))
+    std::memset(place, 0, Bytes);
   return 0;
 }
 
@@ -225,7 +243,11 @@ void decodeSystemCall(Decoder &d) {
           .Case("vprintf", print)
           .Case("__assertfail", failAssertion)
           .Cases("malloc", "__cuda_syscall_aligned_malloc", allocate)
-          .Case("free", release)
+          .Case("__cudaCDP2Malloc", allocateThrough)
+          .Cases("free", "__cudaCDP2Free", release)
+          .Case("__cudaCDP2GetDevice", giveZero<4>)
+          .Case("__cudaCDP2StreamCreateWithFlags", giveZero<8>)
+          .Case("__cudaCDP2StreamDestroy", succeed)
           .Case("__cudaCDP2GetParameterBufferV2", prepareLaunch)
           .Cases("__cudaCDP2LaunchDeviceV2", "__cudaCDP2LaunchDeviceV2_ptsz", launchChild)
           .Cases("__cudaCDP2GetLastError", "__cudaCDP2PeekAtLastError", succeed)
