@@ -99,7 +99,7 @@ Error preloadEmulator(const char *self) {
 
   // LD_PRELOAD cannot hold a path with a blank, so the libraries are found by their names.
   prepend("LD_LIBRARY_PATH", directory);
-  prepend("LD_PRELOAD", "libptxopt-cuda.so:libptxopt-cudart13.so:libptxopt-cudart12.so");
+  prepend("LD_PRELOAD", "libptxopt-cudart13.so:libptxopt-cudart12.so");
   // A program that was built with AddressSanitizer would object to what is loaded before it.
   prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 #ifdef PTXOPT_ASAN_LIBRARY

@@ -28,7 +28,7 @@ make_program() {
   esac
 }
 programs=(optimized rdc) cases=(cross-unit-virtual recursion-stack)
-if [[ ! ${QUICK-} ]]; then
+if [[ ! $QUICK ]]; then
   programs+=(whole exposed debug jit rewritten)
   cases+=(host-callback hd-fnptr-arg member-fnptr virtual-host-copy cross-dso-callback)
 fi

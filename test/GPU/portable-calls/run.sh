@@ -1,12 +1,16 @@
 # Pointers and objects from the host and from other units work in each kind of build, and those
 # that cannot work stop with one message.
 set -u
-bash build.sh plain portable-calls &
+builds=optimized
 bash build.sh optimized portable-calls,optimize -O3 &
-bash build.sh debug portable-calls -G &
-bash build.sh rdc optimize,portable-calls -rdc=true -Xlinker --gc-sections &
-bash build.sh exposed portable-calls,optimize,expose-fnaddr &
-ptxopt-nvcc -arch="${ARCH/sm/compute}" -rdc=true -Xptxas -pass=portable-calls launches.cu -o launches-jit &
+if [[ ! $QUICK ]]; then
+  builds+=" plain debug rdc exposed"
+  bash build.sh plain portable-calls &
+  bash build.sh debug portable-calls -G &
+  bash build.sh rdc optimize,portable-calls -rdc=true -Xlinker --gc-sections &
+  bash build.sh exposed portable-calls,optimize,expose-fnaddr &
+  ptxopt-nvcc -arch="${ARCH/sm/compute}" -rdc=true -Xptxas -pass=portable-calls launches.cu -o launches-jit &
+fi
 wait
 
 failures=0
@@ -17,7 +21,7 @@ stops() {
     [[ $(grep -c 'ptxopt: the .* at .*stops.cu:[0-9]* in' <<<"$output") == 1 && $output == *"$3"* ]] ||
     fail "$1/stops $2 ${*:4}: $output"
 }
-for build in plain optimized debug rdc exposed; do
+for build in $builds; do
   for program in pointers objects sides units bystanders launches; do
     timeout 20 $build/$program || fail $build/$program
   done
@@ -34,6 +38,7 @@ for build in plain optimized debug rdc exposed; do
   done
   [[ $build == exposed ]] || stops $build garbage-vtable garbage
 done
+[[ ! $QUICK ]] || exit $((failures > 0))
 # The device runtime has no PTX for most GPUs, so CUDA_FORCE_PTX_JIT cannot be used with it.
 timeout 20 ./launches-jit || fail JIT launches
 for program in pointers objects sides units bystanders; do

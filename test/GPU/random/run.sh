@@ -6,10 +6,10 @@ if ! command -v python3 >/dev/null; then
 fi
 
 first=${FIRST_SEED:-1} last=${LAST_SEED:-55}
-if [[ ${QUICK-} ]]; then
+if [[ $QUICK ]]; then
   last=${LAST_SEED:-6}
   # Nine tenths of the time would go to ptxas, which here only tells the registers and the frames.
-  [[ ! ${EMULATED-} ]] || export PTXOPT_CUDA_PATH=$PWD
+  [[ ! $EMULATED ]] || export PTXOPT_CUDA_PATH=$PWD
 fi
 
 # Each comparison is a process of its own, so that a fault in one hides nothing in the others.
@@ -22,7 +22,7 @@ export -f compare check
 
 # The emulator needs PTX, of which a device link leaves none.
 export form=cubin builds="closed open rdc"
-[[ ! ${EMULATED-} ]] || form=ptx builds="closed open"
+[[ ! $EMULATED ]] || form=ptx builds="closed open"
 
 nvcc -std=c++17 compare.cu -lcuda -o compare
 status=0

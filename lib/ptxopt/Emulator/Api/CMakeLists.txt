@@ -41,7 +41,7 @@ set_target_properties(ptxoptEmulatorApi PROPERTIES
   LINK_DEPENDS ${exports})
 ptxopt_install_binary(ptxoptEmulatorApi ${directory})
 
-# Once ptxopt-run has preloaded a library with this soname, the loader looks for no other.
+
 add_custom_target(ptxopt-stand-ins)
 function(ptxopt_add_stand_in name soname)
   set(target ptxopt-${name})
@@ -58,6 +58,14 @@ function(ptxopt_add_stand_in name soname)
   add_dependencies(ptxopt-stand-ins ${target})
 endfunction()
 
+# The driver is found on the search path, and so is loaded only when a program would load it.
 ptxopt_add_stand_in(cuda libcuda.so.1)
+set_target_properties(ptxopt-cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${directory})
+file(CREATE_LINK libcuda.so.1 ${PROJECT_BINARY_DIR}/${directory}/libcuda.so SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/${directory}/libcuda.so DESTINATION ${directory})
+
+# A program's RPATH may lead to the real runtime, so ptxopt-run preloads these. The loader then looks
+# for no other library of the same soname.
 ptxopt_add_stand_in(cudart12 libcudart.so.12 PTXOPT_RUNTIME_VERSION=12090)
 ptxopt_add_stand_in(cudart13 libcudart.so.13 PTXOPT_RUNTIME_VERSION=13000)

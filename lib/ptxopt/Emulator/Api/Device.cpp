@@ -9,6 +9,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <dlfcn.h>
 #include <thread>
 #include <unistd.h>
 
@@ -180,6 +181,10 @@ static Status withDevice(Call call) {
 }
 
 Status runtimeQuery(Call call) {
+  // The runtime loads the driver when it is first used, and programs look for it then.
+  static std::atomic<bool> hasDriver = false;
+  if (!hasDriver.exchange(true))
+    dlopen("libcuda.so.1", RTLD_LAZY);
   Status status = withDevice([&](Device &device) {
     device.isDriverInitialized = true;
     return call(device);

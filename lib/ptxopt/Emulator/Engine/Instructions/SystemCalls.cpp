@@ -194,7 +194,8 @@ uint64_t launchChild(SystemCall &call) {
   if (found == grid.preparedChildren.end())
     return invalidValue;
   bool isTail = call.argument(1) == tailLaunchStream;
-  Launch &child = grid.children.emplace(std::pair(isTail, call.warp.block.index), found->second)->second;
+  Launch &child =
+      grid.children.emplace(std::pair(isTail, call.warp.block.index), found->second)->second;
   const char *buffer = grid.machine.memory.find(found->first)->host;
   child.arguments.assign(buffer, buffer + child.kernel->parameterBytes());
   return 0;
@@ -209,7 +210,8 @@ uint64_t allocateThrough(SystemCall &call) {
   return address ? 0 : outOfMemory;
 }
 
-/// For the device's number, and for a stream. All launches run in order, so one handle does for all.
+/// For the device's number, and for a stream. All launches run in order, so one handle does for
+/// all.
 template <unsigned Bytes> uint64_t giveZero(SystemCall &call) {
   if (char *place = call.memory(call.argument(0), Bytes, Use::Write))
     std::memset(place, 0, Bytes);
