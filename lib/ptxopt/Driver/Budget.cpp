@@ -1,6 +1,5 @@
 #include "ptxopt/Driver/Budget.h"
 
-#include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Driver/StackBudget.h"
 #include "ptxopt/Driver/StackReserve.h"
 #include "ptxopt/IR/DeclarationOrder.h"
@@ -152,17 +151,53 @@ private:
     return Error::success();
   }
 
-  Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {
-    size_t known = smallFrames_.size();
+  bool addSmallFrame(StringRef function) {
+    bool isNew = !llvm::is_contained(smallFrames_, function);
+    if (isNew)
+      smallFrames_.push_back(function.str());
+    return isNew;
+  }
+
+  /// First the functions that grew. If that is not enough, then all of the kernel's code, since a
+  /// branch anywhere in it can make each call save a barrier.
+  bool chooseSmallFrames(const Overruns &overruns) {
+    bool found = false;
     for (const Overrun &overrun : llvm::make_second_range(overruns))
       for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
-        if (!llvm::is_contained(smallFrames_, frame.function)) {
-          smallFrames_.push_back(frame.function);
+        if (firstSizes_.try_emplace(frame.function, frame.bytes).second &&
+            addSmallFrame(frame.function)) {
+          found = true;
           remark(describe(frame) + ", so its calls stay indirect");
         }
-    if (smallFrames_.size() == known)
-      return false;
+    if (found)
+      return true;
 
+    for (const auto &[kernel, overrun] : overruns) {
+      if (overrun.stack.grownFrames.empty() || !addSmallFrame(kernel->name()))
+        continue;
+      found = true;
+      remark(describe(overrun.stack.grownFrames.front()) + ", so all calls of kernel " +
+             quotedName(*kernel) + " stay indirect");
+      for (Function *function :
+           stock_.paths->reachableFrom(cast<Function>(stock_.module->lookUp(kernel->name()))))
+        addSmallFrame(function->name());
+    }
+    return found || dropWhatGrewFurther(overruns);
+  }
+
+  /// Calls that stay indirect are slower, and now and then they take more stack too.
+  bool dropWhatGrewFurther(const Overruns &overruns) {
+    size_t before = smallFrames_.size();
+    for (const Overrun &overrun : llvm::make_second_range(overruns))
+      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
+        if (unsigned first = firstSizes_.lookup(frame.function); first && frame.bytes >= first)
+          llvm::erase(smallFrames_, frame.function);
+    return smallFrames_.size() != before;
+  }
+
+  Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {
+    if (!chooseSmallFrames(overruns))
+      return false;
     if (Error error = remake_().moveInto(module_))
       return error;
     // The first run has said and printed all there is to say.
@@ -175,11 +210,7 @@ private:
       if (diagnostic.severity == Severity::Error)
         diagnostics_.report(diagnostic);
     });
-    Expected<Pipeline> pipeline = parsePipeline({options_.pipeline.text().str(), "share-calls"},
-                                                options_.pipeline.registry());
-    if (!pipeline)
-      return pipeline.takeError();
-    if (Error error = runPipeline(*pipeline, *module_, again, errors).takeError())
+    if (Error error = runPipeline(options_.pipeline, *module_, again, errors).takeError())
       return error;
     fitConstantBank();
     return true;
@@ -243,6 +274,8 @@ private:
   DiagnosticEngine &diagnostics_;
   Stock stock_;
   std::vector<std::string> smallFrames_;
+  /// Each frame as it was when it was first found to have grown.
+  llvm::StringMap<unsigned> firstSizes_;
 };
 
 } // namespace

@@ -46,13 +46,19 @@ static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &st
   return frames;
 }
 
+static bool mayReturn(const Function &function) {
+  return llvm::any_of(function, [](const BasicBlock &block) {
+    return block.terminator() ? block.terminator()->is(Opcode::Ret) : !block.fallthrough();
+  });
+}
+
 /// The most that the frames along one path have grown, counting each function once.
 static uint64_t growthOfDeepestPath(const MeasuredKernel &stock, const MeasuredKernel &now) {
   llvm::DenseMap<size_t, uint64_t> own, below;
   for (Function *function : now.paths.reachableFrom(&now.kernel)) {
     size_t group = now.paths.groupOf(*function);
     // A function that stops the kernel is no part of a run that worked.
-    if (function->signature.find(".noreturn"))
+    if (!function->isKernel && !mayReturn(*function))
       continue;
     unsigned before = stock.frameOf(function->name());
     own[group] += std::max(now.frameOf(function->name()), before) - before;

@@ -12,7 +12,6 @@ ptxopt_add_layer(Transforms
     Calls/PoolVtableAddresses.cpp
     Calls/PortableCalls.cpp
     Calls/PromoteCalls.cpp
-    Calls/ShareCalls.cpp
     Calls/Shortcut.cpp
     Calls/SlotDetours.cpp
     Calls/ThreadDispatch.cpp
@@ -65,6 +64,7 @@ ptxopt_add_layer(Transforms
     Utils/Promotion.cpp
     Utils/RegisterLimits.cpp
     Utils/SharedMemoryBudget.cpp
+    Utils/SmallFrames.cpp
     Utils/Stop.cpp
     Utils/Versioning.cpp
     Utils/VersioningPolicy.cpp

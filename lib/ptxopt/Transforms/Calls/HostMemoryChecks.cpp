@@ -4,6 +4,8 @@
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 namespace ptxopt {
 
 using enum HostValue::Kind;
@@ -60,6 +62,35 @@ void HostMemoryChecks::emitBadCall(Builder &builder, StringRef site,
                     "or lies in another module (a shared library or the program that loaded one)",
                     Operand(emitString(builder, site)));
   badCalls_.emit(builder, badCallFunction(), {emitString(builder, site), *pointer});
+}
+
+Operand HostMemoryChecks::badPointerAddress() {
+  if (!badPointer_)
+    badPointer_ =
+        &addTable(module_, "__ptxopt_bad_pointer", StateSpace::Global, Operand::integer(0));
+  return Operand::address(badPointer_);
+}
+
+Function &HostMemoryChecks::addBadCallTarget(Instruction &call, StringRef site) {
+  Function &target = addHelper(module_, module_.uniqueName("__ptxopt_bad_target"), 0).function;
+  auto copy = [&](ArrayRef<Variable *> variables) {
+    return module_.copy<Variable *>(llvm::map_to_vector(variables, [&](const Variable *model) {
+      auto &variable = module_.create<Variable>(*model);
+      variable.setName(module_.uniqueLocalName());
+      variable.reg = nullptr;
+      return &variable;
+    }));
+  };
+  const Signature &signature = *CallSite(call).signature();
+  target.signature.results = copy(signature.results);
+  target.signature.parameters = copy(signature.parameters);
+  Builder builder(target.entry());
+  emitBadCall(builder, site, builder.load(StateSpace::Global, Type::U64, badPointerAddress()));
+  return target;
+}
+
+void HostMemoryChecks::noteBadPointer(Builder &builder, Operand pointer, Operand isBad) {
+  builder.create(Mnemonic::get("st.global.u64"), {badPointerAddress(), pointer}, &isBad);
 }
 
 /// Rows of {begin, size, twin}, and one of zeros. The vtables come first, and then the read-only
@@ -155,6 +186,25 @@ void HostMemoryChecks::redirectIfOnHost(Instruction &load, StringRef site) {
     misses.readOnly.block().setFallthrough(&misses.load);
   else
     emitBadCall(misses.readOnly, site, pointerToBlame(misses.readOnly, misses.address));
+}
+
+void HostMemoryChecks::redirectWithoutBranch(Instruction &load) {
+  Builder builder(load);
+  Operand &operand = load.operand(1);
+  Register *address = builder.compute(Opcode::Add, Type::U64,
+                                      {operand.symbol(), Operand::integer(operand.offset())});
+  Register *chosen = address;
+  for (auto [index, vtable] : llvm::enumerate(host_.vtables))
+    if (Variable *twin = findTwin(module_, index)) {
+      Register *offset = builder.compute(
+          Opcode::Sub, Type::U64, {address, constants_.load(builder, {Address, 0, vtable.symbol})});
+      Register *inTwin =
+          builder.compute(Opcode::Add, Type::U64, {emitGenericAddress(builder, *twin), offset});
+      Register *isInside =
+          builder.compare(Modifier::Lt, Type::U64, offset, Operand::integer(*twin->size()));
+      chosen = builder.compute(Opcode::Selp, Type::U64, {inTwin, chosen, isInside});
+    }
+  operand = Operand::address(chosen);
 }
 
 void HostMemoryChecks::redirectOrStop(Instruction &load, StringRef site) {

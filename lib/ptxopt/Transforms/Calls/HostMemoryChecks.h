@@ -39,6 +39,11 @@ public:
   /// Adds code that says why `pointer` cannot be called, and does not return.
   void emitBadCall(Builder &builder, StringRef site, std::optional<Operand> pointer);
 
+  /// The same with no branch: a function for an indirect call to go to, and the store that tells it
+  /// the pointer if `isBad` holds.
+  Function &addBadCallTarget(Instruction &call, StringRef site);
+  void noteBadPointer(Builder &builder, Operand pointer, Operand isBad);
+
   /// These make a load that would read a host vtable read its twin. This one is for a load that may
   /// read other data. If `site` is not empty, one from other read-only host memory is a bad call.
   void redirectIfOnHost(Instruction &load, StringRef site);
@@ -47,6 +52,8 @@ public:
   /// For a load whose result is of use only if it reads a vtable. Any other address is not read,
   /// but becomes the result, and so fails the call if that is made.
   void redirectOrSkip(Instruction &load);
+  /// For any load of a function whose frame must stay small. Other addresses are read as they are.
+  void redirectWithoutBranch(Instruction &load);
 
 private:
   /// The ends of a search for an address that has no twin. Each still needs its way out.
@@ -60,6 +67,7 @@ private:
   Misses insertSearchOutsideVtables(Instruction &load);
   Function &badCallFunction();
   Variable &memoryTable();
+  Operand badPointerAddress();
 
   Module &module_;
   HostProgram &host_;
@@ -67,7 +75,7 @@ private:
   VtablePool &vtables_;
   Function *badCall_ = nullptr;
   FinalCalls badCalls_;
-  Variable *table_ = nullptr;
+  Variable *table_ = nullptr, *badPointer_ = nullptr;
 };
 
 } // namespace ptxopt

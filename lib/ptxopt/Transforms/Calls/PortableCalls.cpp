@@ -13,6 +13,7 @@
 // pointer from another module never passes for one of this module's.
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/CalleeSets.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Calls/HostMemoryChecks.h"
@@ -24,6 +25,10 @@
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+#include "ptxopt/Transforms/Utils/SmallFrames.h"
+
+#include "llvm/ADT/MapVector.h"
 
 namespace ptxopt {
 namespace {
@@ -52,6 +57,7 @@ public:
       findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function]);
     if (Error error = context_.run("promote-calls", module_).takeError())
       return error;
+    findCallsThatStay();
     module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
 
     for (Function *function : functions)
@@ -83,7 +89,7 @@ private:
 
   Error translate(Function &function) {
     for (const CallSite &call : CallSite::collect(function))
-      if (call.isIndirect())
+      if (call.isIndirect() && !staying_[&function].contains(&call.instruction()))
         return makeError(module_.locate(call.instruction()),
                          "portable-calls cannot translate this call, which passes its values in "
                          "an unusual way");
@@ -92,7 +98,8 @@ private:
 
     llvm::SetVector<Instruction *> &slotLoads = slotLoads_[&function];
     findSlotLoads(function, context_.analyses(), virtuals_, slotLoads);
-    bool isConcerned = !slotLoads.empty() || !offsetLoadsIn(function).empty();
+    bool isConcerned =
+        !staying_[&function].empty() || !slotLoads.empty() || !offsetLoadsIn(function).empty();
     function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
     forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
     if (!isConcerned)
@@ -122,8 +129,41 @@ private:
       trap->erase();
       checks_.emitBadCall(builder, host_.callSites[trap->sourceOffset()], pointer);
     }
+    for (const auto &[call, targets] : staying_[&function])
+      translateInPlace(*call, targets);
     context_.analyses().invalidate(function, Changed::Everything);
     return Error::success();
+  }
+
+  void findCallsThatStay() {
+    for (const CallSite *call : context_.get<CallGraph>(module_).indirectCalls())
+      if (Function &caller = call->instruction().parent()->parent();
+          context_.world().keepsFrameSmall(caller) && canPromote(*call))
+        staying_[&caller][&call->instruction()] =
+            context_.get<CalleeSets>(module_).of(*call, /*isClosedWorld=*/true).functions;
+  }
+
+  /// Exchanges the pointer for the real address. See Utils/SmallFrames.h.
+  void translateInPlace(Instruction &call, std::vector<Function *> targets) {
+    Operand pointer = CallSite::calleeOf(call);
+    Builder builder(call);
+    Function &failure = checks_.addBadCallTarget(call, host_.callSites[call.sourceOffset()]);
+    Register *unknown = builder.compute(Opcode::Mov, Type::U64, Operand(&failure));
+    Register *chosen = unknown;
+    for (Function *target : targets) {
+      Register *real = builder.compute(Opcode::Mov, Type::U64, Operand(target));
+      SmallVector<Register *, 2> values = {constants_.load(builder, valueOf(*target, 0))};
+      if (exposed_.contains(target))
+        values.push_back(real);
+      for (Register *value : values)
+        chosen = builder.compute(
+            Opcode::Selp, Type::U64,
+            {real, chosen, builder.compare(Modifier::Eq, Type::U64, pointer, value)});
+    }
+    checks_.noteBadPointer(builder, pointer,
+                           builder.compare(Modifier::Eq, Type::U64, chosen, unknown));
+    targets.push_back(&failure);
+    retargetCall(call, *chosen, targets);
   }
 
   /// Where no host vtable has offsets, only those of other modules can be met.
@@ -180,6 +220,8 @@ private:
 
   void redirect(const VtableRead &read) {
     Instruction &load = *read.load;
+    if (context_.world().keepsFrameSmall(load.parent()->parent()))
+      return checks_.redirectWithoutBranch(load);
     switch (read.kind) {
     case VtableRead::MaybeSlot:
       return checks_.redirectIfOnHost(load, siteOf(load));
@@ -300,6 +342,8 @@ private:
   llvm::DenseMap<Symbol *, const HostVtable *> twins_;
   std::map<Function *, llvm::SetVector<Instruction *>> slotLoads_;
   llvm::DenseSet<Instruction *> realAddresses_;
+  /// The calls that stay indirect, with their targets.
+  std::map<Function *, llvm::MapVector<Instruction *, std::vector<Function *>>> staying_;
 };
 
 class PortableCalls final : public Pass {

@@ -97,7 +97,7 @@ private:
       mayNumber_ = false;
       return;
     }
-    if (context.world().keepsFrameSmall(caller) && !context.isInPipeline("portable-calls")) {
+    if (context.world().keepsFrameSmall(caller)) {
       obstacle = "its function is recursive, and the tests would enlarge its stack frame";
       mayNumber_ = false;
       return;

@@ -17,7 +17,9 @@
 #include "ptxopt/Transforms/Guards/PointerCheck.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
+#include "ptxopt/Transforms/Utils/SmallFrames.h"
 #include "ptxopt/Transforms/Utils/Stop.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -75,10 +77,23 @@ class GuardPointers final : public Pass {
     bool mayNumber = !whyNotNumber(module, context) && directCalls_ <= mostDirectCalls;
     PointerCheck check(module, world, context.get<CallGraph>(module).addressTaken());
 
-    for (const auto &[load, read] : reads_)
+    auto staysSmall = [&](const Instruction &instruction) {
+      return world.keepsFrameSmall(instruction.parent()->parent());
+    };
+    for (const auto &[load, read] : reads_) {
       guardRead(*load, read, check);
-    for (Promotion &promotion : calls_)
-      guardCall(promotion, mayNumber, check);
+      if (!staysSmall(*load))
+        guardAgainstHostVtables(*load, read, check);
+    }
+    for (Promotion &promotion : calls_) {
+      if (staysSmall(*promotion.call))
+        guardCallInPlace(promotion, check);
+      else
+        guardCall(promotion, mayNumber, check);
+    }
+    for (Function *caller : callers)
+      if (world.keepsFrameSmall(*caller))
+        markStopsUniform(*caller);
     if (world.isClosed && directCalls_ > mostDirectCalls)
       context.diagnostics().warn({module.name().str()},
                                  "guard-calls: the module has too many calls and targets to number "
@@ -155,6 +170,10 @@ class GuardPointers final : public Pass {
                         read.purpose + (read.isOfTable ? " through the vtable or table pointer"
                                                        : " through the object pointer"));
     }
+  }
+
+  static void guardAgainstHostVtables(Instruction &load, const Read &read, PointerCheck &check) {
+    Register *base = &baseOf(load);
     Variable *sample = check.hostVtableSample();
     if (!sample || !read.isOfTable)
       return;
@@ -168,6 +187,22 @@ class GuardPointers final : public Pass {
         hot.compare(Modifier::Lt, Type::U64, shifted, Operand::integer(2 * vtableSpread));
     Builder cold(insertColdBlock(load, isNear), &load);
     check.emitForRead(cold, base, read.purpose + " through the vtable pointer");
+  }
+
+  /// See Utils/SmallFrames.h. Where other modules may supply the target, only null is caught.
+  static void guardCallInPlace(const Promotion &promotion, PointerCheck &check) {
+    Instruction &call = *promotion.call;
+    Operand pointer = CallSite::calleeOf(call);
+    Builder hot(call);
+    Register *isBad = hot.compare(Modifier::Eq, Type::U64, pointer,
+                                  promotion.keepsIndirectCall ? Operand::integer(0) : pointer);
+    if (!promotion.keepsIndirectCall)
+      for (Function *function : promotion.functions)
+        isBad = hot.compute(
+            Opcode::And, Type::Pred,
+            {isBad, hot.compare(Modifier::Ne, Type::U64, pointer, materialize(hot, {function}))});
+    Builder cold(insertColdBlock(call, isBad), &call);
+    check.emitFailure(cold, pointer, describeCall(call) + " has the target");
   }
 
   static void guardCall(Promotion &promotion, bool mayNumber, PointerCheck &check) {

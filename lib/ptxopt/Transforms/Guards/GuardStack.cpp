@@ -14,6 +14,7 @@
 #include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/SmallFrames.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -67,6 +68,8 @@ public:
       callHelper(cold, overflow, Operand(emitString(cold, describeCall(*call))));
       cold.create(Mnemonic::get(Opcode::Trap), {});
       cold.block().setFallthrough(nullptr);
+      if (context_.world().keepsFrameSmall(cold.function()))
+        markStopsUniform(cold.function());
     }
   }
 
@@ -159,8 +162,6 @@ class GuardStack final : public Pass {
       return Changed::Everything;
     }
     guards.insertChecks();
-    if (Error error = context.run("share-calls", module).takeError())
-      return error;
     guards.fillInSizes();
     return Changed::Everything;
   }

@@ -32,13 +32,10 @@ __global__ void evaluate(const Node **root, int *out) {
 }
 
 /// nvcc takes 16 bytes of stack for a link, and 32 for a fork.
-inline void walk(int stackBytes) {
+inline void walk(int links, int forks) {
   const Node **root = deviceArray<const Node *>(1);
-  int *out = deviceArray<int>(32), links = stackBytes / 16 - 2, forks = stackBytes / 32 - 1;
-  build<<<1, 1>>>(root, links, 0);
+  int *out = deviceArray<int>(32);
+  build<<<1, 1>>>(root, links, forks);
   evaluate<<<1, 32>>>(root, out);
-  expect("links", out, 32, [](int i) { return i; });
-  build<<<1, 1>>>(root, 0, forks);
-  evaluate<<<1, 32>>>(root, out);
-  expect("forks", out, 32, [=](int i) { return i + forks * (i + 1); });
+  expect("value", out, 32, [=](int i) { return (i ^ links % 2) + forks * (i + 1); });
 }

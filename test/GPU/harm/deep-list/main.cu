@@ -2,6 +2,7 @@
 #include "../../check.h"
 #include "list.h"
 int main() {
-  walk(1024);
+  walk(63, 0);
+  walk(0, 31);
   return pass();
 }
