@@ -23,6 +23,8 @@ namespace {
 
 /// Without ptxas: a guess at the registers that a function saves.
 constexpr uint64_t guessedSaveArea = 128;
+/// An indirect call with more targets asks for the largest of their frames.
+constexpr size_t mostTargetsApart = 64;
 
 /// A function of ptxopt's own runs only as the kernel stops.
 bool isChecked(const Function &callee) {
@@ -57,9 +59,13 @@ public:
                                    {hot.compute(Mnemonic::get("stacksave.u32"), Type::U32, {}),
                                     hot.readSpecialRegister("%stackend")});
       Register *isShort = hot.function().createRegister(Type::Pred);
-      check.need = &hot.create(Mnemonic::get("setp.lt.u32"),
-                               {isShort, room, Operand::integer(guessedSaveArea)})
-                        .operand(2);
+      if (CallSite(*call).isIndirect() && check.callees.size() <= mostTargetsApart) {
+        hot.create(Mnemonic::get("setp.lt.u32"), {isShort, room, chooseNeed(hot, *call, check)});
+      } else {
+        Instruction &test = hot.create(Mnemonic::get("setp.lt.u32"),
+                                       {isShort, room, Operand::integer(guessedSaveArea)});
+        check.needs.push_back({check.callees, &test.operand(2)});
+      }
 
       // Printing takes stack too, and nothing on it is needed any more.
       Builder cold(insertColdBlock(*call, isShort), call);
@@ -94,15 +100,30 @@ public:
       needs[function] = frame + below;
     }
     for (auto &[call, check] : checks_)
-      if (check.need)
-        *check.need = Operand::integer(most(check.callees));
+      for (const auto &[callees, bytes] : check.needs)
+        *bytes = Operand::integer(most(callees));
   }
 
 private:
   struct Check {
     SmallVector<Function *, 1> callees;
-    Operand *need = nullptr;
+    /// The constants to fill in, each with the callees that it is for.
+    SmallVector<std::pair<ArrayRef<Function *>, Operand *>, 1> needs;
   };
+
+  /// The bytes for the target at hand, so that a large frame of another does not stop the call.
+  static Register *chooseNeed(Builder &builder, Instruction &call, Check &check) {
+    Register *need = builder.function().createRegister(Type::B32);
+    Operand guess = Operand::integer(guessedSaveArea);
+    check.needs.push_back({check.callees, &builder.move(*need, guess).operand(1)});
+    for (Function *const &callee : check.callees) {
+      Register *matches = builder.compare(Modifier::Eq, Type::U64, CallSite::calleeOf(call),
+                                          materialize(builder, {callee}));
+      Instruction &choice = builder.create(Mnemonic::get("selp.b32"), {need, guess, need, matches});
+      check.needs.push_back({callee, &choice.operand(1)});
+    }
+    return need;
+  }
 
   void survey() {
     checks_.clear();
