@@ -35,6 +35,8 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(ptxoptEmulatorApi PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_options(ptxoptEmulatorApi PRIVATE
   LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs)
+# The program may bring an older C++ library, which also matters in a build with sanitizers.
+target_link_options(ptxoptEmulatorApi PRIVATE -static-libstdc++)
 set_target_properties(ptxoptEmulatorApi PROPERTIES
   OUTPUT_NAME ptxopt-emulator
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${directory}
