@@ -128,8 +128,9 @@ Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine 
   if (Error error = session->findTool(tool).moveInto(command.program))
     return error;
   Error error = standIn(*session, tool, command, diagnostics);
-  if (error)
-    error = llvm::joinErrors(std::move(error), removeOutput(optionValue(arguments, "-o")));
+  // The failure may be that the output is also an input.
+  if (StringRef output = optionValue(arguments, "-o"); error && llvm::count(arguments, output) < 2)
+    error = llvm::joinErrors(std::move(error), removeOutput(output));
   return error;
 }
 

@@ -19,7 +19,7 @@ import generate
 
 HERE = Path(__file__).resolve().parent
 PASSES = ["portable-calls", "optimize", "expose-fnaddr", "guard-calls"]
-BUNDLE_SIZE = 25
+BUNDLE_SIZE = 16
 
 
 class Failure(Exception):

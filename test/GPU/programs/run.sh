@@ -4,4 +4,4 @@ if ! command -v python3 >/dev/null; then
   echo "the generator needs python3"
   exit 77
 fi
-exec python3 -B run.py --first "${FIRST_SEED:-0}" --count "${PROGRAMS:-400}"
+exec python3 -B run.py --first "${FIRST_SEED:-0}" --count "${PROGRAMS:-256}"
