@@ -1,6 +1,6 @@
 #include "ptxopt/Driver/Budget.h"
 
-#include "ptxopt/Driver/StackBudget.h"
+#include "ptxopt/Driver/FrameBackOff.h"
 #include "ptxopt/Driver/StackReserve.h"
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
@@ -151,53 +151,15 @@ private:
     return Error::success();
   }
 
-  bool addSmallFrame(StringRef function) {
-    bool isNew = !llvm::is_contained(smallFrames_, function);
-    if (isNew)
-      smallFrames_.push_back(function.str());
-    return isNew;
-  }
-
-  /// First the functions that grew. If that is not enough, then all of the kernel's code, since a
-  /// branch anywhere in it can make each call save a barrier.
-  bool chooseSmallFrames(const Overruns &overruns) {
-    bool found = false;
-    for (const Overrun &overrun : llvm::make_second_range(overruns))
-      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
-        if (firstSizes_.try_emplace(frame.function, frame.bytes).second &&
-            addSmallFrame(frame.function)) {
-          found = true;
-          remark(describe(frame) + ", so its calls stay indirect");
-        }
-    if (found)
-      return true;
-
-    for (const auto &[kernel, overrun] : overruns) {
-      if (overrun.stack.grownFrames.empty() || !addSmallFrame(kernel->name()))
-        continue;
-      found = true;
-      remark(describe(overrun.stack.grownFrames.front()) + ", so all calls of kernel " +
-             quotedName(*kernel) + " stay indirect");
-      for (Function *function :
-           stock_.paths->reachableFrom(cast<Function>(stock_.module->lookUp(kernel->name()))))
-        addSmallFrame(function->name());
-    }
-    return found || dropWhatGrewFurther(overruns);
-  }
-
-  /// Calls that stay indirect are slower, and now and then they take more stack too.
-  bool dropWhatGrewFurther(const Overruns &overruns) {
-    size_t before = smallFrames_.size();
-    for (const Overrun &overrun : llvm::make_second_range(overruns))
-      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
-        if (unsigned first = firstSizes_.lookup(frame.function); first && frame.bytes >= first)
-          llvm::erase(smallFrames_, frame.function);
-    return smallFrames_.size() != before;
-  }
-
   Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {
-    if (!chooseSmallFrames(overruns))
+    std::vector<FrameBackOff::Growth> growths;
+    for (const auto &[kernel, overrun] : overruns)
+      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
+        growths.push_back({cast<Function>(stock_.module->lookUp(kernel->name())), frame});
+    if (growths.empty() ||
+        !backOff_.step(growths, *stock_.paths, [&](const Twine &message) { remark(message); }))
       return false;
+
     if (Error error = remake_().moveInto(module_))
       return error;
     // The first run has said and printed all there is to say.
@@ -205,7 +167,7 @@ private:
     again.world = options_.world;
     again.verifyEach = options_.verifyEach;
     again.measurer = options_.measurer;
-    again.world.smallFrames = smallFrames_;
+    again.world.smallFrames = backOff_.functions();
     DiagnosticEngine errors([&](const Diagnostic &diagnostic) {
       if (diagnostic.severity == Severity::Error)
         diagnostics_.report(diagnostic);
@@ -257,15 +219,10 @@ private:
       for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
         if (named.insert(frame.function).second)
           diagnostics_.warn({module_->name().str()},
-                            describe(frame) + "; if the program sets cudaLimitStackSize, raise "
-                                              "that in proportion",
+                            frame.describe() + "; if the program sets cudaLimitStackSize, raise "
+                                               "that in proportion",
                             "limits");
     }
-  }
-
-  static std::string describe(const StackOverrun::Frame &frame) {
-    return llvm::formatv("each level of '{0}' takes {1} bytes of stack instead of {2}",
-                         sourceName(frame.function), frame.bytes, frame.stockBytes);
   }
 
   std::unique_ptr<Module> module_;
@@ -273,9 +230,7 @@ private:
   const RewriteOptions &options_;
   DiagnosticEngine &diagnostics_;
   Stock stock_;
-  std::vector<std::string> smallFrames_;
-  /// Each frame as it was when it was first found to have grown.
-  llvm::StringMap<unsigned> firstSizes_;
+  FrameBackOff backOff_;
 };
 
 } // namespace

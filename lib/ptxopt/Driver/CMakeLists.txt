@@ -8,6 +8,7 @@ ptxopt_add_layer(Driver
     EmitFatbin.cpp
     ExposeAddresses.cpp
     FatbinContents.cpp
+    FrameBackOff.cpp
     Jobs.cpp
     Measure.cpp
     ModuleRewriter.cpp

@@ -1,6 +1,7 @@
 #include "ptxopt/Driver/StackBudget.h"
 
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Demangle.h"
 
 namespace ptxopt {
 
@@ -12,6 +13,12 @@ unsigned MeasuredKernel::frameOf(StringRef function) const {
     return copy->second;
   auto found = resources.find(function);
   return found == resources.end() ? 0 : found->second.frameBytes;
+}
+
+std::string StackOverrun::Frame::describe() const {
+  return ("each level of '" + sourceName(function) + "' takes " + Twine(bytes) +
+          " bytes of stack instead of " + Twine(stockBytes))
+      .str();
 }
 
 bool reachesRecursion(Function &kernel, const CallPaths &paths) {

@@ -24,6 +24,8 @@ struct StackOverrun {
   struct Frame {
     std::string function;
     unsigned stockBytes, bytes;
+
+    std::string describe() const;
   };
   /// The functions of a stock recursion that now take more for each level.
   std::vector<Frame> grownFrames;

@@ -14,6 +14,8 @@ static constexpr const char *passFlagsHelp = R"(
 Pass options:
 
   --closed-world             - Promise that every indirect call lands in this module
+  --max-block-size=<threads> - Promise that no block is larger, so that kernels may use more registers
+  --ignore-limits            - Do not hold kernels to the block size and stack that they had
   --load-pass-plugin=<file>  - Add the passes of this shared library
   --pass=<a,b:option=value>  - Run these passes in order; 'ptxopt --list-passes' lists them
   --print-after=<pass|all>   - Print the module to standard error after these passes
