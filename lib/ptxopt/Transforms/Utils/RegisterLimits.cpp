@@ -1,10 +1,13 @@
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
 #include "llvm/Support/MathExtras.h"
+
+#include <map>
 
 namespace ptxopt {
 
@@ -149,6 +152,21 @@ bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling) {
     for (Function *callee : walker.reach(*kernel))
       changed |= lowerLimit(*callee, std::min<uint64_t>(limit, ceiling.value_or(mostRegisters)));
   return changed;
+}
+
+void limitFunctionsNamedElsewhere(Module &part, Module &whole) {
+  if (part.version < limitDirectiveVersion)
+    return;
+  std::map<uint64_t, std::vector<Symbol *>> kernels;
+  for (Function *function : whole.definedFunctions())
+    if (uint64_t limit = registerLimitOf(*function);
+        function->isKernel && limit < mostRegisters && !part.lookUp(function->name()))
+      kernels[limit].push_back(function);
+  for (const auto &[limit, roots] : kernels)
+    for (Symbol *reached : reachableFrom(roots))
+      if (auto *own = dyn_cast_if_present<Function>(part.lookUp(reached->name()));
+          own && own->isDefined() && !own->isKernel)
+        lowerLimit(*own, limit);
 }
 
 } // namespace ptxopt

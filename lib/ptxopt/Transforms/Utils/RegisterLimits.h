@@ -35,4 +35,8 @@ void capUnboundedKernels(Module &module, unsigned limit);
 /// the module.
 bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling = std::nullopt);
 
+/// `whole` is `part` linked with other modules, which may take the addresses of its functions.
+/// nvlink can count that as a call, so those functions get the limits of the others' kernels.
+void limitFunctionsNamedElsewhere(Module &part, Module &whole);
+
 } // namespace ptxopt

@@ -229,7 +229,12 @@ private:
         limitCalleeRegisters(*member.module);
     }
     connect(build.members);
-    return linkMembers(build.members).moveInto(build.joint);
+    if (Error error = linkMembers(build.members).moveInto(build.joint))
+      return error;
+    if (!build.group.isUniform)
+      for (Member &member : build.members)
+        limitFunctionsNamedElsewhere(*member.module, *build.joint);
+    return Error::success();
   }
 
   /// Each unit gets its own options, and nvlink lays out shared memory for each kernel.
