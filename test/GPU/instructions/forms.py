@@ -38,7 +38,8 @@ sub.cc.s64 _:T, a:T, b:T; subc.s64 d:T, c:T, e:T
 mad.{{lo|hi}}.cc.u32 _:T, a:T, b:T, c:T; madc.{{lo|hi}}.u32 d:T, a:T, b:T, e:T
 mad.lo.cc.s64 _:T, a:T, b:T, c:T; madc.hi.s64 d:T, a:T, b:T, e:T
 {{dp4a|dp2a.lo|dp2a.hi}}.{{s32|u32}}.{{s32|u32}} d:T, a:T, b:T, c:T
-{{vadd|vsub|vabsdiff|vmin|vmax|vavrg}}{{2|4}}.{{s32.s32.s32|u32.u32.u32}}{{|.sat|.add}} d:T, a:T, b:T, c:T
+{{vadd|vsub|vabsdiff}}{{2|4}}.{{s32.s32.s32|u32.u32.u32}}{{|.sat|.add}} d:T, a:T, b:T, c:T
+{{vmin|vmax|vavrg}}{{2|4}}.{{s32.s32.s32|u32.u32.u32}}{{|.sat|.add}} d:T, a:T, b:T, c:T
 vset{{2|4}}.{{s32.s32|u32.u32}}.{{eq|ne|lt|le|gt|ge}} d:T, a:T, b:T, c:T
 {{vsub|vabsdiff|vmin|vmax}}.{{s32.s32.s32|u32.u32.u32}}{{|.sat}} d:T, a:T, b:T
 vadd.{{s32.s32.s32|s32.s32.s32.sat|u32.u32.u32}} d:T, a:T, b:T
@@ -86,10 +87,13 @@ cvt.{ALL_INT}.{ALL_INT} d:F, a:T
 cvt.sat.{{s8|u8|s16|u16|u32}}.{{s32|u64|s64}} d:F, a:T
 cvt.sat.{{s32.u32|s32.s64|s64.u64|u64.s64|u64.s16}} d:F, a:T
 cvt.{TO_INT}.{ALL_INT}.{{f16|f32|f64}} d:F, a:T
-cvt.{TO_INT}.{{ftz.s32.f32|s32.bf16|u64.bf16|f16.f16|bf16.bf16|f32.f32|ftz.f32.f32|f64.f64}} d:F, a:T
+cvt.{TO_INT}.{{ftz.s32.f32|s32.bf16|u64.bf16|f16.f16}} d:F, a:T
+cvt.{TO_INT}.{{bf16.bf16|f32.f32|ftz.f32.f32|f64.f64}} d:F, a:T
 cvt.{ROUND}.{{f16|bf16|f32|f64}}.{INT} d:F, a:T
-cvt.{ROUND}.{{f16.f32|f16.f64|bf16.f32|bf16.f64|f32.f64|ftz.f32.f64|ftz.f16.f32|sat.f32.f64}} d:F, a:T
-cvt.{{f32.f16|f64.f16|f32.bf16|f64.bf16|f64.f32|ftz.f64.f32|ftz.f32.f32|sat.f32.f32|sat.f64.f64}} d:F, a:T
+cvt.{ROUND}.{{f16.f32|f16.f64|bf16.f32|bf16.f64}} d:F, a:T
+cvt.{ROUND}.{{f32.f64|ftz.f32.f64|ftz.f16.f32|sat.f32.f64}} d:F, a:T
+cvt.{{f32.f16|f64.f16|f32.bf16|f64.bf16}} d:F, a:T
+cvt.{{f64.f32|ftz.f64.f32|ftz.f32.f32|sat.f32.f32|sat.f64.f64}} d:F, a:T
 cvt.rn.{{f16.bf16|bf16.f16}} d:F, a:T
 cvt.{{rn|rz}}{{.relu|.satfinite}}.{{f16|bf16}}.f32 d:F, a:T
 cvt.{{rn|rz}}{{|.relu}}.{{f16x2|bf16x2}}.f32 d:F, a:T, b:T

@@ -96,7 +96,7 @@ Status getProperties(void *structure, int ordinal, uint8_t version, size_t size)
     if (!structure || ordinal != 0)
       return structure ? Status::InvalidDevice : Status::InvalidValue;
     char *bytes = static_cast<char *>(std::memset(structure, 0, size));
-    llvm::copy(deviceName, bytes);
+    llvm::copy(StringRef(deviceName), bytes);
     size_t at = totalMemoryOffset;
     auto append = [&](uint64_t value, size_t width) {
       at = llvm::alignTo(at, width) + width;

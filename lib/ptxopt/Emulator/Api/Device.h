@@ -17,7 +17,7 @@ namespace ptxopt::emulator {
 /// Both cudaError_t and CUresult.
 enum class Status : int {
   Success = 0,
-#define CUDA_STATUS(Name, Number, DriverName, Text) Name = Number,
+#define CUDA_STATUS(Name, Number, DriverName, Text) Name = (Number),
 #include "ptxopt/Emulator/Api/Status.def"
 };
 
@@ -28,7 +28,7 @@ inline bool failed(Status status) { return status != Status::Success; }
 /// Stores a call's result.
 template <class T, class U> Status give(T *place, U value) {
   if (place)
-    *place = T(value);
+    *place = T(std::move(value));
   return require(place);
 }
 
@@ -154,7 +154,7 @@ Status getDeviceAttribute(Device &device, int *value, int attribute);
 Status getLimit(Device &device, size_t *value, int limit);
 Status setLimit(Device &device, int limit, size_t value);
 inline constexpr int stackSizeLimit = 0;
-inline constexpr llvm::StringLiteral deviceName = "ptxopt-run emulated GPU";
+inline constexpr const char *deviceName = "ptxopt-run emulated GPU";
 
 // HostAddress.cpp
 

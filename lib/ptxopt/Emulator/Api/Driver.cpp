@@ -156,7 +156,7 @@ Status cuDeviceGet(int *device, int ordinal) {
 }
 Status cuDeviceGetName(char *name, int size, int ordinal) {
   return withOrdinal(ordinal, [&](Device &) {
-    return require(name && size > 0 && std::snprintf(name, size, "%s", deviceName.data()) > 0);
+    return require(name && size > 0 && std::snprintf(name, size, "%s", deviceName) > 0);
   });
 }
 Status cuDeviceGetUuid(std::array<char, 16> *id, int ordinal) {

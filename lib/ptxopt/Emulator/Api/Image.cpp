@@ -112,7 +112,7 @@ Expected<bool> runPasses(std::unique_ptr<Module> &module, const AssembleOptions 
 }
 
 /// Stands in for the driver's compiler.
-Error assembleAndRead(const Module &module, AssembleOptions options, MachineCode &code) {
+Error assembleAndRead(const Module &module, const AssembleOptions &options, MachineCode &code) {
   if (Expected<std::string> ptxas = options.toolkit.find("ptxas"); !ptxas) {
     explain("warning: registers and stack frames of '" + module.name() +
             "' are not checked: " + toString(ptxas.takeError()));

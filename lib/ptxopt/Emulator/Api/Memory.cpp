@@ -13,7 +13,9 @@ static std::optional<Region> regionOf(Device &device, const void *pointer) {
 Status allocate(Device &device, void **pointer, size_t size, MemoryKind kind, Async stream) {
   Status status = stream ? device.streams->with(*stream, [](Stream &) { return Status::Success; })
                          : device.streams->checkNoCapture();
-  if (failed(status) || failed(status = give(pointer, nullptr)) || !size)
+  if (!failed(status))
+    status = give(pointer, nullptr);
+  if (failed(status) || !size)
     return status;
   std::optional<Region> region = device.machine.memory.allocate(size, kind);
   return region ? give(pointer, region->start) : Status::MemoryAllocation;
@@ -45,7 +47,9 @@ Status release(Device &device, void *pointer, MemoryKind kind, Async stream) {
                                     [&memory, start = region->start] { memory.release(start); });
     });
   Status status = device.streams->checkNoCapture();
-  if (!failed(status) && !failed(status = device.wait(device.lastTicket())))
+  if (!failed(status))
+    status = device.wait(device.lastTicket());
+  if (!failed(status))
     memory.release(region->start);
   return status;
 }

@@ -16,6 +16,11 @@ struct Pool {
   uint64_t releaseThreshold = 0;
 } defaultPool;
 
+Handles<Pool> &pools() {
+  static auto &created = *new Handles<Pool>;
+  return created;
+}
+
 Status getPoolAttribute(Pool *pool, int attribute, void *value) {
   if (attribute != Pool::releaseThresholdAttribute)
     stop("of a memory pool's attributes, only the release threshold is emulated");
@@ -65,6 +70,7 @@ BOTH(cudaDeviceGetStreamPriorityRange, cuCtxGetStreamPriorityRange, (int *least,
 BOTH(cudaDeviceSetCacheConfig, cuCtxSetCacheConfig, (unsigned choice), require(choice < 4))
 BOTH(cudaDeviceGetCacheConfig, cuCtxGetCacheConfig, (int *choice), give(choice, 0))
 BOTH(cudaDeviceSetSharedMemConfig, cuCtxSetSharedMemConfig, (unsigned choice), require(choice < 3))
+BOTH(cudaCtxResetPersistingL2Cache, cuCtxResetPersistingL2Cache, (), Status::Success)
 BOTH(cudaProfilerStart, cuProfilerStart, (), Status::Success)
 BOTH(cudaProfilerStop, cuProfilerStop, (), Status::Success)
 
@@ -96,6 +102,9 @@ BOTH(cudaHostGetDevicePointer, cuMemHostGetDevicePointer_v2, (void **onDevice, v
 BOTH(cudaMemGetInfo, cuMemGetInfo_v2, (size_t *free, size_t *total), memoryInfo(d, free, total))
 BOTH(cudaDeviceGetDefaultMemPool, cuDeviceGetDefaultMemPool, (Pool **pool, int),
      give(pool, &defaultPool))
+BOTH(cudaMemPoolCreate, cuMemPoolCreate, (Pool **pool, const void *properties),
+     properties ? give(pool, pools().add()) : Status::InvalidValue)
+BOTH(cudaMemPoolDestroy, cuMemPoolDestroy, (Pool *pool), require(pools().erase(pool)))
 BOTH(cudaMemPoolGetAttribute, cuMemPoolGetAttribute, (Pool *pool, int attribute, void *value),
      getPoolAttribute(pool, attribute, value))
 BOTH(cudaMemPoolSetAttribute, cuMemPoolSetAttribute, (Pool *pool, int attribute, void *value),
@@ -127,6 +136,9 @@ BOTH(cudaStreamGetId, cuStreamGetId, (Stream *stream, uint64_t *id),
      d.streams->with(stream, [&](Stream &own) { return give(id, own.id); }))
 BOTH(cudaStreamGetDevice, cuStreamGetDevice, (Stream *stream, int *ordinal),
      d.streams->with(stream, [&](Stream &) { return give(ordinal, 0); }))
+// A stream's attributes only affect speed.
+BOTH(cudaStreamSetAttribute, cuStreamSetAttribute, (Stream *stream, int, const void *value),
+     d.streams->with(stream, [&](Stream &) { return require(value); }))
 BOTH(cudaLaunchHostFunc, cuLaunchHostFunc, (Stream *stream, HostFunction function, void *data),
      function ? d.streams->submit(stream, [function, data] { function(data); }) : Status::InvalidValue)
 BOTH(cudaStreamAddCallback, cuStreamAddCallback, (Stream *stream, Callback callback, void *data, unsigned),

@@ -101,7 +101,10 @@ public:
   template <class T> ArrayRef<T> keepAll(ArrayRef<T> values) {
     return values.copy(routine.details);
   }
-  template <class T> const T *keep(const T &value) { return new (routine.details) T(value); }
+  /// Gives an operation's detail.
+  template <class T> const void *keep(const T &value) {
+    return static_cast<void *>(new (routine.details) T(value));
+  }
 
   /// Applies a lambda without captures to each lane. It must be safe with any bits as its input.
   template <class F> Row map(F, ArrayRef<Input> inputs) {

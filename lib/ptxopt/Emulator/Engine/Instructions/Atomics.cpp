@@ -138,9 +138,9 @@ Rows exchangeWide(Decoder &d, Row pointers, unsigned first) {
 
 Rows updateElements(Decoder &d, Row pointers, unsigned first) {
   Type type = d.type();
-  const Updates *updates = d.keep(updatesFor(d));
+  Updates updates = updatesFor(d);
   Input c = uint64_t(0);
-  if (updates->global == updateHalves)
+  if (updates.global == updateHalves)
     c = 2 * d.pick({".add", ".min", ".max"}).value_or(0) + (elementType(type) == Type::Bf16);
   else if (d.has(".cas"))
     c = d.source(first + 1);
@@ -151,7 +151,7 @@ Rows updateElements(Decoder &d, Row pointers, unsigned first) {
   for (Row b : d.readAll(d.operand(first), type)) {
     Rows in = {pointers, d.resize(b, true), d.resize(c, true)};
     Op &op = d.emit(handler, old.emplace_back(d.temporary(isWide(type))), in);
-    op.detail = updates;
+    op.detail = d.keep(updates);
     op.number = old.size() - 1;
   }
   return old;

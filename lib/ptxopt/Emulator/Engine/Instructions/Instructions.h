@@ -19,6 +19,7 @@ void decodeVideo(Decoder &d);
 void decodeLogic(Decoder &d);
 void decodeBitField(Decoder &d);
 
+// NOLINTBEGIN(bugprone-branch-clone): the branches differ in their types.
 /// Calls `make` with a value of the unsigned type that fills the row.
 template <class F> Row withWidth(bool isWide, F make) {
   return isWide ? make(uint64_t()) : make(uint32_t());
@@ -32,6 +33,7 @@ template <class F> Row withInteger(Type type, F make) {
 template <class F> Row withFloat(bool isWide, F make) {
   return isWide ? make(double()) : make(float());
 }
+// NOLINTEND(bugprone-branch-clone)
 
 // Float.cpp and Convert.cpp
 

@@ -142,6 +142,10 @@ uint64_t failAssertion(SystemCall &call) {
   return call.fail(FaultCode::Assert, "the assertion '" + condition + "' failed");
 }
 
+uint64_t failAsPure(SystemCall &call) {
+  return call.fail(FaultCode::LaunchFailure, "a call of a pure virtual function");
+}
+
 Heap &heapOf(SystemCall &call) { return call.warp.block.grid.machine.heap; }
 
 uint64_t allocate(SystemCall &call) {
@@ -244,6 +248,7 @@ void decodeSystemCall(Decoder &d) {
       llvm::StringSwitch<Implementation>(d.function.name())
           .Case("vprintf", print)
           .Case("__assertfail", failAssertion)
+          .Case("__cxa_pure_virtual", failAsPure)
           .Cases("malloc", "__cuda_syscall_aligned_malloc", allocate)
           .Case("__cudaCDP2Malloc", allocateThrough)
           .Cases("free", "__cudaCDP2Free", release)
