@@ -36,7 +36,7 @@ void capUnboundedKernels(Module &module, unsigned limit);
 bool limitCalleeRegisters(Module &module, std::optional<unsigned> ceiling = std::nullopt);
 
 /// `whole` is `part` linked with other modules, which may take the addresses of its functions.
-/// nvlink can count that as a call, so those functions get the limits of the others' kernels.
+/// An indirect call there may then reach them, so they get the limits of the others' kernels.
 void limitFunctionsNamedElsewhere(Module &part, Module &whole);
 
 } // namespace ptxopt
