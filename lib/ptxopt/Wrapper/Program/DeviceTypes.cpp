@@ -13,6 +13,14 @@ using Tokens = ArrayRef<StringRef>;
 
 static bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '$'; }
 
+/// With its quotes.
+static size_t stringLength(StringRef text) {
+  size_t end = 1;
+  while (end < text.size() && text[end] != '"')
+    end += text[end] == '\\' ? 2 : 1;
+  return end + 1;
+}
+
 /// Visits the words and punctuation, without literals, directives and what `#if 0` leaves out.
 static void forEachToken(StringRef source, function_ref<void(StringRef)> visit) {
   unsigned skipped = 0;
@@ -23,9 +31,8 @@ static void forEachToken(StringRef source, function_ref<void(StringRef)> visit) 
       --skipped;
     while (!skipped && !(line = line.ltrim()).empty() && !line.starts_with("#")) {
       size_t size = std::max<size_t>(line.take_while(isWordCharacter).size(), 1);
-      if (char quote = line.front(); quote == '"')
-        for (; size < line.size() && line[size++] != quote;)
-          size += line[size - 1] == '\\';
+      if (line.starts_with("\""))
+        size = stringLength(line);
       else if (line.starts_with("'\"'"))
         size = 3;
       else
