@@ -122,10 +122,20 @@ private:
         for (const auto &[line, reason] : *lines)
           changed |= bodies.emptyAt(line, reason);
       if (!changed)
-        return false;
+        return kept.text == original ? false : dropEmptiedAndCheck();
       if (Error error = writeFile(output_, kept.text = bodies.str()))
         return error;
     }
+  }
+
+  /// ptxas goes on rejecting a function's head, such as one with a result of no size, until the
+  /// function is gone.
+  Expected<bool> dropEmptiedAndCheck() {
+    Expected<bool> isDropped = dropEmptied();
+    if (!isDropped || !*isDropped)
+      return isDropped;
+    auto lines = findRejectedLines();
+    return lines ? Expected<bool>(lines->empty()) : lines.takeError();
   }
 
   Expected<bool> dropEmptied() {

@@ -95,8 +95,12 @@ bool BodyText::emptyUnbalanced() {
 bool BodyText::emptyAt(size_t line, StringRef reason) {
   auto body = llvm::partition_point(
       bodies_, [&](const Body &each) { return each.end && each.end + 1 < line; });
-  if (body == bodies_.end() || !body->end || line <= body->begin || !body->ending.empty())
+  if (body == bodies_.end() || !body->end || !body->ending.empty())
     return false;
+  // A line ahead of the body counts if it is part of the function's head.
+  for (size_t index = line - 1; index < body->begin; ++index)
+    if (lines_[index].contains(';'))
+      return false;
   empty(*body, reason);
   return true;
 }
