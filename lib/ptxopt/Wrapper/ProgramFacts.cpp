@@ -23,7 +23,7 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
     auto addFunction = [&](const HostFunction &function) {
       auto [entry, isNew] = functions.try_emplace(function.symbol, merged.host.functions.size());
       if (isNew) {
-        merged.host.functions.push_back({function.symbol, function.key});
+        merged.host.functions.push_back({function.symbol, function.key, false, function.isStub});
         merged.users.emplace_back();
       }
       if (unit && !llvm::is_contained(merged.users[entry->second], *unit))

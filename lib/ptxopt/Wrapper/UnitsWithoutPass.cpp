@@ -4,6 +4,7 @@
 #include "ptxopt/Analysis/DefUse.h"
 #include "ptxopt/Binary/HostElf.h"
 #include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Wrapper/DeviceFunctions.h"
 #include "ptxopt/Wrapper/LinkInputs.h"
@@ -88,21 +89,10 @@ static std::vector<const CallSite *> indirectCalls(Module &module, AnalysisManag
   return calls;
 }
 
-/// Whether the pointer is tested for null first, as a hook is that the program need not set.
-static bool isOptional(const CallSite &call, AnalysisManager &analyses) {
-  auto *pointer = call.callee.plain<Register>();
-  if (!pointer)
-    return false;
-  const auto &defUse = analyses.get<DefUse>(call.instruction().parent()->parent());
-  return llvm::any_of(defUse.reads(*pointer), [](const Instruction *reader) {
-    return reader->is(Opcode::Setp) && llvm::is_contained(reader->operands(), Operand::integer(0));
-  });
-}
-
 /// Whether the call needs a pointer, which nothing in its own module can supply.
 static bool needsForeignPointer(const CallSite &call, Module &module, AnalysisManager &analyses) {
   return analyses.get<CalleeSets>(module).of(call, /*isClosedWorld=*/true).functions.empty() &&
-         !isOptional(call, analyses);
+         !isTestedForNull(call, analyses);
 }
 
 /// The functions whose addresses are portable. `modules` gets what they lie in.

@@ -96,6 +96,16 @@ bool choosesVirtualFunction(const Instruction &load, AnalysisManager &analyses,
   return seesAllUses && chooses;
 }
 
+bool isTestedForNull(const CallSite &call, AnalysisManager &analyses) {
+  auto *pointer = call.callee.plain<Register>();
+  if (!pointer)
+    return false;
+  const auto &defUse = analyses.get<DefUse>(call.instruction().parent()->parent());
+  return llvm::any_of(defUse.reads(*pointer), [](const Instruction *reader) {
+    return reader->is(Opcode::Setp) && llvm::is_contained(reader->operands(), Operand::integer(0));
+  });
+}
+
 PointerUses findPointerUses(Module &module) {
   AnalysisManager analyses;
   PointerUses uses;

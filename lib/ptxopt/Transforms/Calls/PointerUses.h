@@ -10,6 +10,7 @@
 namespace ptxopt {
 
 class AnalysisManager;
+class CallSite;
 class DefUse;
 
 struct PointerUses {
@@ -23,6 +24,9 @@ struct PointerUses {
 };
 
 PointerUses findPointerUses(Module &module);
+
+/// Whether the pointer is tested for null first, as a hook is that the program need not set.
+bool isTestedForNull(const CallSite &call, AnalysisManager &analyses);
 
 /// Whether it is a load, through a register, from memory that a vtable could be in.
 bool isIndirectLoad(const Instruction &instruction);

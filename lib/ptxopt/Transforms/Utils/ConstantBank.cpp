@@ -64,7 +64,7 @@ private:
     AnalysisManager analyses;
     reached_.clear();
     function.forEachInstruction([&](Instruction &instruction) {
-      if (instruction.mnemonic().space() == StateSpace::Const)
+      if (instruction.mnemonic().space() == StateSpace::Const && !instruction.is(Opcode::Isspacep))
         accesses.insert({&instruction, std::nullopt});
       // This makes an address from a generic one.
       isLost |= instruction.is(Opcode::Cvta) && instruction.mnemonic().has(Modifier::To) &&

@@ -134,7 +134,7 @@ private:
     return llvm::any_of(borrowers_[unit].calls, [&](CallKind call) {
       return fitsSignature(function, *call.signature) &&
              (call.author == target.unit ||
-              TypeMatcher::mayCall(typesOf(call.author), typesOf(target.unit), function.name()));
+              input_.types.mayCall(typesOf(call.author), typesOf(target.unit), function.name()));
     });
   }
 
@@ -152,30 +152,18 @@ private:
     const Module &own = units_[unit]->kept(), &other = units_[target.unit]->kept();
     if (target.unit != unit && !canLink(own, other))
       return false;
-    auto [known, isNew] = obstacles_.try_emplace(target.symbol);
-    if (isNew)
-      known->second = findObstacle(target);
-    return known->second == Obstacle::None ||
-           (known->second == Obstacle::Launches && target.unit == unit);
-  }
-
-  enum class Obstacle : uint8_t { None, Launches, Unresolved };
-
-  Obstacle findObstacle(UnitSymbol target) {
-    Obstacle obstacle = Obstacle::None;
-    for (Symbol *symbol : reachableFrom(target.symbol))
-      if (auto *function = dyn_cast<Function>(symbol)) {
-        if (function->isKernel || isDeviceRuntimeCall(*function))
-          obstacle = std::max(obstacle, Obstacle::Launches);
-        else if (needsAnotherUnit(*function))
-          obstacle = Obstacle::Unresolved;
-      }
-    if (obstacle == Obstacle::Unresolved)
+    auto [known, isNew] = isResolved_.try_emplace(target.symbol);
+    if (!isNew)
+      return known->second;
+    known->second = llvm::none_of(reachableFrom(target.symbol), [](Symbol *symbol) {
+      return isa<Function>(symbol) && needsAnotherUnit(*cast<Function>(symbol));
+    });
+    if (!known->second)
       diagnostics_.warn({units_[target.unit]->firstRecord().name},
                         "'" + sourceName(target.symbol->name()) +
                             "' cannot be called on the device, since it needs a function that its "
                             "unit does not define; build with -rdc=true");
-    return obstacle;
+    return known->second;
   }
 
   /// Makes the function a target in the unit, or a copy of it that the unit has or has taken.
@@ -309,7 +297,7 @@ private:
   llvm::MapVector<Function *, size_t> pointers_;
   std::vector<Needs::Vtable> vtables_;
 
-  llvm::DenseMap<Symbol *, Obstacle> obstacles_;
+  llvm::DenseMap<Symbol *, bool> isResolved_;
   llvm::DenseSet<Symbol *> ambiguous_;
   bool hasGrown_ = false;
 };

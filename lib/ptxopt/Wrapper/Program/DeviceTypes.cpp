@@ -33,8 +33,8 @@ static void forEachToken(StringRef source, function_ref<void(StringRef)> visit) 
       size_t size = std::max<size_t>(line.take_while(isWordCharacter).size(), 1);
       if (line.starts_with("\""))
         size = stringLength(line);
-      else if (line.starts_with("'\"'"))
-        size = 3;
+      else if (line.starts_with("'\"") || line.starts_with("'\\"))
+        size = line[1] == '"' ? 2 : 3;
       else
         visit(line.take_front(size));
       line = line.substr(size);
@@ -53,11 +53,42 @@ static size_t closing(Tokens tokens) {
   return tokens.size() - 1;
 }
 
-/// How a class is spelt inside a mangled name.
-static std::string mangledType(StringRef tag) {
+/// A class's name without what may differ from unit to unit: template arguments, unnamed
+/// namespaces, and those with a number, such as the version and architectures that Thrust puts into
+/// one.
+static std::string keyOf(const NamePart &name) {
+  std::string key = name.baseName().text;
+  for (const NamePart *scope = name.scope(); scope; scope = scope->scope())
+    if (StringRef word = scope->baseName().text;
+        llvm::all_of(word, [](char c) { return llvm::isAlpha(c) || c == '_'; }))
+      key.insert(0, (word + "::").str());
+  return key;
+}
+
+/// `type` is as it is spelt inside a mangled name. Nothing if it is not.
+static std::optional<std::string> keyOfType(StringRef type) {
+  std::string mangled = ("_Z" + type).str();
+  MangledName name(mangled);
+  if (!name.root() || name.root()->kind == NamePart::Function)
+    return std::nullopt;
+  return keyOf(*name.root());
+}
+
+/// Empty for a type that the front end made up and numbered.
+static std::string keyOfTag(StringRef tag) {
   if (tag.consume_front("__SO__") || tag.consume_front("_Z"))
-    return tag.str();
-  return std::to_string(tag.size()) + tag.str();
+    return keyOfType(tag).value_or("");
+  return tag.size() > 3 && tag.starts_with("__") && llvm::isDigit(tag[3]) ? "" : tag.str();
+}
+
+static std::vector<StringRef> withoutAttributes(Tokens tokens) {
+  std::vector<StringRef> rest;
+  for (size_t index = 0; index < tokens.size(); ++index)
+    if (tokens[index] == "__attribute__" && index + 1 < tokens.size())
+      index += 1 + closing(tokens.drop_front(index + 1));
+    else
+      rest.push_back(tokens[index]);
+  return rest;
 }
 
 namespace {
@@ -75,7 +106,7 @@ public:
         readTypedef(rest.drop_front().take_until([](StringRef each) { return each == ";"; }));
       else if (rest[0] == "struct" && rest[2] == "{")
         readClass(rest[1], rest.slice(2, closing(rest.drop_front(2))));
-      else if (rest[0] == "(" && rest[1] == "*")
+      else if (rest[0] == "(" && rest[1] == "*" && rest[2] != "(")
         readPointer(rest.drop_front(closing(rest) + 1));
       else if (!depth && rest[1] == "(" && isWordCharacter(rest[0].front()))
         if (std::optional<Parameters> parameters = readParameters(rest.drop_front()))
@@ -95,7 +126,7 @@ private:
       return;
     if (bracket == words.end()) {
       if (isWordCharacter(words.back().front()))
-        typedefs_[words.back()] = readType(words.drop_back()).value_or("?");
+        typedefs_[words.back()] = readType(words.drop_back());
       else
         typedefs_[*(llvm::find(words, "[") - 1)] = "?";
     } else if (bracket + 2 < words.end() && bracket[1] == "*") {
@@ -107,57 +138,55 @@ private:
   }
 
   /// A base is a member `__b_BASE`, or `__v_BASE` if it is virtual. Or its members stand in its
-  /// place, as in `__b_BASE___b_ITS_BASE___vptr`.
+  /// place, as in `__b_BASE___b_ITS_BASE_x`. In C, a first member serves as a base.
   void readClass(StringRef tag, Tokens body) {
-    std::set<std::string> &bases = types_.classes[mangledType(tag)];
-    for (auto [index, member] : llvm::enumerate(body)) {
-      StringRef path = member;
-      if (!path.starts_with("__b_") && !path.starts_with("__v_"))
-        continue;
-      if (path.consume_back("___vptr"))
-        while (!path.empty()) {
-          path = path.drop_front(4);
-          size_t end = std::min(path.find("___b_"), path.find("___v_"));
-          bases.insert(path.take_front(end).str());
-          path = path.substr(end).substr(1);
+    std::string key = keyOfTag(tag);
+    if (key.empty())
+      return;
+    std::set<std::string> &bases = types_.classes[key];
+    if (body.size() > 3 && body[1] == "struct" && body[3] != "*")
+      bases.insert(keyOfTag(body[2]));
+    for (StringRef member : body)
+      while (member.consume_front("__b_") || member.consume_front("__v_")) {
+        std::optional<std::string> base;
+        size_t end = 0;
+        while (!base && end < member.size()) {
+          end = std::min(member.find('_', end + 1), member.size());
+          base = keyOfType(member.take_front(end));
         }
-      if (index >= 2 && body[index - 2] == "struct")
-        bases.insert(mangledType(body[index - 1]));
-    }
+        bases.insert(base.value_or(""));
+        member = member.substr(end + 1);
+      }
+    bases.erase("");
   }
 
-  /// Nothing if the words are no declaration, as the arguments of a call are not.
-  std::optional<std::string> readType(Tokens words) const {
+  std::string readType(Tokens words) const {
     words = words.drop_while([](StringRef word) { return word == "const" || word == "volatile"; });
     if (words.empty())
-      return std::nullopt;
+      return "?";
     std::string type;
     if (words.size() > 1 && (words[0] == "struct" || words[0] == "union"))
-      // The front end numbers the types that it makes up.
-      type = words[1].starts_with("__") ? "?" : "s" + mangledType(words[1]);
+      type = "s" + keyOfTag(words[1]);
     else if (words[0] == "float" || llvm::is_contained(words.take_front(2), "double"))
       type = words[0] == "float" ? "f" : "d";
     else if (llvm::is_contained({"char", "short", "int", "long", "signed", "unsigned", "enum"},
                                 words[0]))
       type = "i";
-    else if (words[0] == "void" || words[0] == "." || words[0].starts_with("__int128"))
-      type = "?";
-    else if (auto known = typedefs_.find(words[0]); known != typedefs_.end())
-      type = known->second;
     else
-      return std::nullopt;
+      type = typedefs_.contains(words[0]) ? typedefs_.lookup(words[0]) : "?";
 
     size_t stars = llvm::count(words, "*");
     if (!stars)
-      return type;
-    if (stars > 1 || llvm::is_contained(words, "(") || type == "?" || type == "i" || type[0] == 'p')
+      return type == "s" ? "?" : type;
+    if (stars > 1 || llvm::is_contained(words, "(") || type == "i" || type[0] == 'p')
       return "p";
     const StringRef *next = llvm::find(words, "*") + 1;
-    if (type[0] == 's' && next != words.end() && *next == "const")
+    if ((type[0] == 's' || type == "?") && next != words.end() && *next == "const")
       return "t" + type.substr(1);
-    return "p" + type;
+    return type == "s" || type == "?" ? "p" : "p" + type;
   }
 
+  /// The arguments of a call read as parameters of any type.
   std::optional<Parameters> readParameters(Tokens list) const {
     if (list.empty() || list[0] != "(" || !closing(list))
       return std::nullopt;
@@ -169,10 +198,7 @@ private:
       size_t end = 0;
       while (end < list.size() && list[end] != ",")
         end += 1 + (list[end] == "(" ? closing(list.drop_front(end)) : 0);
-      std::optional<std::string> type = readType(list.take_front(end));
-      if (!type && parameters.empty())
-        return std::nullopt;
-      parameters.push_back(type.value_or("?"));
+      parameters.push_back(readType(list.take_front(end)));
       list = list.drop_front(std::min(end + 1, list.size()));
     }
     return parameters;
@@ -187,7 +213,7 @@ private:
 void DeviceTypes::read(StringRef source) {
   std::vector<StringRef> tokens;
   forEachToken(source, [&](StringRef token) { tokens.push_back(token); });
-  Reader(*this).read(tokens);
+  Reader(*this).read(withoutAttributes(tokens));
 }
 
 void DeviceTypes::merge(const DeviceTypes &other) {

@@ -99,9 +99,8 @@ private:
   /// The units of a device link name one another's symbols, so all of them are built anew or none.
   Error checkRelocatableUnits() {
     auto isRelocatable = [&](size_t unit) { return recordOf(unit).isRelocatable(); };
-    if (llvm::none_of(plan_.groups,
-                      [&](const Group &group) { return llvm::any_of(group.units, isRelocatable); }))
-      return Error::success();
+    bool isRebuilt = llvm::any_of(
+        plan_.groups, [&](const Group &group) { return llvm::any_of(group.units, isRelocatable); });
     llvm::StringSet<> ids;
     for (const UnitRecord &record : plan_.records)
       ids.insert(record.id);
@@ -109,10 +108,11 @@ private:
       StringRef id = symbol.name;
       if (!id.consume_front("__fatbinwrap") || ids.contains(id))
         continue;
-      if (!id.contains("cuda_device_runtime"))
+      if (id.contains("cuda_device_runtime"))
+        deviceRuntime_ = symbol.name;
+      else if (isRebuilt)
         return makeError("with -rdc, every unit must be compiled with -pass=portable-calls, but '" +
                          id + "' is not");
-      deviceRuntime_ = symbol.name;
     }
     return Error::success();
   }

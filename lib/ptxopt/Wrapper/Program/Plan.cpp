@@ -205,6 +205,18 @@ private:
             if (traits_[lender].images.contains({architecture, isPtx}))
               kinds.emplace(architecture, isPtx);
 
+    // The driver prefers a cubin of an earlier GPU of the family to PTX, even if it lacks a unit.
+    auto hasAllUnits = [&](Architecture architecture) {
+      return llvm::all_of(group.units,
+                          [&](size_t unit) { return variantFor_[architecture]->units[unit]; });
+    };
+    const std::set<ImageKind> given = kinds;
+    for (auto [partial, isPtx] : given)
+      if (!isPtx && !hasAllUnits(partial))
+        for (Architecture later : llvm::make_first_range(given))
+          if (partial < later && partial.number / 10 == later.number / 10)
+            kinds.emplace(later, false);
+
     for (auto [architecture, isPtx] : kinds) {
       const Variant *variant = variantFor_[architecture];
       // Both are for one GPU, and only the second is sure to have all the units.

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Transforms/Calls/PointerUses.h"
 #include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -47,8 +48,8 @@ public:
       Variables grown = account.variables;
       grown.set_union(variablesBelow(*edge.callee, account));
       uint64_t bytes = staticBytes(grown);
-      bool isOptional =
-          isDynamic && originOf_(*edge.callee) == TargetOrigin::Borrowed && hasStockTargets(edge);
+      bool isOptional = isDynamic && originOf_(*edge.callee) == TargetOrigin::Possible &&
+                        (hasStockTargets(edge) || isTestedForNull(*edge.call, analyses_));
       if (bytes > staticBytes(account.variables) && (isOptional || bytes > limit_))
         overfills.insert({edge.callee, &kernel});
       else

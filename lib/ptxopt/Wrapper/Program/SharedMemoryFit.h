@@ -12,14 +12,15 @@ namespace ptxopt {
 enum class TargetOrigin : uint8_t {
   /// The stock build could call it too.
   Stock,
-  /// The unit's own, which only the host names.
-  Own,
-  Borrowed,
+  /// The program can have no other use for its address, or the user has given up the limits.
+  Meant,
+  /// It merely fits the call.
+  Possible,
 };
 
 /// Maps each such function to a kernel that it would overfill. A kernel with dynamic shared memory
-/// may already ask for all that is left, so a borrowed function gets none there if the call has
-/// targets in the stock build.
+/// may already ask for all that is left. So if it could run in the stock build, since the call has
+/// targets there or is skipped for a null pointer, a target that is only possible gets none.
 llvm::MapVector<Function *, Function *>
 findTargetsThatOverfill(Module &module, function_ref<TargetOrigin(const Function &)> originOf);
 

@@ -21,8 +21,10 @@ void TypeMatcher::add(const DeviceTypes &unit) {
   }
 }
 
-/// Programs cast a callback's `void *`, and a member's class to one that derives from it.
-static bool mayBeSame(StringRef a, StringRef b) {
+/// Programs cast a callback's `void *`, and a class to one that derives from it.
+bool TypeMatcher::mayBeSame(StringRef a, StringRef b) const {
+  if (a.starts_with("ps") && b.starts_with("ps"))
+    return rootOf(a.drop_front(2).str()) == rootOf(b.drop_front(2).str());
   auto isAnyPointer = [](StringRef type) { return type == "p" || type.starts_with("t"); };
   auto mayBeAddress = [](StringRef type) {
     return type == "i" || type.starts_with("p") || type.starts_with("t");
@@ -31,11 +33,13 @@ static bool mayBeSame(StringRef a, StringRef b) {
          (isAnyPointer(b) && mayBeAddress(a));
 }
 
-bool TypeMatcher::mayCall(const DeviceTypes &caller, const DeviceTypes &owner, StringRef function) {
+bool TypeMatcher::mayCall(const DeviceTypes &caller, const DeviceTypes &owner,
+                          StringRef function) const {
   auto found = owner.functions.find(function.str());
   return caller.pointers.empty() || found == owner.functions.end() ||
          llvm::any_of(caller.pointers, [&](const Parameters &pointer) {
-           return std::ranges::equal(pointer, found->second, mayBeSame);
+           return std::ranges::equal(pointer, found->second,
+                                     [&](StringRef a, StringRef b) { return mayBeSame(a, b); });
          });
 }
 

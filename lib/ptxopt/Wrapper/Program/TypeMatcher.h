@@ -11,13 +11,14 @@ public:
   void add(const DeviceTypes &unit);
 
   /// Whether a call in `caller` may have the type of a function that `owner` defines.
-  static bool mayCall(const DeviceTypes &caller, const DeviceTypes &owner, StringRef function);
+  bool mayCall(const DeviceTypes &caller, const DeviceTypes &owner, StringRef function) const;
   /// The hierarchy of the class that a function is a member of, if that is known.
   std::optional<std::string> hierarchyOf(const DeviceTypes &owner, StringRef function) const;
   bool mayCallMembersOf(const DeviceTypes &caller, StringRef hierarchy) const;
 
 private:
   std::optional<std::string> hierarchyOf(const DeviceTypes::Parameters &parameters) const;
+  bool mayBeSame(StringRef a, StringRef b) const;
   std::string rootOf(std::string name) const;
 
   /// Each class leads to one that stands for all those that it is related to.

@@ -169,11 +169,17 @@ void UnitModule::assignValues(Module &module) {
 }
 
 void UnitModule::withholdWhatOverfills(Module &module, DiagnosticEngine &diagnostics) {
+  // The host cannot call a `__device__` function, so it takes the address for a kernel.
+  llvm::DenseSet<const Function *> stubs;
+  for (const HostFunction &function : host.functions)
+    if (function.isStub && function.device && isOwn(*function.device))
+      stubs.insert(function.device);
   auto originOf = [&](const Function &function) {
-    auto origin = origins_.find(&function);
-    if (origin != origins_.end() && origin->second.unit != unit_)
-      return TargetOrigin::Borrowed;
-    return code_.isCallableInStock(function.name()) ? TargetOrigin::Stock : TargetOrigin::Own;
+    if (isOwn(function) && code_.isCallableInStock(function.name()))
+      return TargetOrigin::Stock;
+    return stubs.contains(&function) || plan_.options[unit_].budget.isIgnored
+               ? TargetOrigin::Meant
+               : TargetOrigin::Possible;
   };
   if (needs_.code.size() == 1 && needs_.ownTargets.empty())
     return;
@@ -183,7 +189,9 @@ void UnitModule::withholdWhatOverfills(Module &module, DiagnosticEngine &diagnos
                      quotedName(*function) +
                          " cannot be called through a pointer in this unit, since its shared "
                          "memory may not fit in " +
-                         quotedName(*kernel) + "; such a call will stop its kernel",
+                         quotedName(*kernel) +
+                         "; such a call will stop its kernel. If the launch leaves room, link with "
+                         "-Xptxas -ignore-limits",
                      "limits");
   for (Variable *table : module.variables())
     if (!origins_.contains(table))
