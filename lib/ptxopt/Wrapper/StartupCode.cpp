@@ -14,7 +14,8 @@
 
 namespace ptxopt {
 
-/// It may follow preprocessed source, and so includes no header. It is C++98.
+/// It may follow preprocessed source, and so includes no header, and hides the user's names in a
+/// namespace. It is C++98.
 static constexpr llvm::StringLiteral patcher = R"(
 namespace __ptxopt {
 struct Segment { unsigned type, flags; Word offset, address, physical, fileSize, size, align; };
@@ -56,10 +57,8 @@ static Word valueOf(const Patch &patch) {
   if (!*patch.address) return (Word)unique + patch.spare + patch.number;
   return (Word)*patch.address + patch.number;
 }
-}
 
 static void *__ptxopt_patch(const void *fatbin, const void *more) {
-  using namespace __ptxopt;
   static Word copy[fatbinSize / 8 + 1];
   static struct { int magic, version; const void *data, *more; } wrapper;
   checkTargets();
@@ -83,6 +82,8 @@ static void *__ptxopt_patch(const void *fatbin, const void *more) {
   wrapper.more = more;
   return &wrapper;
 }
+}
+using __ptxopt::__ptxopt_patch;
 )";
 
 /// It follows the array `targets`, which ends with a null row.
