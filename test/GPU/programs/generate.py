@@ -87,7 +87,9 @@ class Program(Bodies):
         """The definition of a class, on one line."""
         has_second = self.chance(0.3) if has_second is None else has_second
         bases = self.random.sample(["Base", "Second"], 2) if has_second else ["Base"]
-        bases = [self.inherits * self.chance(0.4) + base for base in bases]
+        # The host's vtable has no room for a virtual base with more functions on the device.
+        is_cramped = self.device_method and self.reach == "host"
+        bases = [self.inherits * (self.chance(0.4) and not is_cramped) + base for base in bases]
         names = [name for name in self.methods + ["other"] * has_second if self.chance(0.4)]
         members = [self.method(each, ["field"], state) for each in names]
         if self.device_method and self.chance(0.5):
