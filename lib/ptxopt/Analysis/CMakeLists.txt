@@ -1,6 +1,7 @@
 ptxopt_add_layer(Analysis
   SOURCES
     AddressSpaces.cpp
+    CallEffects.cpp
     CallGraph.cpp
     CallPaths.cpp
     CalleeSets.cpp
@@ -14,6 +15,7 @@ ptxopt_add_layer(Analysis
     Memory.cpp
     PointerFlow.cpp
     PointerSources.cpp
+    PointerTrace.cpp
     References.cpp
     Uniformity.cpp
     Values.cpp

@@ -1,6 +1,7 @@
 #include "ptxopt/Analysis/CallPaths.h"
 
 #include "ptxopt/Analysis/PointerSources.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
@@ -40,6 +41,14 @@ CallPaths::CallPaths(Module &module, AnalysisManager &analyses, bool isClosedWor
   findGroups();
 }
 
+static bool isConvergentItself(Function &function) {
+  bool isConvergent = !function.isDefined() && !isSystemCall(function);
+  function.forEachInstruction([&](Instruction &instruction) {
+    isConvergent |= !instruction.is(Opcode::Call) && instruction.has(Effect::Convergent);
+  });
+  return isConvergent;
+}
+
 void CallPaths::findGroups() {
   Node root;
   for (Node &caller : nodes_) {
@@ -50,8 +59,13 @@ void CallPaths::findGroups() {
   size_t number = 0;
   for (auto group = llvm::scc_begin(&root); !group.isAtEnd(); ++group, ++number) {
     bool isRecursive = group.hasCycle();
+    bool isConvergent = llvm::any_of(*group, [](const Node *member) {
+      return (member->function && isConvergentItself(*member->function)) ||
+             llvm::any_of(member->callees, std::mem_fn(&Node::isConvergent));
+    });
     for (Node *member : *group) {
       member->group = number;
+      member->isConvergent = isConvergent;
       member->isRecursive = isRecursive;
     }
   }

@@ -37,7 +37,10 @@ public:
 
   /// Whether the function can call itself, however indirectly.
   bool isRecursive(const Function &function) const { return nodes_[function].isRecursive; }
-  /// A call by which it does, or null. One through a pointer is preferred, then one to another.
+  /// Like CallGraph::isConvergent, but an indirect call reaches only its targets in this module.
+  bool isConvergent(const Function &function) const { return nodes_[function].isConvergent; }
+  /// A call by which a recursive function calls itself, or null. One through a pointer is
+  /// preferred, then one to another.
   const Edge *findEdgeOnCycle(const Function &function) const;
   /// Functions that can call one another have the same number.
   size_t groupOf(const Function &function) const { return nodes_[function].group; }
@@ -55,6 +58,7 @@ public:
     std::vector<Node *> callees;
     size_t group = 0;
     bool isRecursive = false;
+    bool isConvergent = false;
   };
 
 private:

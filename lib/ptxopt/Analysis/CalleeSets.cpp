@@ -75,7 +75,7 @@ const CalleeSet &CalleeSets::candidates(const Signature &signature,
       return earlier.set;
 
   CalleeSet &set = known.emplace_back(Candidates{&signature, {}}).set;
-  llvm::SetVector<Function *> functions;
+  llvm::SetVector<Function *> functions, others;
   for (const AddressPoint &point : slotOffset ? ArrayRef(addressPoints_) : std::nullopt) {
     ArrayRef<Operand> words = words_.find(point.vtable)->second;
     uint64_t offset = point.offset + *slotOffset, size = point.vtable->elementSize();
@@ -90,16 +90,33 @@ const CalleeSet &CalleeSets::candidates(const Signature &signature,
       set.vtableCases.push_back(
           {{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric, point.vtable->space},
            &function->resolveAlias()});
+    else
+      others.insert(&function->resolveAlias());
   }
 
   // C++ has no way to copy a slot elsewhere, so a virtual call reaches no other slot's function.
   for (bool onlyVirtual : {false, true})
     for (Function *function : graph_.addressTaken())
       if (graph_.isOnlyVirtual(*function) == onlyVirtual && !(onlyVirtual && slotOffset) &&
-          fitsSignature(*function, signature))
+          fitsSignature(*function, signature)) {
         functions.insert(function);
+        others.insert(function);
+      }
+  set.withoutVtableCase = std::vector(others.begin(), others.end());
   set.functions = std::vector(functions.begin(), functions.end());
   return set;
+}
+
+void CalleeSets::putCallersClassesFirst(CalleeSet &set, Function &caller) const {
+  const auto &values = analyses_.get<Values>(caller);
+  Instruction *object = values.origin(addressOf(*values.origin(set.virtualCall->vtablePointer)));
+  if (!object || !object->is(Opcode::Ld) || !isPlainAccess(*object) ||
+      !llvm::is_contained(caller.signature.parameters.take_front(), addressOf(*object).symbol()))
+    return;
+  auto others = std::ranges::stable_partition(set.vtableCases, [&](const auto &known) {
+    return llvm::is_contained(words_.at(cast<Variable>(known.addressPoint.base)), Operand(&caller));
+  });
+  set.casesOfCaller = set.vtableCases.size() - others.size();
 }
 
 CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
@@ -137,6 +154,8 @@ CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
     set =
         candidates(*signature, virtualCall ? std::optional(virtualCall->slotOffset) : std::nullopt);
     set.virtualCall = virtualCall;
+    if (virtualCall)
+      putCallersClassesFirst(set, caller);
     if (functions.empty())
       return set;
     functions.insert(set.functions.begin(), set.functions.end());

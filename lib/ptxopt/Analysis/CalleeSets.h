@@ -41,6 +41,11 @@ struct CalleeSet {
   /// Set where the call has that form, whether or not the module has vtables.
   std::optional<VirtualCall> virtualCall;
   std::vector<VtableCase> vtableCases;
+  /// How many of the first of those are for classes of which the caller is a virtual function,
+  /// where the call is made on its own object.
+  size_t casesOfCaller = 0;
+  /// The functions that it can reach, in a closed world, if the pointer matches none of them.
+  std::vector<Function *> withoutVtableCase;
 };
 
 class CalleeSets {
@@ -59,6 +64,7 @@ private:
   };
 
   std::optional<VirtualCall> matchVirtualCall(const CallSite &call) const;
+  void putCallersClassesFirst(CalleeSet &set, Function &caller) const;
   /// What any call of that signature can reach, if it is a virtual call of that slot or not one.
   const CalleeSet &candidates(const Signature &signature, std::optional<int64_t> slotOffset) const;
 

@@ -51,9 +51,11 @@ bool Loops::isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &de
   return !reg || (definition && !contains(loop, *definition->parent()));
 }
 
-bool Loops::alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow) const {
+bool Loops::alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow,
+                       bool ignoresTraps) const {
   auto endsIteration = [&](BasicBlock *next) {
-    return next == loop.header || !contains(loop, *next);
+    bool onlyTraps = !next->empty() && next->begin()->is(Opcode::Trap) && !next->begin()->guard();
+    return next == loop.header || (!contains(loop, *next) && !(ignoresTraps && onlyTraps));
   };
   return llvm::all_of(loop.blocks, [&](BasicBlock *member) {
     Instruction *last = member->terminator();

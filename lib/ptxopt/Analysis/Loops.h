@@ -27,8 +27,10 @@ public:
   bool contains(const Loop &loop, const BasicBlock &block) const;
   /// Whether the symbol is not a register, or a value that is computed before the loop.
   bool isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &defUse) const;
-  /// Whether each iteration reaches the block, before the loop can end.
-  bool alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow) const;
+  /// Whether each iteration reaches the block, before the loop can end. With `ignoresTraps`, a way
+  /// out to a block that does nothing but trap does not count.
+  bool alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow,
+                  bool ignoresTraps = false) const;
 
 private:
   std::deque<Loop> loops_;

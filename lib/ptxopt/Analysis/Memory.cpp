@@ -80,6 +80,31 @@ bool mayClobber(const Instruction &instruction, const MemoryLocation &location,
          locationOf(instruction, values).mayOverlap(location);
 }
 
+/// Whether the value cannot be an address, nor part of one that is being copied.
+static bool isComputedData(const Operand &value, const Values &values) {
+  using enum Opcode;
+  if (value.isLiteral())
+    return true;
+  if (std::optional<SymbolicValue> known = values.of(value); known && known->isNumber())
+    return true;
+  const Instruction *source = values.origin(value);
+  if (!source || !source->mnemonic().isPure() ||
+      llvm::is_contained({Mov, Selp, Slct}, source->opcode()))
+    return false;
+  Type type = source->mnemonic().type();
+  return typeClass(type) == TypeClass::Float ||
+         (bitWidth(type) <= 32 && !source->mnemonic().has(Modifier::Wide) &&
+          llvm::is_contained({Add, Sub, Mul, Mad, Xor, Min, Max}, source->opcode()));
+}
+
+bool mayChangeClass(const Instruction &instruction, const MemoryLocation &location,
+                    const Values &values) {
+  return mayClobber(instruction, location, values) &&
+         !(isPlainAccess(instruction) &&
+           llvm::all_of(dataOf(instruction),
+                        [&](const Operand &value) { return isComputedData(value, values); }));
+}
+
 bool mayClobberBetween(const Instruction &first, const Instruction &last,
                        const MemoryLocation &location, const Values &values) {
   for (auto next = std::next(first.getIterator()); next != std::as_const(*first.parent()).end();

@@ -31,7 +31,11 @@ MemoryLocation locationOf(const Instruction &access, const Values &values);
 /// Whether a load from `location` may give another value after the instruction than before.
 bool mayClobber(const Instruction &instruction, const MemoryLocation &location,
                 const Values &values);
-/// The same for all that lies between two instructions. True unless they are in one block.
+/// The same for a place that holds a vtable pointer, and will be read as one again. A program that
+/// writes a literal there, or the result of arithmetic, must construct another object first.
+bool mayChangeClass(const Instruction &instruction, const MemoryLocation &location,
+                    const Values &values);
+/// Like mayClobber, for all that lies between two instructions. True unless they are in one block.
 bool mayClobberBetween(const Instruction &first, const Instruction &last,
                        const MemoryLocation &location, const Values &values);
 

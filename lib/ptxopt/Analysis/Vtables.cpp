@@ -7,7 +7,8 @@ namespace ptxopt {
 
 bool isObjectVtable(const Variable &variable) {
   StringRef name = withoutStaticPrefix(variable.name());
-  return name.starts_with("_ZTV") || name.starts_with("_ZTC") || name.starts_with(twinVtablePrefix);
+  return name.starts_with("_ZTV") || name.starts_with("_ZTC") ||
+         name.starts_with(twinVtablePrefix) || name.starts_with(vtablePoolPrefix);
 }
 
 bool isVtable(const Variable &variable) {
@@ -41,6 +42,27 @@ SmallVector<int64_t> possibleAddressPoints(const Variable &vtable) {
     if (words[index - 2].isLiteral() && !words[index - 1].plain<Function>())
       points.push_back(static_cast<int64_t>(index * vtable.elementSize()));
   return points;
+}
+
+SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable,
+                                                              int64_t point) {
+  int64_t size = vtable.elementSize();
+  std::optional<Operand> toTop = loadFromVtable(vtable, point - 2 * size, size);
+  if (!toTop || !toTop->isLiteral() || size != 8 || vtable.name().starts_with(vtablePoolPrefix))
+    return {};
+  std::vector<Operand> words = vtableWords(vtable);
+  auto isOffset = [&](size_t index) { return words[index].isLiteral() && words[index].bits(); };
+  SmallVector<std::pair<int64_t, int64_t>> siblings;
+  for (size_t index = 2; index < words.size(); ++index) {
+    // The type information is null on the device. So may slots be, but no slot is an offset.
+    bool isCertain = words[index].plain<Function>() && words[index - 1] == Operand::integer(0) &&
+                     words[index - 2].isLiteral() &&
+                     (isOffset(index - 2) || index == 2 ||
+                      (isOffset(index - 3) && int64_t(words[index - 3].bits()) > 0));
+    if (int64_t distance = isCertain ? toTop->bits() - words[index - 2].bits() : 0)
+      siblings.emplace_back(distance, index * size);
+  }
+  return siblings;
 }
 
 } // namespace ptxopt

@@ -12,6 +12,9 @@ namespace ptxopt {
 /// How the name of portable-calls' copy of a host vtable begins.
 inline constexpr llvm::StringLiteral twinVtablePrefix = "__ptxopt_vtable_";
 
+/// How the name of a variable begins that holds several vtables.
+inline constexpr llvm::StringLiteral vtablePoolPrefix = "__ptxopt_classes";
+
 /// Whether an object's vtable pointer may point into it. nvcc gives one with no slot as bytes.
 bool isObjectVtable(const Variable &variable);
 
@@ -28,5 +31,10 @@ std::optional<Operand> loadFromVtable(const Variable &vtable, int64_t offset, un
 /// Every offset to which an object's vtable pointer could point. Null slots look
 /// like the words before an address point, so some of these may never be used.
 SmallVector<int64_t> possibleAddressPoints(const Variable &vtable);
+
+/// An object with several bases has several vtable pointers. Given the offset that one points to,
+/// these are the others that are certain: how far on each lies in the object, and where it points.
+SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable,
+                                                              int64_t point);
 
 } // namespace ptxopt

@@ -22,8 +22,12 @@ std::string StackOverrun::Frame::describe() const {
 }
 
 bool reachesRecursion(Function &kernel, const CallPaths &paths) {
-  return llvm::any_of(paths.reachableFrom(&kernel),
-                      [&](Function *function) { return paths.isRecursive(*function); });
+  return llvm::any_of(paths.reachableFrom(&kernel), [&](Function *function) {
+    // A recursion that has become a loop allocates its frames.
+    bool allocates = false;
+    function->forEachInstruction([&](Instruction &each) { allocates |= each.is(Opcode::Alloca); });
+    return allocates || paths.isRecursive(*function);
+  });
 }
 
 static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &stock,

@@ -14,6 +14,7 @@ ptxopt_add_layer(Transforms
     Calls/PromoteCalls.cpp
     Calls/Shortcut.cpp
     Calls/SlotDetours.cpp
+    Calls/TabulateClasses.cpp
     Calls/ThreadDispatch.cpp
     Calls/Thunks.cpp
     Calls/UnswitchDispatch.cpp
@@ -35,13 +36,23 @@ ptxopt_add_layer(Transforms
     Lint/HostChecks.cpp
     Lint/Lint.cpp
     Lint/OtherUnits.cpp
+    Recursion/Cycles.cpp
+    Recursion/FlattenRecursion.cpp
+    Recursion/Frame.cpp
+    Recursion/Mailboxes.cpp
+    Recursion/PeelRecursion.cpp
+    Recursion/PointerPassing.cpp
+    Recursion/StackMachine.cpp
     Reports/DotCallGraph.cpp
     Reports/DotCfg.cpp
     Reports/DotLabel.cpp
     Reports/PrintAddressSpaces.cpp
     Reports/StackReport.cpp
+    Scalar/CopyForCalls.cpp
     Scalar/DeadCode.cpp
+    Scalar/HoistInvariants.cpp
     Scalar/InferAddressSpaces.cpp
+    Scalar/MergeLoads.cpp
     Scalar/PromoteInLoops.cpp
     Scalar/PromoteSlots.cpp
     Scalar/Propagate.cpp
@@ -49,13 +60,17 @@ ptxopt_add_layer(Transforms
     Scalar/ReuseValues.cpp
     Scalar/Simplify.cpp
     Scalar/SimplifyCfg.cpp
+    Scalar/SplitFrames.cpp
     Scalar/SplitRegisters.cpp
+    Scalar/ThreadBranches.cpp
     Utils/AbiSignatures.cpp
+    Utils/CallAwarePass.cpp
     Utils/ConstantBank.cpp
     Utils/Data.cpp
     Utils/Describe.cpp
     Utils/Dispatch.cpp
     Utils/Edits.cpp
+    Utils/Forwarding.cpp
     Utils/FunctionPass.cpp
     Utils/Helpers.cpp
     Utils/Inlining.cpp

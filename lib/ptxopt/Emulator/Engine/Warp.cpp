@@ -12,6 +12,7 @@ void Warp::start(Routine &kernel, LaneMask lanes) {
   Frame &first = worker.takeFrame(kernel);
   first = {&kernel, nullptr, nullptr, lanes, 0, 0, kernel.localBytes, kernel.stackBytes};
   reserveLocal(first.localEnd);
+  allocated = {};
   alive = lanes;
   atBarrier_ = 0;
   canRun_ = true;

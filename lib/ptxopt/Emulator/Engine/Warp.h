@@ -46,8 +46,11 @@ struct alignas(64) Frame {
   uint32_t depth;
   /// Its part of each thread's local memory.
   uint32_t localBegin, localEnd;
-  /// What a GPU's stack would hold, callers included.
+  /// What a GPU's stack would hold, callers included, apart from Warp::allocated.
   uint32_t stackUsed;
+  /// The lanes that have moved their stack pointer, and what they had allocated before.
+  LaneMask allocating = 0;
+  std::array<uint32_t, warpSize> allocatedBefore = {};
 
   char *rows() { return reinterpret_cast<char *>(this + 1); }
 };
@@ -167,6 +170,10 @@ public:
   /// Each lane's local memory follows that of the one before.
   std::vector<char> local;
   uint32_t localStride = 0;
+  /// How far `alloca` and `stackrestore` have moved each lane's stack pointer, and the memory that
+  /// it points into, lane after lane. That is empty until one of them runs.
+  std::array<uint32_t, warpSize> allocated = {};
+  std::vector<char> stack;
   Exchange exchange = {};
 
 private:

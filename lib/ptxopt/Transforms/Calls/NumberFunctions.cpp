@@ -10,6 +10,7 @@
 //   min-table=N  Use `brx.idx` for a dispatch of at least this many tests.
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Calls/AddressTable.h"
 #include "ptxopt/Transforms/Calls/Numbering.h"
@@ -60,10 +61,11 @@ public:
     for (Function *function : graph.addressTaken())
       numberOf(*function);
 
-    if (module.version >= PtxVersion{6, 0})
+    if (hasJumpTables(module))
       for (const Dispatch &dispatch : dispatches)
-        lowerToJumpTable(dispatch, context.get<DefUse>(dispatch.head().parent()),
-                         [&](Function &function) { return numberOf(function); });
+        lowerToJumpTable(
+            dispatch, context.get<DefUse>(dispatch.head().parent()), nullptr,
+            [&](const SymbolicValue &each) { return numberOf(*each.plain<Function>()); });
     for (Symbol *symbol : module.symbols())
       replaceAddresses(*symbol);
     context.remark({module.name().str()},
@@ -78,7 +80,8 @@ private:
       if (function->isNormalized)
         for (Dispatch &dispatch :
              findDispatches(context.get<ControlFlow>(*function), context.get<Values>(*function))) {
-          dispatch.tests.truncate(countTabulableTests(dispatch));
+          dispatch.tests.truncate(countTabulableTests(
+              dispatch, [](const SymbolicValue &each) { return each.plain<Function>(); }));
           if (dispatch.tests.size() >= std::max(minTable_, 1U))
             found.push_back(std::move(dispatch));
         }
@@ -128,6 +131,10 @@ std::optional<StringRef> whyNotNumber(const Module &module, const PassContext &c
   if (context.isInPipeline("portable-calls"))
     return "portable-calls exchanges them with the host";
   return std::nullopt;
+}
+
+bool ownsAllVtables(const World &world) {
+  return world.isClosed && !(world.host && world.host->sharesVtables);
 }
 
 std::unique_ptr<Pass> createNumberFunctionsPass(PassOptions &options) {

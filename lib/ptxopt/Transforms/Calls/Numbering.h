@@ -12,4 +12,8 @@ inline constexpr uint32_t functionNumbersBegin = 1U << 30, functionNumbersEnd = 
 /// indirect. Nothing if they can be numbered.
 std::optional<StringRef> whyNotNumber(const Module &module, const PassContext &context);
 
+/// Whether every object that the module meets has one of the vtables that the module defines, or a
+/// twin's original, and no other module needs those.
+bool ownsAllVtables(const World &world);
+
 } // namespace ptxopt

@@ -1,5 +1,7 @@
 // optimize: makes indirect and virtual calls as fast as direct ones. It is a pipeline
 // of small passes, and leaves alone every function that has no part in such a call.
+//
+// The options `threshold`, `growth` and `module-growth` are those of inline.
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/IR/Module.h"
@@ -13,6 +15,14 @@ namespace ptxopt {
 namespace {
 
 class Optimize final : public Pass {
+public:
+  explicit Optimize(PassOptions &options) {
+    for (StringRef key : {"threshold", "growth", "module-growth"})
+      if (unsigned number = options.takeNumber(key, ~0U); number != ~0U)
+        inlinerOptions_ += (";" + key + "=" + Twine(number)).str();
+  }
+
+private:
   Expected<Changed> run(Module &module, PassContext &context) override {
     Expected<Changed> changed = optimize(module, context);
     if (!changed || !optimizeAddsGuards(context))
@@ -24,7 +34,7 @@ class Optimize final : public Pass {
     return changed;
   }
 
-  static Expected<Changed> optimize(Module &module, PassContext &context) {
+  Expected<Changed> optimize(Module &module, PassContext &context) const {
     Location place{module.name().str()};
     if (!context.get<CallGraph>(module).hasIndirectCalls()) {
       context.remark(place, "the module makes no indirect call, and is left as it is");
@@ -44,12 +54,15 @@ class Optimize final : public Pass {
     return Changed::Everything;
   }
 
-  static Error transform(Module &module, PassContext &context) {
+  Error transform(Module &module, PassContext &context) const {
     if (optimizeAddsGuards(context))
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
-    if (auto changed = context.run(
-            "promote-calls,inline<for-dispatch>,dead-functions,simplify<edited-only>", module);
+    if (auto changed =
+            context.run("dead-functions,peel-recursion,promote-calls,inline<" + inlinerOptions_ +
+                            ">,dead-functions,"
+                            "simplify<edited-only>",
+                        module);
         !changed)
       return changed.takeError();
 
@@ -68,9 +81,11 @@ class Optimize final : public Pass {
       }
 
     return context
-        .run("dead-functions,hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
-             "infer-address-spaces<edited-only>,"
-             "number-functions,pool-vtable-addresses,"
+        .run("dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
+             "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
+             "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
+             "infer-address-spaces<edited-only>,merge-loads<edited-only>,"
+             "tabulate-classes,pool-vtable-addresses,number-functions,"
              "simplify<edited-only>,dead-functions",
              module)
         .takeError();
@@ -103,10 +118,14 @@ class Optimize final : public Pass {
                                      old->second.codeBytes, now->second.codeBytes));
     }
   }
+
+  std::string inlinerOptions_ = "for-dispatch";
 };
 
 } // namespace
 
-std::unique_ptr<Pass> createOptimizePass(PassOptions &) { return std::make_unique<Optimize>(); }
+std::unique_ptr<Pass> createOptimizePass(PassOptions &options) {
+  return std::make_unique<Optimize>(options);
+}
 
 } // namespace ptxopt

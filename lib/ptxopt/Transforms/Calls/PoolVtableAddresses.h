@@ -6,6 +6,10 @@
 
 namespace ptxopt {
 
-Changed poolVtableAddresses(Module &module, PassContext &context);
+/// Whether a pointer that is compared with a vtable can be nothing but a vtable of this module.
+/// Ask while functions still have their addresses.
+bool callsOnlyOwnClasses(Module &module, PassContext &context);
+
+Changed poolVtableAddresses(Module &module, PassContext &context, bool hasOnlyOwnClasses);
 
 } // namespace ptxopt

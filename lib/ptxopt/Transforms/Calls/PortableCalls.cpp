@@ -51,19 +51,22 @@ public:
   }
 
   Error run() {
-    std::vector<Function *> functions = module_.definedFunctions();
     // Promotion leaves some of these behind with no use, and they would still be executed.
-    for (Function *function : functions)
+    for (Function *function : module_.definedFunctions())
       findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function]);
-    if (Error error = context_.run("promote-calls", module_).takeError())
-      return error;
+    if (context_.get<CallGraph>(module_).hasIndirectCalls())
+      if (Error error =
+              context_.run("promote-calls,flatten-recursion,tabulate-classes", module_).takeError())
+        return error;
     findCallsThatStay();
     module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
+    context_.analyses().invalidateAll(Changed::Instructions);
+    bool hasOnlyOwnClasses = callsOnlyOwnClasses(module_, context_);
 
-    for (Function *function : functions)
+    for (Function *function : module_.definedFunctions())
       if (Error error = translate(*function))
         return error;
-    poolVtableAddresses(module_, context_);
+    poolVtableAddresses(module_, context_, hasOnlyOwnClasses);
     vtables_.replaceVtables();
     for (Variable *variable : module_.variables())
       if (!isAddressTableName(variable->name()))
@@ -96,7 +99,13 @@ private:
     for (Variable *local : function.locals)
       translateInitializer(*local);
 
-    llvm::SetVector<Instruction *> &slotLoads = slotLoads_[&function];
+    // Where a recursion has become a loop, the function has been simplified since.
+    llvm::SetVector<Instruction *> slotLoads;
+    const llvm::SetVector<Instruction *> &earlier = slotLoads_[&function];
+    function.forEachInstruction([&](Instruction &each) {
+      if (earlier.contains(&each))
+        slotLoads.insert(&each);
+    });
     findSlotLoads(function, context_.analyses(), virtuals_, slotLoads);
     bool isConcerned =
         !staying_[&function].empty() || !slotLoads.empty() || !offsetLoadsIn(function).empty();
@@ -271,7 +280,7 @@ private:
       const AddressTest &last = dispatch.tests.back();
       BasicBlock *failed = last.successor(false);
       Instruction *trap = failureAt(failed);
-      if (!trap || !last.constant.plain<Function>())
+      if (!trap)
         continue;
       BasicBlock &own = function.createBlock();
       own.append(module_.clone(*trap));

@@ -7,8 +7,11 @@
 //
 // See Utils/VersioningPolicy.h for the limits and the options.
 
+#include "ptxopt/Analysis/Loops.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/VersioningPolicy.h"
+
+#include "llvm/ADT/MapVector.h"
 
 namespace ptxopt {
 
@@ -34,12 +37,52 @@ static std::vector<BasicBlock *> blocksBetween(BasicBlock &head, ArrayRef<const 
   return blocks;
 }
 
+static bool isOnClass(const Dispatch &dispatch) {
+  return isa<Variable>(dispatch.tests.front().constant.base);
+}
+
+/// Where a pointer is the same in all threads, as a kernel's argument is, all the code that tests
+/// it can be copied, barriers and all. The kernel then runs as if it were a template.
+static void specialize(ArrayRef<Dispatch> dispatches, Function &function, PassContext &context,
+                       VersioningPlanner &planner) {
+  constexpr size_t fewestDispatches = 4;
+  const auto &flow = context.get<ControlFlow>(function);
+  llvm::MapVector<Register *, SmallVector<const Dispatch *>> byKey;
+  for (const Dispatch &dispatch : dispatches)
+    byKey[&dispatch.key()].push_back(&dispatch);
+  for (const auto &[key, same] : byKey) {
+    if (same.size() < fewestDispatches || !context.get<Uniformity>(function).isUniform(*key))
+      continue;
+    BasicBlock *head = &same.front()->head();
+    auto canStart = [&, &same = same](const BasicBlock &block) {
+      return block.terminator() && !context.get<Loops>(function).innermost(block) &&
+             llvm::all_of(same, [&](auto *each) { return flow.dominates(block, each->head()); });
+    };
+    while (head && !canStart(*head))
+      head = flow.immediateDominator(*head);
+    if (!head || !flow.dominates(*context.get<DefUse>(function).definition(*key)->parent(), *head))
+      continue;
+    Region region;
+    region.key = key;
+    region.isWhole = true;
+    for (const Dispatch *dispatch : same)
+      region.addConstants(*dispatch);
+    region.blocks = blocksBetween(*head, same, flow);
+    if (unsigned removed = region.blocks.empty() ? 0 : planner.consider(region, same, *key))
+      context.remark(*same.front()->head().terminator(),
+                     "all threads have one pointer, which is tested once for " + Twine(removed) +
+                         " calls");
+  }
+}
+
 static Changed threadDispatch(Function &function, PassContext &context,
                               VersioningPlanner &planner) {
   constexpr size_t maxFollowers = 32;
   const auto &flow = context.get<ControlFlow>(function);
   const auto &values = context.get<Values>(function);
   std::vector<Dispatch> dispatches = findDispatches(flow, values);
+
+  specialize(dispatches, function, context, planner);
 
   // Only dispatches whose keys are one register, or come from one base, can be related.
   llvm::DenseMap<Symbol *, std::vector<const Dispatch *>> related;
@@ -67,7 +110,9 @@ static Changed threadDispatch(Function &function, PassContext &context,
          ArrayRef(llvm::upper_bound(family, &first), family.end()).take_front(maxFollowers)) {
       auto home = homeOf(other->key(), values);
       if (flow.dominates(first.head(), other->head()) &&
-          (&other->key() == region.key || (home && region.home && home->isSameAs(*region.home))))
+          (&other->key() == region.key ||
+           (home && region.home &&
+            (home->isSameAs(*region.home) || (isOnClass(first) && isOnClass(*other))))))
         later.push_back(other);
     }
 

@@ -38,17 +38,8 @@ Register *VtablePool::excludes(Builder &builder, Operand address) {
 }
 
 void VtablePool::replaceVtables() {
-  if (!pool_)
-    return;
-  for (Symbol *user : module_.symbols())
-    Module::forEachReference(*user, [&](Operand &operand) {
-      if (auto found = offsets_.find(operand.symbol()); found != offsets_.end()) {
-        operand.setSymbol(pool_);
-        operand.setOffset(operand.offset() + found->second);
-      }
-    });
-  module_.eraseSymbols(
-      [&](Symbol &symbol) { return offsets_.contains(&symbol) && !symbol.isUsedByDebugInfo(); });
+  if (pool_)
+    moveIntoPool(module_, offsets_, *pool_);
 }
 
 } // namespace ptxopt

@@ -1,10 +1,13 @@
 // dead-functions: removes the device functions that nothing can reach.
 //
-// Kernels and variables always stay, since the host can name them. So does every
-// function that another module could call, unless the world is closed.
+// Kernels and variables stay, since the host can name them. So does every function that
+// another module could call, unless the world is closed. Then the vtable of a class that a
+// unit exports goes too if no code builds that class, and so its functions are no targets.
 
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Calls/Numbering.h"
 #include "ptxopt/Transforms/Passes.h"
 
 namespace ptxopt {
@@ -23,7 +26,10 @@ class DeadFunctions final : public Pass {
       return Changed::Nothing;
 
     std::vector<Symbol *> roots;
-    llvm::append_range(roots, module.variables());
+    for (Variable *variable : module.variables())
+      if (!ownsAllVtables(context.world()) || !isVtable(*variable) ||
+          variable->linkage == Linkage::Internal || variable->isUsedByDebugInfo())
+        roots.push_back(variable);
     for (Function *function : module.functions()) {
       bool isExported = function->linkage != Linkage::Internal &&
                         function->linkage != Linkage::Extern && !context.world().isClosed;

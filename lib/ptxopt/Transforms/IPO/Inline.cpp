@@ -5,6 +5,7 @@
 // Options:
 //   threshold=N   The size of a callee that is inlined with no special reason.
 //   growth=N      How much one caller may grow.
+//   module-growth=N  How much the module may grow, besides doubling.
 //   for-dispatch  Leave the calls that nvcc itself chose not to inline, unless
 //                 the callee is tiny, makes indirect calls or came from another unit.
 
@@ -12,22 +13,29 @@
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Liveness.h"
+#include "ptxopt/Analysis/PointerTrace.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/Inlining.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace ptxopt {
 namespace {
 
 /// No larger than the call that it replaces.
 constexpr unsigned tinySize = 12;
-/// How much a caller's stack frame may grow. Each copy of a callee has its own variables.
-constexpr uint64_t maxFrameGrowth = 1024;
+/// How much a caller's stack frame may grow, and how much above a recursion, which is enough for
+/// the scratch space of a sine.
+constexpr uint64_t maxFrameGrowth = 1024, maxGrowthAboveRecursion = 32;
+/// A dispatch with more cases than this gets no more room than one with this many.
+constexpr size_t manyCases = 24;
 /// In a chain of calls the innermost body is copied once for each level.
 constexpr unsigned maxNesting = 32;
 
@@ -65,17 +73,66 @@ llvm::DenseSet<BasicBlock *> findColdBlocks(Function &function, PassContext &con
   return cold;
 }
 
+/// For each function that a case of a dispatch calls, the most cases that such a dispatch has.
+llvm::DenseMap<Function *, size_t> countCases(Module &module, PassContext &context) {
+  llvm::DenseMap<Function *, size_t> counts;
+  for (Function *function : module.definedFunctions()) {
+    if (!function->isNormalized)
+      continue;
+    for (const Dispatch &dispatch :
+         findDispatches(context.get<ControlFlow>(*function), context.get<Values>(*function))) {
+      llvm::SmallDenseSet<Function *> callees;
+      for (const AddressTest &test : dispatch.tests)
+        if (BasicBlock &block = *test.successor(true);
+            !block.empty() && block.begin()->is(Opcode::Call))
+          callees.insert(CallSite(*block.begin()).directCallee());
+      for (Function *callee : callees)
+        counts[callee] = std::max<size_t>(counts[callee], callees.size());
+    }
+  }
+  return counts;
+}
+
+/// How many copies of each function ptxas makes: in a whole program, one for each kernel.
+llvm::DenseMap<Function *, unsigned> countCopies(Module &module, const CallGraph &graph) {
+  llvm::DenseMap<Function *, unsigned> copies;
+  for (Function *kernel : module.definedFunctions()) {
+    llvm::SetVector<Function *> reached;
+    if (kernel->isKernel)
+      reached.insert(kernel);
+    for (size_t index = 0; index != reached.size(); ++index) {
+      ++copies[reached[index]];
+      for (const CallSite &call : graph.callsIn(*reached[index]))
+        if (Function *callee = call.directCallee())
+          reached.insert(&callee->resolveAlias());
+    }
+  }
+  return copies;
+}
+
 class Inline final : public Pass {
 public:
   explicit Inline(PassOptions &options)
       : threshold_(options.takeNumber("threshold", 400)),
         maxGrowth_(options.takeNumber("growth", 12000)),
+        moduleRoom_(options.takeNumber("module-growth", 24000)),
         isForDispatch_(options.takeFlag("for-dispatch")) {}
 
   Expected<Changed> run(Module &module, PassContext &context) override {
     context_ = &context;
     // Not from the analysis manager, which would drop it at the first change.
     graph_.emplace(module, context.analyses());
+    cases_ = countCases(module, context);
+    if (!context.world().isRelocatable)
+      copies_ = countCopies(module, *graph_);
+    for (Function *function : module.definedFunctions())
+      moduleRoom_ += copiesOf(*function) * codeSize(*function);
+    for (ArrayRef<Function *> members : graph_->components())
+      if (graph_->isRecursive(*members.front()) &&
+          llvm::all_of(members, std::mem_fn(&Function::isNormalized)) &&
+          !whyNotFlatten(members, graph_->isConvergent(*members.front()), context))
+        flattened_.insert(members.begin(), members.end());
+
     CallInliner inliner(module);
     for (const std::vector<Function *> &component : graph_->components())
       for (Function *function : component)
@@ -91,17 +148,22 @@ private:
     unsigned size;
     unsigned pressure;
     uint64_t frame;
+    /// Whether it makes no call, so that its variables can share their space with other callees'.
+    bool isLeaf;
   };
 
   /// What a caller has spent.
   struct Growth {
     unsigned size = 0;
-    uint64_t frame = 0;
+    uint64_t ownFrames = 0;
+    uint64_t sharedFrame = 0;
   };
+
+  uint64_t copiesOf(Function &function) const { return std::max(copies_.lookup(&function), 1U); }
 
   bool isCandidate(Function &caller, const CallSite &call) const {
     Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
-    if (!callee || !callee->isDefined() || callee->isKernel)
+    if (!callee || !callee->isDefined() || callee->isKernel || flattened_.contains(callee))
       return false;
     if (!isForDispatch_ || hasDispatch_.contains(callee))
       return true;
@@ -121,7 +183,7 @@ private:
     prepare(callee);
     return summaries_[&callee] = {whyNotInlinable(callee), codeSize(callee),
                                   context_->get<Liveness>(callee).peakPressure(),
-                                  localBytes(callee)};
+                                  localBytes(callee), CallSite::collect(callee).empty()};
   }
 
   void visit(Function &caller, CallInliner &inliner) {
@@ -163,14 +225,29 @@ private:
     }
 
     // From the last, so that splitting a block moves each instruction only once.
+    SmallVector<SmallVector<Variable *>, 0> variables;
     for (auto [call, callee] : llvm::reverse(chosen)) {
-      inliner.inlineCall(*call, *callee);
+      variables.push_back(inliner.inlineCall(*call, *callee));
       nesting_[&caller] = std::max(nesting_.lookup(&caller), nesting_.lookup(callee) + 1);
     }
     context_->analyses().invalidate(caller, changedIf(!chosen.empty()));
     changed_ |= changedIf(!chosen.empty());
     prepare(caller);
+    shareFrames(caller, variables);
     return llvm::any_of(chosen, [&](auto choice) { return graph_->isRecursive(*choice.second); });
+  }
+
+  /// An object that is lent to a call stays apart, since later passes may yet free it from the
+  /// stack.
+  void shareFrames(Function &caller, MutableArrayRef<SmallVector<Variable *>> ofCalls) {
+    llvm::DenseSet<Variable *> declared(caller.locals.begin(), caller.locals.end());
+    for (SmallVector<Variable *> &variables : ofCalls)
+      llvm::erase_if(variables, [&](Variable *variable) {
+        return !declared.contains(variable) || !variable->size() ||
+               !tracePointer(caller, *variable, context_->analyses()).loans.empty();
+      });
+    context_->analyses().invalidate(
+        caller, changedIf(shareStackSpace(caller, ofCalls), Changed::Instructions));
   }
 
   /// Whether inlining may free an object from the stack, or resolve a dispatch in the callee.
@@ -191,6 +268,8 @@ private:
       return "the caller is recursive, and its stack frame would grow";
     if (call.directCallee()->linkage == Linkage::Weak && !context_->world().isClosed)
       return "it is weak, so another module may replace it";
+    if (callee.signature.isVariadic())
+      return "it is variadic";
     if (!CallSite(call.instruction()).isKnown() || call.instruction().guard() ||
         !passesAsDeclared(call.arguments, callee.signature.parameters) ||
         !passesAsDeclared(call.results, callee.signature.results))
@@ -201,40 +280,61 @@ private:
     if (summary.obstacle)
       return summary.obstacle->str();
 
+    Growth grown = growth;
+    grown.ownFrames += summary.isLeaf ? 0 : summary.frame;
+    grown.sharedFrame = std::max(grown.sharedFrame, summary.isLeaf ? summary.frame : 0);
+    uint64_t frame = grown.ownFrames + grown.sharedFrame;
     // Where the depth of the stack is not known, the user has chosen a limit that just fits.
-    if ((summary.frame && graph_->reachesRecursion(caller)) ||
-        (summary.size > tinySize && graph_->isRecursive(caller)))
+    if ((graph_->reachesRecursion(caller) && frame > maxGrowthAboveRecursion) ||
+        (graph_->isRecursive(caller) &&
+         (summary.frame || (summary.size > tinySize && !flattened_.contains(&caller)))))
       return "it would enlarge a stack frame on the way to a recursive call";
-    if (growth.frame + summary.frame > maxFrameGrowth)
-      return "the caller's stack frame would grow too much";
+    if (frame > maxFrameGrowth)
+      return "the caller's stack frame would grow too much; its arrays are indexed by variables, "
+             "or their addresses are kept";
 
     if (summary.size > tinySize) {
-      uint64_t allowed = threshold_;
-      if (passesKnownAddress(caller, call) && !graph_->isRecursive(callee))
-        allowed *= 4;
-      else if (cold_.contains(call.instruction().parent()))
-        allowed /= 8;
-      else if (graph_->isRecursive(callee))
-        allowed /= 4;
-      else if (graph_->callsTo(callee).size() == 1)
-        allowed *= 8;
-      if (summary.size > allowed)
-        return "its size is " + std::to_string(summary.size) + ", over " + std::to_string(allowed);
-      if (growth.size + summary.size > maxGrowth_)
-        return "the caller has grown too much";
+      if (uint64_t allowed = allowedSize(caller, call, callee); summary.size > allowed)
+        return "its size is " + std::to_string(summary.size) + ", over " + std::to_string(allowed) +
+               "; optimize:threshold=N scales that limit";
+      grown.size += summary.size;
+      if (grown.size > maxGrowth_)
+        return "the caller has grown too much; optimize:growth=N raises that limit";
+      if (copiesOf(caller) * summary.size > moduleRoom_)
+        return "the module has grown too much; optimize:module-growth=N raises that limit";
       unsigned pressure =
           summary.pressure + context_->get<Liveness>(caller).pressureAcross(call.instruction());
       if (pressure > registerLimitOf(caller))
         return "it would need about " + std::to_string(pressure) + " registers, of " +
-               std::to_string(registerLimitOf(caller));
-      growth.size += summary.size;
+               std::to_string(registerLimitOf(caller)) + "; looser launch bounds would make room";
+      moduleRoom_ -= copiesOf(caller) * summary.size;
     }
-    growth.frame += summary.frame;
+    growth = grown;
     return {};
+  }
+
+  uint64_t allowedSize(Function &caller, const CallSite &call, Function &callee) const {
+    uint64_t allowed = threshold_;
+    BasicBlock *block = call.instruction().parent();
+    if ((passesKnownAddress(caller, call) || flattened_.contains(&caller)) &&
+        !graph_->isRecursive(callee))
+      allowed *= 4;
+    else if (cold_.contains(block))
+      allowed /= 8;
+    else if (graph_->isRecursive(callee))
+      allowed /= 4;
+    else if (graph_->callsTo(callee).size() == 1)
+      allowed *= 8;
+    // What one of many targets gets, all the others will get too.
+    size_t cases = std::max(cases_.lookup(&caller), cases_.lookup(&callee));
+    return cases > manyCases ? std::min(allowed, uint64_t(threshold_) * manyCases / cases)
+                             : allowed;
   }
 
   unsigned threshold_;
   unsigned maxGrowth_;
+  /// Counted as ptxas will see the module.
+  uint64_t moduleRoom_;
   bool isForDispatch_;
 
   PassContext *context_ = nullptr;
@@ -243,6 +343,10 @@ private:
   llvm::DenseMap<Function *, unsigned> nesting_;
   /// The functions that promotion edited, and those into which one was inlined.
   llvm::DenseSet<Function *> hasDispatch_;
+  /// The functions whose recursion will become a loop.
+  llvm::DenseSet<Function *> flattened_;
+  llvm::DenseMap<Function *, unsigned> copies_;
+  llvm::DenseMap<Function *, size_t> cases_;
   /// Of the caller at hand.
   llvm::DenseSet<BasicBlock *> cold_;
   Changed changed_ = Changed::Nothing;

@@ -10,8 +10,8 @@
 #include "ptxopt/Analysis/AddressSpaces.h"
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
-#include "ptxopt/Transforms/Utils/FunctionPass.h"
 
 namespace ptxopt {
 
@@ -116,7 +116,7 @@ private:
 
 } // namespace
 
-static Changed inferAddressSpaces(Function &function, PassContext &context) {
+Changed inferAddressSpaces(Function &function, PassContext &context) {
   const auto &spaces = context.get<AddressSpaces>(function);
   SharedAddresses shared(context.get<DefUse>(function), spaces);
   bool changed = false;

@@ -53,7 +53,8 @@ static Changed fold(Instruction &instruction, const Values &values) {
     return isTerminator ? Changed::Everything : Changed::Instructions;
   }
 
-  if (!instruction.is(Opcode::Selp) && !instruction.is(Opcode::Ld))
+  bool isToLocal = instruction.mnemonic().spelling() == "cvta.to.local.u64";
+  if (!instruction.is(Opcode::Selp) && !instruction.is(Opcode::Ld) && !isToLocal)
     return Changed::Nothing;
   auto *result =
       instruction.mnemonic().isDescribed() ? instruction.operand(0).plain<Register>() : nullptr;
@@ -62,7 +63,9 @@ static Changed fold(Instruction &instruction, const Values &values) {
   Builder builder(instruction);
   std::optional<SymbolicValue> known =
       values.of(instruction.is(Opcode::Selp) ? instruction.operand(3) : Operand(result));
-  if (!known || !known->isConstant() || (instruction.is(Opcode::Selp) && !known->isNumber()))
+  if (!known || !known->isConstant() ||
+      known->conversion == SymbolicValue::Conversion::FromGeneric ||
+      (instruction.is(Opcode::Selp) && !known->isNumber()))
     return Changed::Nothing;
   if (instruction.is(Opcode::Selp))
     builder.move(*result, instruction.operand(known->offset ? 1 : 2));

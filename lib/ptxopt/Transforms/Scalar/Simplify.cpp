@@ -7,13 +7,13 @@
 namespace ptxopt {
 
 Changed simplify(Function &function, PassContext &context) {
-  // Real code settles in three or four rounds. The bound keeps the cost linear on the rest.
-  constexpr unsigned maxRounds = 8;
-  Changed total = Changed::Nothing;
+  // Real code settles in four to eight rounds. The bound keeps the cost linear on the rest.
+  constexpr unsigned maxRounds = 12;
+  Changed total = runOn(splitFrames, function, context);
   for (unsigned round = 0; round != maxRounds; ++round) {
     Changed changed = Changed::Nothing;
     for (auto *transform : {simplifyCfg, splitRegisters, propagate, removeDeadCode, promoteSlots,
-                            reuseValues, propagateCases})
+                            reuseValues, propagateCases, threadBranches})
       changed |= runOn(transform, function, context);
     if (changed == Changed::Nothing)
       break;

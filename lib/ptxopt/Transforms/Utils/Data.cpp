@@ -27,6 +27,19 @@ Variable &addTable(Module &module, const Twine &name, StateSpace space, ArrayRef
   return addArray(module, name, space, module.pointerType(), values);
 }
 
+void moveIntoPool(Module &module, const llvm::DenseMap<Symbol *, int32_t> &offsets,
+                  Variable &pool) {
+  for (Symbol *user : module.symbols())
+    Module::forEachReference(*user, [&](Operand &operand) {
+      if (auto found = offsets.find(operand.symbol()); found != offsets.end()) {
+        operand.setSymbol(&pool);
+        operand.setOffset(operand.offset() + found->second);
+      }
+    });
+  module.eraseSymbols(
+      [&](Symbol &symbol) { return offsets.contains(&symbol) && !symbol.isUsedByDebugInfo(); });
+}
+
 Register *emitGenericAddress(Builder &builder, Variable &variable) {
   return builder.compute(Mnemonic::get(Opcode::Cvta, {}, variable.space, Type::U64), Type::U64,
                          Operand(&variable));

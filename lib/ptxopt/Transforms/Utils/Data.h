@@ -4,10 +4,15 @@
 
 #include "ptxopt/IR/Builder.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace ptxopt {
 
 /// A new array of pointer-sized words with these values.
 Variable &addTable(Module &module, const Twine &name, StateSpace space, ArrayRef<Operand> values);
+
+/// Makes all that names one of the variables name that offset in the pool, and removes them.
+void moveIntoPool(Module &module, const llvm::DenseMap<Symbol *, int32_t> &offsets, Variable &pool);
 
 /// A `.global` copy of `text`, with a NUL at its end.
 Variable &addString(Module &module, const Twine &text);

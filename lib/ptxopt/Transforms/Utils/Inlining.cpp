@@ -187,9 +187,47 @@ private:
   llvm::DenseMap<const DebugLoc *, const DebugLoc *> locs_;
 };
 
-void CallInliner::inlineCall(Instruction &call, Function &callee) {
+SmallVector<Variable *> CallInliner::inlineCall(Instruction &call, Function &callee) {
   hoistStaticVariables(callee);
+  const std::vector<Variable *> &locals = call.parent()->parent().locals;
+  size_t earlier = locals.size();
   Copier(*this, call, callee).run();
+  return SmallVector<Variable *>(
+      llvm::make_filter_range(ArrayRef(locals).drop_front(earlier), [](const Variable *local) {
+        return local->space == StateSpace::Local;
+      }));
+}
+
+bool shareStackSpace(Function &caller, ArrayRef<SmallVector<Variable *>> ofCalls) {
+  llvm::DenseMap<const Symbol *, int32_t> offsets;
+  uint64_t size = 0, alignment = 1, users = 0;
+  for (ArrayRef<Variable *> variables : ofCalls) {
+    uint64_t end = 0;
+    for (const Variable *variable : variables) {
+      alignment = std::max(alignment, variable->effectiveAlignment());
+      offsets[variable] = int32_t(end = llvm::alignTo(end, variable->effectiveAlignment()));
+      end += variable->size().value_or(0);
+    }
+    size = std::max(size, end);
+    users += end != 0;
+  }
+  if (users < 2)
+    return false;
+
+  Variable model;
+  model.space = StateSpace::Local;
+  model.type = Type::B8;
+  model.alignment = alignment;
+  model.dimensions = caller.module().copy<uint64_t>(size);
+  Variable &shared = caller.createLocalLike(model);
+  Module::forEachReference(caller, [&](Operand &operand) {
+    if (auto place = offsets.find(operand.symbol()); place != offsets.end()) {
+      operand.setSymbol(&shared);
+      operand.setOffset(operand.offset() + place->second);
+    }
+  });
+  std::erase_if(caller.locals, [&](const Variable *local) { return offsets.contains(local); });
+  return true;
 }
 
 Symbol &CallInliner::debugName(Function &function) {

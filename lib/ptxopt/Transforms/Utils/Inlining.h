@@ -11,6 +11,10 @@ namespace ptxopt {
 /// Why no call of this normalized function can be inlined, or nothing.
 std::optional<StringRef> whyNotInlinable(Function &callee);
 
+/// Lays the variables of several inlined calls over one another, since those never run at once.
+/// Each list is of one call. Returns whether any two share.
+bool shareStackSpace(Function &caller, ArrayRef<SmallVector<Variable *>> ofCalls);
+
 /// Holds what inlined calls in one module share.
 class CallInliner {
 public:
@@ -19,8 +23,9 @@ public:
   /// The call is folded and has no guard, and both functions are normalized.
   ///
   /// Each parameter and result becomes a `.local` variable, which is right even if
-  /// its address is taken. promote-slots then turns it into registers.
-  void inlineCall(Instruction &call, Function &callee);
+  /// its address is taken. promote-slots then turns it into registers. Returns the
+  /// caller's new `.local` variables.
+  SmallVector<Variable *> inlineCall(Instruction &call, Function &callee);
 
 private:
   class Copier;

@@ -6,18 +6,27 @@
 
 namespace ptxopt {
 
-size_t countTabulableTests(const Dispatch &dispatch) {
+bool hasJumpTables(const Module &module) {
+  // The index is rotated with `shf`, which the first such GPUs lack.
+  return module.version >= PtxVersion{6, 0} &&
+         module.architecture().value_or(Architecture()).number >= 32;
+}
+
+size_t countTabulableTests(const Dispatch &dispatch,
+                           function_ref<bool(const SymbolicValue &)> isNumbered) {
+  using enum Opcode;
   auto isMovable = [](const Instruction &instruction) {
     auto isFixed = [](const Operand &operand) {
       return !operand.isComposite() && !llvm::isa_and_present<SpecialRegister>(operand.symbol());
     };
     return instruction.isTerminator() ||
-           ((instruction.is(Opcode::Mov) || instruction.is(Opcode::Setp)) && !instruction.guard() &&
-            instruction.mnemonic().isPure() && llvm::all_of(instruction.operands(), isFixed));
+           (llvm::is_contained({Mov, Cvta, Add, Setp}, instruction.opcode()) &&
+            !instruction.guard() && instruction.mnemonic().isPure() &&
+            llvm::all_of(instruction.operands(), isFixed));
   };
   size_t count = 0;
   for (const AddressTest &test : dispatch.tests) {
-    if (!test.constant.plain<Function>() || (count && !llvm::all_of(*test.block, isMovable)))
+    if (!isNumbered(test.constant) || (count && !llvm::all_of(*test.block, isMovable)))
       break;
     ++count;
   }
@@ -69,8 +78,21 @@ private:
 
 } // namespace
 
-void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse,
-                      function_ref<uint32_t(Function &)> numberOf) {
+/// The numbers lie a multiple of two to this power apart.
+static unsigned strideShift(ArrayRef<uint32_t> numbers) {
+  uint32_t distances = 0;
+  for (uint32_t number : numbers)
+    distances |= number - numbers.front();
+  return distances ? std::countr_zero(distances) : 0;
+}
+
+size_t jumpTableSize(ArrayRef<uint32_t> numbers) {
+  auto [first, last] = std::ranges::minmax(numbers);
+  return ((last - first) >> strideShift(numbers)) + 1;
+}
+
+void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse, Variable *base,
+                      function_ref<uint32_t(const SymbolicValue &)> numberOf) {
   BasicBlock &head = dispatch.head();
   Module &module = head.parent().module();
   SkippedCopies copies(head, defUse);
@@ -78,16 +100,14 @@ void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse,
   for (const AddressTest &test : dispatch.tests) {
     if (test.block != &head)
       copies.skip(*test.block);
-    cases.try_emplace(numberOf(*test.constant.plain<Function>()),
-                      copies.edgeTo(test.successor(true)));
+    cases.try_emplace(numberOf(test.constant), copies.edgeTo(test.successor(true)));
   }
   BasicBlock *otherwise = copies.edgeTo(dispatch.tests.back().successor(false));
 
-  uint32_t first = cases.begin()->first, distances = 0;
-  for (uint32_t number : llvm::make_first_range(cases))
-    distances |= number - first;
-  unsigned shift = distances ? std::countr_zero(distances) : 0;
-  SmallVector<Operand> table(((cases.rbegin()->first - first) >> shift) + 1, otherwise);
+  SmallVector<uint32_t> numbers(llvm::make_first_range(cases));
+  uint32_t first = numbers.front();
+  unsigned shift = strideShift(numbers);
+  SmallVector<Operand> table(jumpTableSize(numbers), otherwise);
   for (auto [number, target] : cases)
     table[(number - first) >> shift] = target;
 
@@ -95,11 +115,17 @@ void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse,
   oldBranch.erase();
   BasicBlock &jump = head.parent().createBlock(&head);
   Builder check(head, &oldBranch);
-  Register *low = &dispatch.key(), *high = nullptr;
+  Register *key = &dispatch.key();
+  if (base)
+    key = check.compute(
+        Opcode::Sub, module.pointerType(),
+        {key, materialize(check, {base, std::exchange(first, 0),
+                                  SymbolicValue::Conversion::ToGeneric, base->space})});
+  Register *low = key, *high = nullptr;
   if (module.pointerWidth() == 64) {
     low = head.parent().createRegister(Type::B32);
     high = head.parent().createRegister(Type::B32);
-    check.create(Mnemonic::get("mov.b64"), {check.vector({low, high}), &dispatch.key()});
+    check.create(Mnemonic::get("mov.b64"), {check.vector({low, high}), key});
   }
   // The rotation takes a value that lies between two cases far past the table.
   Register *index = check.compute(Opcode::Sub, Type::U32, {low, Operand::integer(first)});

@@ -1,4 +1,4 @@
-// Replaces a dispatch on a function pointer with one `brx.idx`, once pointers are numbers.
+// Replaces a dispatch with one `brx.idx`, where the distances between its constants are known.
 
 #pragma once
 
@@ -6,11 +6,19 @@
 
 namespace ptxopt {
 
-/// How many of the first tests compare with a function, and have nothing but copies between them.
-size_t countTabulableTests(const Dispatch &dispatch);
+bool hasJumpTables(const Module &module);
 
-/// All the tests must be tabulable. The blocks of all but the first become unreachable.
-void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse,
-                      function_ref<uint32_t(Function &)> numberOf);
+/// How many of the first tests have such a constant, and nothing but copies and addresses between
+/// them.
+size_t countTabulableTests(const Dispatch &dispatch,
+                           function_ref<bool(const SymbolicValue &)> isNumbered);
+
+/// How many entries a table for these numbers has.
+size_t jumpTableSize(ArrayRef<uint32_t> numbers);
+
+/// All the tests must be tabulable. Each constant is its number, plus the generic address of `base`
+/// if there is one. The blocks of all tests but the first become unreachable.
+void lowerToJumpTable(const Dispatch &dispatch, const DefUse &defUse, Variable *base,
+                      function_ref<uint32_t(const SymbolicValue &)> numberOf);
 
 } // namespace ptxopt

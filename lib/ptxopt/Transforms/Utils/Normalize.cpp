@@ -33,6 +33,14 @@ void inlineJumpTables(Function &function) {
         branch->operands().back() = function.module().composite(Operand::Kind::List, list->targets);
 }
 
+/// One that says which bytes of the next load matter would pass to another load if that one moved.
+bool isLastingPragma(const Instruction &statement) {
+  return statement.marker() == Marker::Pragma &&
+         llvm::none_of(statement.operands(), [](const Operand &text) {
+           return text.is(Operand::Kind::Word) && text.text().contains("used_bytes_mask");
+         });
+}
+
 /// Moves all declarations to the top, under names that do not collide.
 class ScopeFlattener {
 public:
@@ -65,7 +73,7 @@ private:
         if (statement.marker() == Marker::Declare)
           if (auto *variable = statement.operand(0).plain<Variable>())
             (depth ? inner : outer).push_back(variable);
-        if (statement.isMarker() && statement.marker() != Marker::Pragma)
+        if (statement.isMarker() && !isLastingPragma(statement))
           statement.erase();
       }
     }

@@ -1,7 +1,9 @@
 #include "ptxopt/Transforms/Utils/Promotion.h"
 
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -37,17 +39,64 @@ static void adoptShapes(MutableArrayRef<CallValue> values, ArrayRef<Variable *> 
       value.shape = variable;
 }
 
-static void appendDirectCall(BasicBlock &block, CallSite call, Function &callee) {
+static Instruction &createDirectCall(CallSite call, Function &callee) {
   call.callee = &callee;
   call.targets = nullptr;
   if (call.arguments.size() > callee.signature.parameters.size())
     call.arguments.truncate(callee.signature.parameters.size());
   adoptShapes(call.arguments, callee.signature.parameters);
   adoptShapes(call.results, callee.signature.results);
-  block.append(call.createFolded(block.parent().module()));
+  return call.createFolded(callee.module());
 }
 
-void promote(const Promotion &promotion) {
+Promotion planPromotion(const CallSite &call, CalleeSet set, AnalysisManager &analyses) {
+  Promotion promotion;
+  promotion.call = &call.instruction();
+  promotion.functions = std::move(set.functions);
+  if (set.vtableCases.empty())
+    return promotion;
+  const auto &values = analyses.get<Values>(promotion.call->parent()->parent());
+  Instruction &load = *set.virtualCall->slotLoad;
+  promotion.virtualCall = set.virtualCall;
+  promotion.vtableCases = std::move(set.vtableCases);
+  promotion.canDelaySlotLoad =
+      !mayClobberBetween(load, *promotion.call, locationOf(load, values), values);
+  return promotion;
+}
+
+void Promotion::dispatchRest(Function &shared) {
+  dispatcher = &shared;
+  key = vtableCases.empty() ? CallSite::calleeOf(*call) : virtualCall->vtablePointer;
+}
+
+void Promotion::keepOnly(function_ref<bool(Function &)> isKept) {
+  llvm::erase_if(functions,
+                 [&](Function *target) { return !vtableCases.empty() || !isKept(*target); });
+  llvm::erase_if(vtableCases, [&](const auto &known) { return !isKept(*known.function); });
+}
+
+Function &addDispatcher(const Promotion &promotion) {
+  Forwarder dispatcher =
+      addForwarder("__ptxopt_dispatch", CallSite(*promotion.call), /*takesKey=*/true);
+  Promotion inner = promotion;
+  inner.call = &dispatcher.call;
+  if (inner.vtableCases.empty()) {
+    promote(inner);
+    return dispatcher.function;
+  }
+  // This load is only the model for the one that follows the tests of the vtables.
+  Builder builder(dispatcher.call);
+  int64_t slot = inner.virtualCall->slotOffset;
+  builder.load(StateSpace::Generic, builder.module().pointerType(),
+               Operand::address(dispatcher.key, slot));
+  Instruction &load = *std::prev(dispatcher.call.getIterator());
+  inner.virtualCall = {&load, dispatcher.key, slot};
+  promote(inner);
+  load.erase();
+  return dispatcher.function;
+}
+
+SmallVector<Instruction *> promote(const Promotion &promotion) {
   Instruction &instruction = *promotion.call;
   CallSite call(instruction);
   BasicBlock &head = *instruction.parent();
@@ -56,9 +105,10 @@ void promote(const Promotion &promotion) {
   BasicBlock &join = unknown.split(std::next(instruction.getIterator()));
 
   BasicBlock *last = &unknown;
+  SmallVector<Instruction *> calls;
   auto createCase = [&](Function &callee) -> BasicBlock & {
     last = &function.createBlock(last);
-    appendDirectCall(*last, call, callee);
+    last->append(*calls.emplace_back(&createDirectCall(call, callee)));
     last->setFallthrough(&join);
     return *last;
   };
@@ -76,7 +126,8 @@ void promote(const Promotion &promotion) {
       test = &appendAddressTest(*test, promotion.virtualCall->vtablePointer, point, block,
                                 &instruction);
   }
-  if (!promotion.vtableCases.empty() && promotion.canDelaySlotLoad) {
+  bool needsPointer = !promotion.functions.empty() || promotion.keepsIndirectCall;
+  if (!promotion.vtableCases.empty() && promotion.canDelaySlotLoad && needsPointer) {
     Instruction &load = function.module().clone(*promotion.virtualCall->slotLoad);
     pointer = load.operand(0) = function.createRegister(bitsType(function.module().pointerWidth()));
     test->append(load);
@@ -86,11 +137,17 @@ void promote(const Promotion &promotion) {
     test = &appendAddressTest(*test, pointer, {callee}, createCase(*callee), &instruction);
   test->setFallthrough(&unknown);
 
-  if (!promotion.keepsIndirectCall) {
+  if (promotion.dispatcher) {
+    Module &module = function.module();
+    call.arguments.push_back(CallValue::scalar(module, module.pointerType(), promotion.key));
+    Builder(instruction).insert(createDirectCall(call, *promotion.dispatcher));
+    instruction.erase();
+  } else if (!promotion.keepsIndirectCall) {
     Builder(instruction).create(Mnemonic::get(Opcode::Trap), {});
     instruction.erase();
     unknown.setFallthrough(nullptr);
   }
+  return calls;
 }
 
 } // namespace ptxopt

@@ -23,6 +23,16 @@ struct Promotion {
   bool canDelaySlotLoad = false;
   /// Whether a pointer that matches nothing is still called. Otherwise the kernel traps.
   bool keepsIndirectCall = true;
+  /// If set, this is called instead for a pointer that matches nothing, with `key` as its last
+  /// argument.
+  Function *dispatcher = nullptr;
+  Operand key = {};
+
+  /// `shared` is what addDispatcher made of a promotion with the same tests.
+  void dispatchRest(Function &shared);
+  /// Drops the tests of other targets, and all of the pointer itself if vtables are tested. The
+  /// indirect call or a dispatcher must be there for the rest.
+  void keepOnly(function_ref<bool(Function &)> isKept);
 };
 
 /// Normalizes the functions that make indirect calls, and returns those calls in source order.
@@ -32,6 +42,13 @@ std::vector<const CallSite *> prepareIndirectCalls(Module &module, AnalysisManag
 /// Whether one of those has the form that promotion needs.
 bool canPromote(const CallSite &call);
 
-void promote(const Promotion &promotion);
+/// One that tests all the set's vtables and functions, and keeps the indirect call.
+Promotion planPromotion(const CallSite &call, CalleeSet set, AnalysisManager &analyses);
+
+/// Returns the direct calls.
+SmallVector<Instruction *> promote(const Promotion &promotion);
+
+/// A function that does what the promoted call would. canForward must hold for the call.
+Function &addDispatcher(const Promotion &promotion);
 
 } // namespace ptxopt

@@ -8,14 +8,12 @@ namespace ptxopt {
 
 static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> arguments) {
   Module &module = builder.module();
-  Variable model;
-  model.space = StateSpace::Local;
-  model.type = Type::B64;
-  model.isLocal = true;
-  model.dimensions = module.copy<uint64_t>(arguments.size() + 1);
-  Variable &buffer = builder.function().createLocalLike(model);
+  // Only one thread gets here, and a stack frame would be part of every kernel that can.
+  Variable &buffer =
+      addTable(module, module.uniqueName("__ptxopt_stop_arguments"), StateSpace::Global,
+               SmallVector<Operand>(arguments.size() + 1, Operand::integer(0)));
   for (auto [index, argument] : llvm::enumerate(arguments))
-    builder.store(StateSpace::Local, Type::U64, Operand::address(&buffer, index * 8), argument);
+    builder.store(StateSpace::Global, Type::U64, Operand::address(&buffer, index * 8), argument);
   Register *values = emitGenericAddress(builder, buffer);
   builder.call(
       declareVprintf(module),

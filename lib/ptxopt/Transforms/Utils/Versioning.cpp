@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Utils/Versioning.h"
 
 #include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/Vtables.h"
 
 namespace ptxopt {
 
@@ -49,24 +50,55 @@ SmallVector<BasicBlock *, 2> Versioning::successorsIn(const Version &version,
   return SmallVector<BasicBlock *, 2>(flow_->successors(block));
 }
 
+void Versioning::findSiblings(Version &version) const {
+  auto *vtable = version.constant ? dyn_cast<Variable>(version.constant->base) : nullptr;
+  if (!vtable || !region_.home)
+    return;
+  for (auto [distance, point] : siblingAddressPoints(*vtable, version.constant->offset)) {
+    auto &[place, value] = version.siblings.emplace_back(*region_.home, *version.constant);
+    place.offset += distance;
+    value.offset = point;
+  }
+}
+
+bool Versioning::staysIntact(const Version &version, const Instruction &instruction,
+                             Keys &keys) const {
+  bool isOfClass = version.constant && isa<Variable>(version.constant->base);
+  std::optional<MemoryLocation> read = placeReadBy(&instruction, *values_);
+  if (read && read->isSameAs(*region_.home))
+    keys.own.insert(instruction.operand(0).symbol());
+  for (const auto &[place, value] : version.siblings) {
+    if (mayChangeClass(instruction, place, *values_))
+      return false;
+    if (read && read->isSameAs(place) && keys.firstTest &&
+        flow_->dominates(*keys.firstTest, *instruction.parent()))
+      keys.ofSiblings[instruction.operand(0).symbol()] = value;
+  }
+  return !(isOfClass ? mayChangeClass : mayClobber)(instruction, *region_.home, *values_);
+}
+
 /// Returns whether what is known at the start of some earlier block has changed.
-bool Versioning::flowThrough(Version &version, BasicBlock &block,
-                             llvm::DenseSet<Symbol *> &keys) const {
+bool Versioning::flowThrough(Version &version, BasicBlock &block, Keys &keys) const {
   bool isIntact = version.reached.at(&block);
   if (region_.isLoop || &block != region_.blocks.front())
-    for (auto next = block.begin(); isIntact && next != block.end(); ++next) {
-      isIntact = !mayClobber(*next, *region_.home, *values_);
-      if (auto place = placeReadBy(&*next, *values_); place && place->isSameAs(*region_.home))
-        keys.insert(next->operand(0).symbol());
-    }
+    for (auto next = block.begin(); isIntact && next != block.end(); ++next)
+      isIntact = staysIntact(version, *next, keys);
 
   version.outcomes.erase(&block);
-  if (auto test = tests_.find(&block); test != tests_.end() && keys.contains(test->second.key)) {
+  if (auto test = tests_.find(&block); test != tests_.end()) {
     const SymbolicValue &constant = test->second.constant;
-    if (auto equal = version.constant ? areEqual(*version.constant, constant) : std::nullopt)
+    std::optional<bool> equal;
+    if (auto sibling = keys.ofSiblings.find(test->second.key); sibling != keys.ofSiblings.end()) {
+      equal = areEqual(sibling->second, constant);
+    } else if (keys.own.contains(test->second.key)) {
+      keys.firstTest = keys.firstTest ? keys.firstTest : &block;
+      if (version.constant)
+        equal = areEqual(*version.constant, constant);
+      else if (llvm::is_contained(region_.constants, constant))
+        equal = false;
+    }
+    if (equal)
       version.outcomes[&block] = *equal;
-    else if (!version.constant && llvm::is_contained(region_.constants, constant))
-      version.outcomes[&block] = false;
   }
 
   bool mustRepeat = false;
@@ -82,10 +114,12 @@ bool Versioning::flowThrough(Version &version, BasicBlock &block,
 }
 
 void Versioning::explore(Version &version) const {
+  findSiblings(version);
   // Start from the most hopeful guess, and give up on it edge by edge.
   version.reached[region_.blocks.front()] = region_.home.has_value();
   for (bool mustRepeat = true; std::exchange(mustRepeat, false);) {
-    llvm::DenseSet<Symbol *> keys{region_.key};
+    Keys keys;
+    keys.own.insert(region_.key);
     for (BasicBlock *block : region_.blocks)
       if (version.reached.contains(block))
         mustRepeat |= flowThrough(version, *block, keys);

@@ -3,7 +3,8 @@
 //
 // The pointer is known by its register, or by the place in memory that it comes
 // from. A later load from that place counts as the same pointer in each copy in
-// which nothing can have overwritten it.
+// which nothing can have overwritten it. Where that is a vtable pointer, the object's
+// other vtable pointers are known too.
 
 #pragma once
 
@@ -20,6 +21,8 @@ struct Region {
   std::vector<BasicBlock *> blocks;
   /// A loop is copied whole. Any other region starts at its first block's terminator.
   bool isLoop = false;
+  /// Whether it holds every test of a pointer that all threads share, and so may be large.
+  bool isWhole = false;
   /// What holds the pointer at the start. At least one is set.
   Register *key = nullptr;
   std::optional<MemoryLocation> home;
@@ -52,6 +55,8 @@ private:
   struct Version {
     /// Nothing for the version that serves all other values.
     std::optional<SymbolicValue> constant;
+    /// The object's other vtable pointers, and their values.
+    SmallVector<std::pair<MemoryLocation, SymbolicValue>, 0> siblings;
     /// The blocks that it reaches, and whether the pointer's home is intact at their start.
     llvm::DenseMap<const BasicBlock *, bool> reached;
     /// Whether each test that is known finds the two equal.
@@ -60,9 +65,20 @@ private:
     llvm::DenseSet<const BasicBlock *> copied;
   };
 
+  /// What one walk through the region has found.
+  struct Keys {
+    /// The registers that hold the pointer, and those that hold a sibling.
+    llvm::DenseSet<Symbol *> own;
+    llvm::DenseMap<Symbol *, SymbolicValue> ofSiblings;
+    /// The first test of the pointer. Only from a call on is the object known to be alive.
+    const BasicBlock *firstTest = nullptr;
+  };
+
+  void findSiblings(Version &version) const;
+  bool staysIntact(const Version &version, const Instruction &instruction, Keys &keys) const;
   bool isInside(const BasicBlock &target) const;
   SmallVector<BasicBlock *, 2> successorsIn(const Version &version, BasicBlock &block) const;
-  bool flowThrough(Version &version, BasicBlock &block, llvm::DenseSet<Symbol *> &keys) const;
+  bool flowThrough(Version &version, BasicBlock &block, Keys &keys) const;
   void explore(Version &version) const;
   void measure(const CallGraph &graph);
   BasicBlock &copy(const Version &version, BasicBlock &start, BasicBlock *&last) const;

@@ -25,7 +25,8 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
                   context_.get<Values>(function_), graph_);
   unsigned removed = llvm::count_if(
       dispatches, [&](const Dispatch *dispatch) { return plan.resolves(dispatch->head()); });
-  if (!removed || plan.totalSize() > limits_.region || spent_ + plan.totalSize() > limits_.function)
+  if (!removed || (plan.totalSize() > limits_.region && !plan.region().isWhole) ||
+      spent_ + plan.totalSize() > limits_.function)
     return 0;
 
   const auto &uniformity = context_.get<Uniformity>(function_);
@@ -33,7 +34,8 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
     return 0;
   // Threads that differ would run the shared code one group after another. And outside
   // a loop, a few tests saved do not pay for long copies.
-  bool isSharingFree = plan.region().isLoop && uniformity.isLikelyUniform(sample);
+  bool isSharingFree =
+      plan.region().isWhole || (plan.region().isLoop && uniformity.isLikelyUniform(sample));
   if (!isSharingFree && plan.sharedSize() > removed * limits_.shared)
     return 0;
 

@@ -49,7 +49,7 @@ __global__ void build(void *circle, void *square) {
 }
 
 // CHECK: .entry _Z7measure
-// CHECK: ld.const.u64 {{.*}}, [__ptxopt_address_points];
+// CHECK: ld.const.u32 {{.*}}, [__ptxopt_address_points];
 __global__ void measure(const Shape *const *shapes, Total *out) {
   const Shape *shape = shapes[threadIdx.x];
   Total total{};

@@ -192,6 +192,8 @@ const Op *returnToCaller(const Op &, char *rows, Warp &warp) {
        llvm::zip(frame.routine->results, frame.call->detailAs<CallDetail>().results))
     copySpan(caller.rows() + to.offset, rows + from.offset, std::min(from.size, to.size),
              warp.active);
+  for (unsigned lane : LanesOf{frame.allocating & warp.active})
+    warp.allocated[lane] = frame.allocatedBefore[lane];
   frame.lanes &= ~warp.active;
   if (!frame.lanes)
     warp.worker.giveBack(frame);
@@ -204,38 +206,48 @@ const Op *trap(const Op &op, char *, Warp &warp) {
   return warp.fail(op, firstLane(warp.active), FaultCode::LaunchFailure, "a trap");
 }
 
+uint32_t stackPointer(const Warp &warp, unsigned lane) {
+  return stackTop - warp.frame->stackUsed - warp.allocated[lane];
+}
+
 const Op *saveStack(const Op &op, char *rows, Warp &warp) {
-  std::fill_n(rowAt<uint64_t>(rows, op.out), warpSize, stackTop - warp.frame->stackUsed);
+  for (unsigned lane = 0; lane < warpSize; ++lane)
+    rowAt<uint64_t>(rows, op.out)[lane] = stackPointer(warp, lane);
   return op.next();
 }
 
-/// The lanes of a frame share one stack pointer, so it moves back only if all of them ask.
-const Op *restoreStack(const Op &op, char *rows, Warp &warp) {
+/// Returns false if the warp has failed.
+bool moveStackPointer(const Op &op, Warp &warp, unsigned lane, uint64_t used) {
   Frame &frame = *warp.frame;
-  uint32_t used = stackTop - rowAt<uint32_t>(rows, op.in[0])[firstLane(warp.active)];
-  uint32_t fixed = (frame.caller ? frame.caller->stackUsed : 0) + frame.routine->stackBytes;
-  if (used < fixed) {
-    frame.stackUsed = used;
-  } else if (used < frame.stackUsed && warp.active == frame.lanes) {
-    frame.localEnd -= frame.stackUsed - used;
-    frame.stackUsed = used;
+  uint32_t limit = warp.block.grid.stackLimit;
+  if (used > limit) {
+    failAsOverflow(op, warp, LaneMask(1) << lane, spelling(op.source->opcode()), used);
+    return false;
   }
+  warp.stack.resize(size_t(limit) * warpSize);
+  if (!(std::exchange(frame.allocating, frame.allocating | LaneMask(1) << lane) >> lane & 1))
+    frame.allocatedBefore[lane] = warp.allocated[lane];
+  // guard-calls gives up all of the stack, to print its message.
+  frame.stackUsed = std::min<uint32_t>(frame.stackUsed, used);
+  warp.allocated[lane] = used - frame.stackUsed;
+  return true;
+}
+
+const Op *restoreStack(const Op &op, char *rows, Warp &warp) {
+  for (unsigned lane : LanesOf{warp.active})
+    if (!moveStackPointer(op, warp, lane, stackTop - rowAt<uint32_t>(rows, op.in[0])[lane]))
+      return nullptr;
   return op.next();
 }
 
 const Op *allocateOnStack(const Op &op, char *rows, Warp &warp) {
-  Frame &frame = *warp.frame;
-  uint64_t size = 0;
-  for (unsigned lane : LanesOf{warp.active})
-    size = std::max(size, rowAt<uint64_t>(rows, op.in[0])[lane]);
-  uint64_t start = llvm::alignTo(frame.localEnd, op.number);
-  uint64_t growth = start - frame.localEnd + llvm::alignTo(std::min(size, windowSize), 8);
-  if (frame.stackUsed + growth > warp.block.grid.stackLimit)
-    return failAsOverflow(op, warp, warp.active, "alloca", frame.stackUsed + growth);
-  frame.stackUsed += growth;
-  frame.localEnd += growth;
-  warp.reserveLocal(frame.localEnd);
-  std::fill_n(rowAt<uint64_t>(rows, op.out), warpSize, localOrigin + start);
+  for (unsigned lane : LanesOf{warp.active}) {
+    auto size = int64_t(std::min(rowAt<uint64_t>(rows, op.in[0])[lane], windowSize));
+    int64_t start = (stackPointer(warp, lane) - size) & -int64_t(op.number);
+    if (!moveStackPointer(op, warp, lane, stackTop - start))
+      return nullptr;
+    rowAt<uint64_t>(rows, op.out)[lane] = start;
+  }
   return op.next();
 }
 

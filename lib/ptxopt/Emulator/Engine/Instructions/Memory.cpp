@@ -39,6 +39,9 @@ inline View viewAt(Warp &warp, const Op &op, uint64_t address, Use use) {
   }
   if (address < localWindow)
     return {sharedWindow, warp.block.sharedBytes, warp.block.shared};
+  if (uint64_t size = warp.stack.size() / warpSize, start = localWindow + stackTop - size;
+      address - start < size)
+    return {start, size, warp.stack.data(), size};
   if (address < parameterWindow)
     return {localWindow + localOrigin, warp.frame->localEnd, warp.local.data(), warp.localStride};
   if (use != Use::Read)

@@ -1,0 +1,50 @@
+// Which recursions flatten-recursion will turn into loops. The passes before it shape those for it.
+
+#pragma once
+
+#include "ptxopt/IR/CallSite.h"
+#include "ptxopt/Pass/Pass.h"
+
+#include "llvm/ADT/DenseSet.h"
+
+namespace ptxopt {
+
+/// Why the functions of one cycle keep their calls, or nothing. They must be normalized.
+std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConvergent,
+                                       const PassContext &context);
+
+/// The cycles that will be flattened, seen while calls are still indirect.
+class Cycles {
+public:
+  /// Normalizes the functions of each cycle that has a part in an indirect call.
+  Cycles(Module &module, PassContext &context);
+
+  /// What a member's calls into its cycle look like, from the most to the least worth peeling.
+  enum class Shape : uint8_t {
+    /// It makes one in a loop, as a list does.
+    Container,
+    /// It makes several, as a node of a tree does.
+    Fork,
+    /// It makes one, as a transform does.
+    Wrapper,
+  };
+
+  /// Nothing for a function that is in none of these cycles.
+  std::optional<Shape> shapeOf(const Function &function) const;
+  bool contains(const Function &function) const { return members_.contains(&function); }
+  bool areTogether(const Function &a, const Function &b) const;
+  /// Whether the function is in any cycle at all.
+  bool isRecursive(const Function &function) const { return recursive_.contains(&function); }
+  /// Whether it is known not to be convergent, through its indirect calls too.
+  bool isIndependent(const Function &function) const { return independent_.contains(&function); }
+
+private:
+  struct Member {
+    size_t cycle;
+    Shape shape;
+  };
+  llvm::DenseMap<const Function *, Member> members_;
+  llvm::DenseSet<const Function *> recursive_, independent_;
+};
+
+} // namespace ptxopt

@@ -1,0 +1,50 @@
+// What one level of a flattened recursion keeps on the stack.
+
+#pragma once
+
+#include "ptxopt/Analysis/DefUse.h"
+#include "ptxopt/IR/Builder.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace ptxopt {
+
+/// A frame holds the function's `.local` variables, and the registers that outlast a call.
+class Frame {
+public:
+  /// `calls` are those that come back. `link` is saved over them too, though nothing reads it yet.
+  Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, AnalysisManager &analyses);
+
+  uint64_t size() const { return size_; }
+  uint64_t alignment() const { return alignment_; }
+
+  /// `top` holds the 32-bit `.local` address of the frame.
+  void save(Builder &builder, const Instruction &call, Register &top) const;
+  void restore(Builder &builder, const Instruction &call, Register &top) const;
+  /// Makes all that names a variable name its place in the frame.
+  void placeVariables(Register &top) const;
+  /// Gives a value to the registers that some path reads before it writes them. They would
+  /// otherwise be live all around the loop.
+  void clearUndefined(Builder &builder) const;
+
+private:
+  struct Site {
+    SmallVector<Register *> stored, loaded;
+    /// In order, the instructions that compute constants again.
+    SmallVector<Instruction *> repeated;
+  };
+
+  void layOut(ArrayRef<Instruction *> calls);
+  void transfer(Builder &builder, Opcode opcode, ArrayRef<Register *> registers,
+                Register &top) const;
+
+  Function &body_;
+  llvm::DenseMap<const Instruction *, Site> sites_;
+  SmallVector<Register *> undefined_;
+  llvm::DenseMap<const Symbol *, int32_t> offsets_;
+  uint64_t size_ = 0;
+  /// ptxas keeps the stack pointer a multiple of this.
+  uint64_t alignment_ = 8;
+};
+
+} // namespace ptxopt

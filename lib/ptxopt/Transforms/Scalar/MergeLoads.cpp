@@ -1,0 +1,113 @@
+// merge-loads: reads two neighbouring 32-bit fields with one instruction, in a loop.
+//
+//   ld.u64 %vtable, [%object];                  ld.u64 %vtable, [%object];
+//   ld.f32 %x, [%object+8];              =>     ld.v2.b32 {%x, %y}, [%object+8];
+//   ld.f32 %y, [%object+12];
+//
+// A member function does not know how its object is aligned. Once it is inlined, the load of the
+// vtable pointer proves that, since PTX requires each access to be aligned to its size.
+
+#include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/IR/Builder.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/FunctionPass.h"
+
+#include <map>
+
+namespace ptxopt {
+namespace {
+
+constexpr int64_t wordSize = 4, pairSize = 8;
+/// A load that moved further would hold its register for long.
+constexpr unsigned maxDistance = 64;
+
+class LoadMerger {
+public:
+  LoadMerger(Function &function, PassContext &context)
+      : flow_(context.get<ControlFlow>(function)), loops_(context.get<Loops>(function)),
+        values_(context.get<Values>(function)) {}
+
+  bool run() {
+    for (BasicBlock *block : flow_.order())
+      findPairs(*block);
+    for (auto [first, second] : pairs_)
+      merge(*first, *second);
+    return !pairs_.empty();
+  }
+
+private:
+  void findPairs(BasicBlock &block) {
+    std::map<std::pair<Symbol *, int64_t>, std::pair<Instruction *, unsigned>> single;
+    for (auto [position, instruction] : llvm::enumerate(block)) {
+      if (instruction.has(Effect::WritesMemory) || instruction.has(Effect::Synchronizes))
+        single.clear();
+      if (!isPlainAccess(instruction) || instruction.guard())
+        continue;
+      MemoryLocation place = locationOf(instruction, values_);
+      if (!llvm::isa_and_present<Register>(place.base) || place.offset < 0)
+        continue;
+      if (place.size >= pairSize && place.offset % pairSize == 0)
+        alignedIn_[place.base].push_back(&block);
+      if (!loops_.innermost(block) || !isWordLoad(instruction) || place.offset % wordSize ||
+          !isAligned(*place.base, block))
+        continue;
+      auto other = single.find({place.base, place.offset ^ wordSize});
+      if (other != single.end() && position - other->second.second <= maxDistance &&
+          other->second.first->mnemonic().space() == instruction.mnemonic().space()) {
+        pairs_.emplace_back(other->second.first, &instruction);
+        single.erase(other);
+      } else {
+        single[{place.base, place.offset}] = {&instruction, position};
+      }
+    }
+  }
+
+  static bool isWordLoad(const Instruction &access) {
+    auto *result = access.is(Opcode::Ld) ? access.operand(0).plain<Register>() : nullptr;
+    const Mnemonic &mnemonic = access.mnemonic();
+    return result && bitWidth(result->type()) == 32 && bitWidth(mnemonic.type()) == 32 &&
+           mnemonic.hasOnly() &&
+           (mnemonic.space() == StateSpace::Generic || mnemonic.space() == StateSpace::Global);
+  }
+
+  bool isAligned(const Symbol &base, const BasicBlock &block) {
+    constexpr size_t mostTried = 8;
+    ArrayRef<BasicBlock *> proofs = alignedIn_[&base];
+    auto dominates = [&](const BasicBlock *proof) { return flow_.dominates(*proof, block); };
+    return llvm::any_of(proofs.take_front(mostTried), dominates) ||
+           llvm::any_of(proofs.take_back(mostTried), dominates);
+  }
+
+  void merge(Instruction &first, Instruction &second) const {
+    Builder builder(first);
+    bool isFirstHigh = locationOf(first, values_).offset % pairSize;
+    Operand address = addressOf(first);
+    address.setOffset(address.offset() - (isFirstHigh ? wordSize : 0));
+    Register *low = builder.function().createRegister(Type::B32);
+    Register *high = builder.function().createRegister(Type::B32);
+    builder.create(Mnemonic::get("ld" + spelling(first.mnemonic().space()) + ".v2.b32"),
+                   {builder.vector({low, high}), address});
+    for (Instruction *load : {&first, &second}) {
+      Builder(*load).move(*load->operand(0).plain<Register>(),
+                          (load == &first) == isFirstHigh ? high : low);
+      load->erase();
+    }
+  }
+
+  const ControlFlow &flow_;
+  const Loops &loops_;
+  const Values &values_;
+  llvm::DenseMap<const Symbol *, SmallVector<BasicBlock *, 2>> alignedIn_;
+  SmallVector<std::pair<Instruction *, Instruction *>> pairs_;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createMergeLoadsPass(PassOptions &options) {
+  return makeFunctionPass(options, [](Function &function, PassContext &context) {
+    return changedIf(LoadMerger(function, context).run(), Changed::Instructions);
+  });
+}
+
+} // namespace ptxopt

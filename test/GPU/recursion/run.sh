@@ -1,0 +1,24 @@
+# Random recursive hierarchies compute what they do on the host, once their calls have become loops.
+set -eu
+if ! command -v python3 >/dev/null; then
+  echo "the generator needs python3"
+  exit 77
+fi
+
+export hierarchies=6
+last=${LAST_SEED:-31}
+[[ ! ${QUICK-} ]] || hierarchies=2 last=${LAST_SEED:-2}
+
+check() {
+  local pipelines=(optimize portable-calls,optimize portable-calls optimize)
+  local flags=(-arch="$ARCH" -std=c++17 -w -Xptxas -pass="${pipelines[$1 % 4]}" -Xptxas -verify-each)
+  # The emulator needs PTX, of which a device link leaves none.
+  (($1 % 8 != 3)) || [[ ${EMULATED-} ]] || flags+=(-rdc=true -Xnvlink -suppress-stack-size-warning)
+  # With few registers ptxas spills, beside the frames of the loop.
+  (($1 % 3)) || flags+=(-maxrregcount=24)
+  python3 -B generate.py "$1" --count "$hierarchies" >"$1.cu" &&
+    ptxopt-nvcc "${flags[@]}" "$1.cu" -o "$1" && timeout 60 "./$1" >"$1.log" ||
+    ! echo "seed $1: $(cat "$1.log")"
+}
+export -f check
+seq "${FIRST_SEED:-0}" "$last" | xargs -P "$(nproc)" -n 1 bash -c 'check "$0"'
