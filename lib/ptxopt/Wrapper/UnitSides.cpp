@@ -214,6 +214,21 @@ private:
           warn("the " + sourceName(vtable.symbol.name) +
                " has other slots on the device, and both sides make pointers to its virtual "
                "members that cannot be told apart; make them on one side");
+    warnOfHostMemberPointers();
+  }
+
+  /// A slot is translated only for vtables that the host has too, and that the caller's unit holds.
+  void warnOfHostMemberPointers() {
+    if (sides_.host.hostMembers.empty())
+      return;
+    for (const ClassDefinition &each : findDeviceClasses(host_->tokens))
+      if (classesThatDiffer_.contains(each.name.str()))
+        for (StringRef name : findVirtualFunctions(host_->tokens, each))
+          if (llvm::is_contained(sides_.host.hostMembers, name))
+            warn("the host makes a pointer to the virtual member '" + name +
+                 "', whose slot may differ on the device; on an object that the device built, it "
+                 "may call the wrong function; make the pointer on the device, or declare the same "
+                 "virtual functions on both sides");
   }
 
   const Session &session_;

@@ -159,15 +159,23 @@ static bool mayEvaluate(Side side, const SourceTokens &tokens, size_t place,
   return side == Side::Host ? isHost || !isDevice : isDevice || isShared;
 }
 
+std::vector<StringRef> findVirtualFunctions(const SourceTokens &tokens,
+                                            const ClassDefinition &definition) {
+  std::vector<StringRef> names;
+  forEachMember(tokens, definition, [&](size_t start, size_t end) {
+    if (isDeclaredVirtual(tokens, start, end))
+      names.push_back(declaredName(tokens, start, end));
+  });
+  return names;
+}
+
 std::set<std::string> findVirtualMemberPointers(const SourceTokens &tokens, Side side) {
   llvm::StringSet<> virtuals;
   std::set<size_t> classBodies;
   for (const ClassDefinition &each : findClasses(tokens)) {
     classBodies.insert(each.body);
-    forEachMember(tokens, each, [&](size_t start, size_t end) {
-      if (isDeclaredVirtual(tokens, start, end))
-        virtuals.insert(declaredName(tokens, start, end));
-    });
+    for (StringRef name : findVirtualFunctions(tokens, each))
+      virtuals.insert(name);
   }
   std::set<std::string> names;
   for (size_t index = 0; index < tokens.size(); ++index)

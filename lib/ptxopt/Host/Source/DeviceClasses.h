@@ -15,6 +15,10 @@ std::vector<ClassDefinition> findDeviceClasses(const SourceTokens &tokens);
 /// other virtual functions there, and all that may derive from them.
 std::set<std::string> findClassesThatDiffer(const SourceTokens &host, const SourceTokens &device);
 
+/// The plain names of those that the class itself declares.
+std::vector<StringRef> findVirtualFunctions(const SourceTokens &tokens,
+                                            const ClassDefinition &definition);
+
 enum class Side : uint8_t { Host, Device };
 
 /// The virtual functions for which that side may evaluate an `&Class::member`, by their plain

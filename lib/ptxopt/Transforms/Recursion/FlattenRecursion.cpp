@@ -57,6 +57,7 @@ class FlattenRecursion final : public Pass {
         normalize(*caller, context.analyses());
     CallEffects effects(module, context.analyses(), /*isClosedWorld=*/true);
     std::vector<Plan> plans;
+    plans.reserve(cycles.size());
     for (ArrayRef<Function *> members : cycles)
       plans.push_back(plan(members, graph, effects, context));
 

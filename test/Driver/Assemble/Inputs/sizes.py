@@ -9,4 +9,4 @@ table = cubin[cubin.index(b"PXFT") :]
 (count,) = struct.unpack_from("<I", table, 8)
 for at in range(16, 16 + 24 * count, 24):
     size, name_at = struct.unpack_from("<QI", table, at + 8)
-    print(table[name_at:].split(b"\0")[0].decode(), size)
+    print(table[name_at : table.index(0, name_at)].decode(), size)

@@ -1,0 +1,27 @@
+// The host's pointer to a virtual member is wrong for a class that only the device builds.
+// REQUIRES: nvcc
+// RUN: ptxopt-nvcc -arch=sm_90 -Xptxas -pass=portable-calls -c %s -o %t.o 2>&1 \
+// RUN:   | FileCheck %s --implicit-check-not=warning
+
+// CHECK: warning: the host makes a pointer to the virtual member 'moved', whose slot may differ
+
+struct Differs {
+#ifndef __CUDA_ARCH__
+  virtual int name() const { return 0; }
+#endif
+  __host__ __device__ virtual int moved() const { return 1; }
+  __host__ __device__ virtual int next() const { return 2; }
+};
+struct Same {
+  __host__ __device__ virtual int kept() const { return 3; }
+};
+
+template <class T> __global__ void call(int (T::*method)() const, int *result) {
+  T object;
+  *result = (object.*method)();
+}
+
+void launch(int *result) {
+  call<<<1, 1>>>(&Differs::moved, result);
+  call<<<1, 1>>>(&Same::kept, result);
+}
