@@ -149,7 +149,9 @@ class Hierarchy:
         print("""  return x;
 }
 __global__ void builder(char *pool) { build(pool); }
-__global__ void runner(char *pool, U rounds, U *out) { out[threadIdx.x] = run(pool, threadIdx.x, rounds); }
+__global__ void runner(char *pool, U rounds, U *out) {
+  out[threadIdx.x] = run(pool, threadIdx.x, rounds);
+}
 }""")
 
 

@@ -7,21 +7,22 @@
 
 struct Differs {
 #ifndef __CUDA_ARCH__
-  virtual int name() const { return 0; }
+  virtual int name() { return 0; }
 #endif
-  __host__ __device__ virtual int moved() const { return 1; }
-  __host__ __device__ virtual int next() const { return 2; }
+  __host__ __device__ virtual int moved() { return 1; }
+  __host__ __device__ virtual int next() { return 2; }
 };
 struct Same {
-  __host__ __device__ virtual int kept() const { return 3; }
+  __host__ __device__ virtual int kept() { return 3; }
 };
 
-template <class T> __global__ void call(int (T::*method)() const, int *result) {
-  T object;
-  *result = (object.*method)();
+struct Methods {
+  int (Differs::*ofDiffers)();
+  int (Same::*ofSame)();
+};
+
+__global__ void call(Methods methods, int *result) {
+  *result = (Differs().*methods.ofDiffers)() + (Same().*methods.ofSame)();
 }
 
-void launch(int *result) {
-  call<<<1, 1>>>(&Differs::moved, result);
-  call<<<1, 1>>>(&Same::kept, result);
-}
+void launch(int *result) { call<<<1, 1>>>({&Differs::moved, &Same::kept}, result); }
