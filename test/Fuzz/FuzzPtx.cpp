@@ -23,7 +23,7 @@ static void requireValid(const Module &module, const Twine &maker) {
   require(read(printModule(module)), maker + " gives PTX that parses");
 }
 
-static void testPasses(StringRef text, StringRef passes, World world) {
+static void testPasses(StringRef text, StringRef passes, const World &world) {
   DiagnosticEngine diagnostics([](const Diagnostic &) {});
   RewriteOptions options;
   options.pipeline = require(Pipeline::parse(passes, builtinPasses()), "the passes exist");
