@@ -156,8 +156,7 @@ private:
     for (const auto &[kernel, overrun] : overruns)
       for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
         growths.push_back({cast<Function>(stock_.module->lookUp(kernel->name())), frame});
-    if (growths.empty() ||
-        !backOff_.step(growths, *stock_.paths, [&](const Twine &message) { remark(message); }))
+    if (!backOff_.step(growths, *stock_.paths, [&](const Twine &message) { remark(message); }))
       return false;
 
     if (Error error = remake_().moveInto(module_))
