@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(ptxopt VERSION 0.1.0 DESCRIPTION "An optimizer for NVIDIA PTX" LANGUAGES C CXX)
+project(ptxopt VERSION 0.2.0 DESCRIPTION "An optimizer for NVIDIA PTX" LANGUAGES C CXX)
 
 option(PTXOPT_WERROR "Treat compiler warnings as errors" OFF)
 option(PTXOPT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

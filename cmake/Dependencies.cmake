@@ -22,3 +22,18 @@ ptxopt_import_static(deps::zstd zstd zstd.h)
 set_target_properties(LLVMSupport PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES "${LLVM_INCLUDE_DIRS}"
   INTERFACE_LINK_LIBRARIES "LLVMDemangle;deps::zlib;deps::zstd;Threads::Threads;${CMAKE_DL_LIBS};rt;m")
+
+# Only the reader of archives is used. Its base class names those of all other object formats, which
+# would bring in LLVM's IR: 10 MB, and options that clash with ours. So they are defined away.
+set_target_properties(LLVMObject PROPERTIES
+  INTERFACE_LINK_LIBRARIES "LLVMBinaryFormat;LLVMTargetParser;LLVMSupport")
+foreach(reader
+    12MinidumpFile6createENS_15MemoryBufferRefE
+    12SymbolicFile18createSymbolicFileENS_15MemoryBufferRefENS_10file_magicEPNS_11LLVMContextEb
+    13OffloadBinary6createENS_15MemoryBufferRefE
+    13TapiUniversal6createENS_15MemoryBufferRefE
+    15WindowsResource21createWindowsResourceENS_15MemoryBufferRefE
+    20MachOUniversalBinary6createENS_15MemoryBufferRefE)
+  set_property(TARGET LLVMObject APPEND PROPERTY INTERFACE_LINK_OPTIONS
+    LINKER:--defsym=_ZN4llvm6object${reader}=_ZN4llvm25llvm_unreachable_internalEPKcS1_j)
+endforeach()

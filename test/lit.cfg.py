@@ -50,12 +50,17 @@ if "ptxas" in config.available_features:
 
 
 def script(name):
-    return shlex.join([sys.executable, os.path.join(config.test_source_root, "Inputs", name)])
+    interpreter = "sh" if name.endswith(".sh") else sys.executable
+    return shlex.join([interpreter, os.path.join(config.test_source_root, "Inputs", name)])
 
 
 config.substitutions += [
     ("%{roundtrip}", script("roundtrip.py")),
     ("%{errors}", script("errors.py")),
+    ("%{patch}", script("patch.py")),
+    ("%{joint-ptx}", script("joint-ptx.sh")),
+    ("%{same-device-code}", script("same-device-code.sh")),
+    ("%{inputs}", os.path.join(config.test_source_root, "Binary", "Inputs")),
     ("%ptxopt", "ptxopt --verify-each"),
     ("%python", shlex.quote(sys.executable)),
     ("%{source}", config.ptxopt_source_dir),
@@ -66,13 +71,13 @@ config.substitutions += [
     # For programs that load this build's libraries.
     ("%{cc}", f"{config.c_compiler} -fsanitize=address,undefined" if config.is_sanitized else "cc"),
     # "%{capped} 200 COMMAND" runs COMMAND with 200 MB of memory and a limit on time.
-    ("%{capped}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/capped.sh"))),
+    ("%{capped}", script("capped.sh")),
     # "%{emulated} NAME" runs a test of test/GPU under the emulator.
     (
         "%{emulated}",
         shlex.quote(os.path.join(config.test_source_root, "GPU/run")) + " --emulate --quick",
     ),
-    ("%{relocs}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/relocs.sh"))),
+    ("%{relocs}", script("relocs.sh")),
     # "%{status} 2 COMMAND" succeeds if COMMAND exits with exactly that status.
-    ("%{status}", "sh " + shlex.quote(os.path.join(config.test_source_root, "Inputs/status.sh"))),
+    ("%{status}", script("status.sh")),
 ]

@@ -30,7 +30,7 @@ add_fuzz_part(fuzz-libfuzzer SOURCES LibFuzzer.cpp)
 add_fuzz_part(fuzz-mutate-ptx SOURCES MutatePtx.cpp)
 add_fuzz_part(fuzz-binary-checks SOURCES BinaryChecks.cpp LINKS ptxoptBinary)
 
-add_fuzz_target(ptx SOURCE FuzzPtx.cpp MUTATOR fuzz-mutate-ptx LINKS ptxoptDriver)
+add_fuzz_target(ptx SOURCE FuzzPtx.cpp MUTATOR fuzz-mutate-ptx LINKS ptxoptDriver ptxoptLinker)
 add_fuzz_target(fatbin SOURCE FuzzFatbin.cpp LINKS fuzz-binary-checks)
 add_fuzz_target(cubin SOURCE FuzzCubin.cpp LINKS fuzz-binary-checks)
 add_fuzz_target(host-elf SOURCE FuzzHostElf.cpp LINKS fuzz-binary-checks)

@@ -4,9 +4,10 @@
 
 #include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Driver/Rewrite.h"
+#include "ptxopt/IR/Clone.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/IR/Verifier.h"
-#include "ptxopt/Transforms/IPO/Link.h"
+#include "ptxopt/Linker/Link.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
@@ -51,6 +52,7 @@ void testInput(StringRef bytes) {
   std::string printed = printModule(**module);
   require(printModule(*require(read(printed), "printed PTX parses")) == printed,
           "printed PTX prints as itself");
+  require(printModule(*cloneModule(**module)) == printed, "a clone prints as the original");
   printTree(**module, llvm::nulls());
 
   testPasses(bytes, "dot-cfg,dot-callgraph,print-address-spaces,lint,optimize", {.isClosed = true});

@@ -12,6 +12,7 @@ USES = {
     "ISA": ["Support"],
     "IR": ["ISA"],
     "Parse": ["IR"],
+    "Linker": ["IR"],
     "Pass": ["IR"],
     "Analysis": ["Pass"],
     "Transforms": ["Analysis"],
@@ -19,11 +20,12 @@ USES = {
     "Toolchain": ["Support"],
     "Driver": ["Binary", "Parse", "Toolchain", "Transforms"],
     "CApi": ["Driver"],
-    "Host": ["Analysis"],
-    "Wrapper": ["Driver", "Host"],
+    "Host": ["Analysis", "Binary"],
+    "Program": ["Driver", "Host", "Linker"],
+    "Wrapper": ["Program"],
     "Runtime": [],
     "Emulator/Engine": ["Analysis"],
-    "Emulator/Api": ["Driver", "Emulator/Engine"],
+    "Emulator/Api": ["Driver", "Emulator/Engine", "Linker"],
 }
 
 # Headers with no code to link: the formats that the runtime library reads, and the release.
@@ -31,13 +33,27 @@ SHARED_HEADERS = {"ptxopt/Runtime/fnaddr.h", "ptxopt/Runtime/unit.h", "ptxopt/ve
 
 ENDS_PROCESS = {"Support/OutOfMemory.cpp", "Toolchain/Interrupts.cpp", "Emulator/Api/Device.cpp"}
 
+PRINTS = {"Support", "Wrapper", "Emulator/Api"} | {
+    "Driver/PassFlags.cpp",
+    "Toolchain/Exec.cpp",
+    "Toolchain/Trace.cpp",
+}
+
+# All other code asks what the passes need.
+KNOWS_PASSES = {"Pass", "Driver/Planner.cpp"}
+
 # What only some layers or files may do.
 PRIVILEGES = [
     ("includes ANTLR", r'#include ["<](antlr|PtxLexer|PtxParser)', {"Parse"}),
     ("includes LLVM", r'#include ["<]llvm', USES.keys() - {"Runtime"}),
     ("throws", r"\bthrow[ ;]", {"Parse"}),
-    ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", {"Support", "Wrapper", "Emulator/Api"}),
+    ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", PRINTS),
     ("ends the process", r"\b(std::(exit|abort)|_[eE]xit|report_fatal_error)\(", ENDS_PROCESS),
+    (
+        "tests a pass's name",
+        r"isInPipeline\(|ipeline\w*(\(\))?(\.|->)contains\(|(info->|pass\.)name [=!]=",
+        KNOWS_PASSES,
+    ),
     ("has a global option", r"\bcl::(opt|list)<", set()),
 ]
 

@@ -1,6 +1,6 @@
-#include "ptxopt/Wrapper/About.h"
-#include "ptxopt/Wrapper/Exec.h"
-#include "ptxopt/Wrapper/Launcher.h"
+#include "ptxopt/Wrapper/Command/Main.h"
+#include "ptxopt/Wrapper/Command/About.h"
+#include "ptxopt/Wrapper/Launcher/Launcher.h"
 
 static constexpr const char *help =
     R"(OVERVIEW: runs one command of a build, with ptxopt-nvcc in place of nvcc

@@ -1,6 +1,6 @@
-#include "ptxopt/Wrapper/About.h"
-#include "ptxopt/Wrapper/Exec.h"
-#include "ptxopt/Wrapper/Nvcc.h"
+#include "ptxopt/Wrapper/Command/Main.h"
+#include "ptxopt/Wrapper/Command/About.h"
+#include "ptxopt/Wrapper/Nvcc/Nvcc.h"
 
 #include "llvm/Support/Path.h"
 

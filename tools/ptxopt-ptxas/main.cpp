@@ -1,6 +1,6 @@
-#include "ptxopt/Wrapper/About.h"
-#include "ptxopt/Wrapper/Exec.h"
-#include "ptxopt/Wrapper/Ptxas.h"
+#include "ptxopt/Wrapper/Command/Main.h"
+#include "ptxopt/Wrapper/Command/About.h"
+#include "ptxopt/Wrapper/Ptxas/Ptxas.h"
 
 static constexpr const char *help = R"(OVERVIEW: a drop-in ptxas that runs ptxopt's passes
 

@@ -1,7 +1,7 @@
 // ptxopt-run: runs a CUDA program on the CPU, with the emulator in place of CUDA's libraries.
 
+#include "ptxopt/Driver/Assemble/PtxasOptions.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
-#include "ptxopt/Driver/PtxasOptions.h"
 #include "ptxopt/Emulator/Api/Settings.h"
 #include "ptxopt/Support/CommandLine.h"
 #include "ptxopt/Support/Diagnostics.h"
@@ -62,7 +62,7 @@ Error passOptions(const CommandLine &line) {
   Expected<Pipeline> pipeline = parsePipeline(line.passes);
   if (!pipeline)
     return pipeline.takeError();
-  if (pipeline->contains("portable-calls"))
+  if (pipeline->needs().hostAddresses)
     return makeUsageError("portable-calls needs the source. Build the program with ptxopt-nvcc "
                           "-cudart shared -Xptxas -pass=portable-calls");
   if (!line.architecture.empty())

@@ -3,4 +3,4 @@ ptxopt_add_tool(ptxopt LOADS_PLUGINS
     main.cpp
     Options.cpp
     ProgressBar.cpp
-  USES Driver)
+  USES Driver Linker)

@@ -1,9 +1,8 @@
 #include "Options.h"
 #include "ProgressBar.h"
-
-#include "ptxopt/Driver/Assemble.h"
-#include "ptxopt/Driver/Budget.h"
+#include "ptxopt/Driver/Assemble/Assemble.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
+#include "ptxopt/Driver/Limits/Budget.h"
 #include "ptxopt/Support/CommandLine.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -45,6 +44,8 @@ static cl::list<std::string> remarks("remarks", cl::CommaSeparated, cl::ValueOpt
 static cl::list<std::string>
     printAfter("print-after", cl::CommaSeparated, cl::value_desc("pass|all"), cl::cat(passOptions),
                cl::desc("Print the module to standard error after these passes"));
+static cl::opt<int> bisectLimit("opt-bisect-limit", cl::value_desc("n"), cl::cat(passOptions),
+                                cl::desc("Make only the first n optional changes, and list all"));
 static cl::opt<bool> verifyEach("verify-each", cl::cat(passOptions),
                                 cl::desc("Verify the module after each pass"));
 static cl::opt<bool> timePasses("time-passes", cl::cat(passOptions),
@@ -91,6 +92,8 @@ static Error readPassOptions(RewriteOptions &options, const PassRegistry &regist
   options.world.isClosed = closedWorld;
   options.verifyEach = verifyEach;
   options.timePasses = timePasses;
+  if (bisectLimit.getNumOccurrences())
+    options.bisectLimit = bisectLimit;
   options.budget.isIgnored = ignoreLimits;
   if (Error error = setMaxBlockSize(options.budget, std::to_string(maxBlockSize)))
     return error;

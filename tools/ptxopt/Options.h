@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include "ptxopt/Driver/RewriteBinary.h"
+#include "ptxopt/Driver/Binary/RewriteBinary.h"
 
 namespace ptxopt::tool {
 

@@ -1,14 +1,13 @@
 #include "Options.h"
-
 #include "ptxopt/Binary/BinaryFile.h"
 #include "ptxopt/Binary/Cubin.h"
-#include "ptxopt/Driver/EmitFatbin.h"
+#include "ptxopt/Driver/Assemble/EmitFatbin.h"
 #include "ptxopt/IR/Printer.h"
+#include "ptxopt/Linker/Link.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutOfMemory.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Toolchain/Interrupts.h"
-#include "ptxopt/Transforms/IPO/Link.h"
 
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/raw_ostream.h"

@@ -16,8 +16,10 @@ ptxopt_add_layer(Analysis
     PointerFlow.cpp
     PointerSources.cpp
     PointerTrace.cpp
+    PointerUses.cpp
     References.cpp
     Uniformity.cpp
     Values.cpp
+    VirtualBases.cpp
     Vtables.cpp
   USES Pass)

@@ -3,6 +3,7 @@
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
 
+#include "llvm/Object/Archive.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -11,8 +12,6 @@
 namespace ptxopt {
 namespace {
 
-constexpr llvm::StringLiteral magic = "!<arch>\n";
-constexpr llvm::StringLiteral thinMagic = "!<thin>\n";
 constexpr llvm::StringLiteral indexName = "/";
 constexpr llvm::StringLiteral wideIndexName = "/SYM64/";
 constexpr llvm::StringLiteral namesName = "//";
@@ -25,39 +24,36 @@ struct MemberHeader {
   char end[2];
 };
 
-Expected<ArchiveMember> readMember(StringRef bytes, uint64_t offset) {
-  auto header = readBytes(bytes, offset, sizeof(MemberHeader), "an archive member's header");
-  if (!header)
-    return header.takeError();
-  StringRef sizeText = header->substr(offsetof(MemberHeader, size), sizeof(MemberHeader::size));
-  uint64_t size = 0;
-  if (!header->ends_with("`\n") || sizeText.rtrim(' ').getAsInteger(10, size))
-    return makeError("damaged: no archive member's header at offset " + Twine(offset));
-  auto contents = readBytes(bytes, offset + header->size(), size, "an archive member");
-  if (!contents)
-    return contents.takeError();
-  return ArchiveMember{header->take_front(sizeof(MemberHeader::name)).rtrim(' '), *contents,
-                       bytes.substr(offset, header->size() + llvm::alignTo(size, 2))};
+using Child = llvm::object::Archive::Child;
+
+Error damaged(Error error) { return makeError("damaged: " + toString(std::move(error))); }
+
+Error forEachChild(llvm::MemoryBufferRef file,
+                   function_ref<Error(const Child &, StringRef name)> visit) {
+  auto archive = llvm::object::Archive::create(file);
+  if (!archive)
+    return damaged(archive.takeError());
+  Error failure = Error::success();
+  for (const Child &child : (*archive)->children(failure, /*SkipInternal=*/false)) {
+    Expected<StringRef> name = child.getName();
+    if (Error error = name ? visit(child, *name) : damaged(name.takeError()))
+      return llvm::joinErrors(std::move(error), std::move(failure));
+  }
+  return failure ? damaged(std::move(failure)) : Error::success();
 }
 
-/// Follows a long name to the table of names (GNU), or to the start of the contents (BSD).
-Error resolveName(ArchiveMember &member, StringRef names) {
-  StringRef name = member.name;
-  uint64_t number = 0;
-  if (name.consume_front("#1/")) {
-    if (name.getAsInteger(10, number) || number > member.contents.size())
-      return makeError("damaged: archive member '" + member.name + "' has no name");
-    member.name = member.contents.take_front(number).rtrim('\0');
-    member.contents = member.contents.drop_front(number);
-    return Error::success();
-  }
-  if (name.consume_front("/")) {
-    if (name.getAsInteger(10, number) || number >= names.size())
-      return makeError("damaged: archive member '" + member.name + "' has no name");
-    member.name = names.drop_front(number).split('\n').first;
-  }
-  member.name.consume_back("/");
-  return Error::success();
+bool isThin(StringRef bytes) { return bytes.starts_with(llvm::object::ThinArchiveMagic); }
+
+bool isIndex(StringRef name) {
+  return name == indexName || name == wideIndexName || name.starts_with("__.SYMDEF");
+}
+
+/// LLVM finds that a member is cut short only on its way to the next.
+Expected<StringRef> contentsWithin(StringRef bytes, const Child &child) {
+  Expected<uint64_t> size = child.getSize();
+  if (!size)
+    return damaged(size.takeError());
+  return readBytes(bytes, child.getDataOffset(), *size, "an archive member");
 }
 
 std::string withContents(const ArchiveMember &member, StringRef contents) {
@@ -92,32 +88,37 @@ template <class Word> Error updateOffsets(StringRef index, const Splice &splice,
 } // namespace
 
 bool Archive::hasMagic(StringRef bytes) {
-  return bytes.starts_with(magic) || bytes.starts_with(thinMagic);
+  return bytes.starts_with(llvm::object::ArchiveMagic) || isThin(bytes);
 }
 
 Expected<Archive> Archive::parse(StringRef bytes) {
-  if (!bytes.starts_with(magic))
+  if (isThin(bytes))
     return makeError("a thin archive holds no code of its own; name its members instead");
   Archive archive;
   archive.bytes_ = bytes;
-  StringRef names;
-  for (uint64_t offset = magic.size(); offset < bytes.size();) {
-    Expected<ArchiveMember> member = readMember(bytes, offset);
-    if (!member)
-      return member.takeError();
-    offset += member->bytes.size();
-    if (member->name == namesName) {
-      names = member->contents;
-      continue;
-    }
-    bool isIndex = member->name == indexName || member->name == wideIndexName;
-    if (!isIndex)
-      if (Error error = resolveName(*member, names))
-        return error;
-    isIndex |= member->name.starts_with("__.SYMDEF");
-    (isIndex ? archive.indexes_ : archive.members_).push_back(*member);
-  }
+  Error error = forEachChild({bytes, {}}, [&](const Child &child, StringRef name) {
+    Expected<StringRef> contents = contentsWithin(bytes, child);
+    if (contents && name != namesName)
+      (isIndex(name) ? archive.indexes_ : archive.members_)
+          .push_back({name, *contents,
+                      bytes.slice(child.getChildOffset(),
+                                  llvm::alignTo(contents->end() - bytes.begin(), 2))});
+    return contents.takeError();
+  });
+  if (error)
+    return error;
   return archive;
+}
+
+Error Archive::forEachMember(llvm::MemoryBufferRef file,
+                             function_ref<Error(StringRef, StringRef)> visit) {
+  return forEachChild(file, [&](const Child &child, StringRef name) -> Error {
+    if (isIndex(name) || name == namesName)
+      return Error::success();
+    Expected<StringRef> contents =
+        isThin(file.getBuffer()) ? child.getBuffer() : contentsWithin(file.getBuffer(), child);
+    return contents ? visit(name, *contents) : contents.takeError();
+  });
 }
 
 Expected<std::string> Archive::replace(ArrayRef<Replacement> replacements) const {

@@ -5,6 +5,7 @@
 #include "ptxopt/Binary/Splice.h"
 
 #include "llvm/Support/Error.h"
+#include "llvm/Support/MemoryBufferRef.h"
 
 namespace ptxopt {
 
@@ -20,6 +21,9 @@ class Archive {
 public:
   static bool hasMagic(StringRef bytes);
   static Expected<Archive> parse(StringRef bytes);
+  /// Also takes a thin archive, whose members it finds by the path in the file's identifier.
+  static Error forEachMember(llvm::MemoryBufferRef file,
+                             function_ref<Error(StringRef name, StringRef contents)> visit);
 
   /// Without the symbol index and the table of names.
   ArrayRef<ArchiveMember> members() const { return members_; }

@@ -13,4 +13,4 @@ ptxopt_add_layer(Binary
     HostElf.cpp
     Splice.cpp
   USES Support
-  LINKS deps::lz4 deps::zstd)
+  LINKS LLVMObject deps::lz4 deps::zstd)

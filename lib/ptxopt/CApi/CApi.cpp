@@ -1,6 +1,5 @@
 #include "ptxopt/CApi/ptxopt.h"
-
-#include "ptxopt/Driver/Assemble.h"
+#include "ptxopt/Driver/Assemble/Assemble.h"
 #include "ptxopt/Driver/BuiltinPasses.h"
 #include "ptxopt/Driver/Rewrite.h"
 #include "ptxopt/IR/Printer.h"

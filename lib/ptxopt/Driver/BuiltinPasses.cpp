@@ -12,8 +12,8 @@ namespace ptxopt {
 const PassRegistry &builtinPasses() {
   static const PassRegistry registry = [] {
     PassRegistry passes;
-#define PTXOPT_PASS(name, factory, description) passes.add({name, description, factory});
-#define PTXOPT_REPORT(name, factory, description) passes.add({name, description, factory, true});
+#define PTXOPT_PASS(NAME, FACTORY, DESCRIPTION, ...)                                               \
+  passes.add({.name = NAME, .description = DESCRIPTION, .create = FACTORY, __VA_ARGS__});
 #include "ptxopt/Transforms/Passes.def"
     return passes;
   }();

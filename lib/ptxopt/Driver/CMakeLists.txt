@@ -1,20 +1,21 @@
 ptxopt_add_layer(Driver
   SOURCES
-    Assemble.cpp
-    AssemblyCache.cpp
-    Budget.cpp
+    Assemble/Assemble.cpp
+    Assemble/AssemblyCache.cpp
+    Assemble/DeviceLink.cpp
+    Assemble/EmitFatbin.cpp
+    Assemble/ExposeAddresses.cpp
+    Assemble/Measure.cpp
+    Assemble/PtxasOptions.cpp
+    Assemble/StackReserve.cpp
+    Binary/FatbinContents.cpp
+    Binary/ModuleRewriter.cpp
+    Binary/RewriteBinary.cpp
     BuiltinPasses.cpp
-    DeviceLink.cpp
-    EmitFatbin.cpp
-    ExposeAddresses.cpp
-    FatbinContents.cpp
-    FrameBackOff.cpp
-    Jobs.cpp
-    Measure.cpp
-    ModuleRewriter.cpp
-    PtxasOptions.cpp
+    Limits/Budget.cpp
+    Limits/FrameBackOff.cpp
+    Limits/StackBudget.cpp
+    PassFlags.cpp
+    Planner.cpp
     Rewrite.cpp
-    RewriteBinary.cpp
-    StackBudget.cpp
-    StackReserve.cpp
   USES Binary Parse Toolchain Transforms)

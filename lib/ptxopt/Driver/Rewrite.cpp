@@ -1,8 +1,8 @@
 #include "ptxopt/Driver/Rewrite.h"
 
-#include "ptxopt/Driver/Budget.h"
-#include "ptxopt/Driver/Measure.h"
-#include "ptxopt/IR/Printer.h"
+#include "ptxopt/Driver/Assemble/Measure.h"
+#include "ptxopt/Driver/Limits/Budget.h"
+#include "ptxopt/IR/Clone.h"
 #include "ptxopt/IR/Verifier.h"
 #include "ptxopt/Parse/Parser.h"
 
@@ -40,10 +40,18 @@ Expected<RewrittenPtx> rewritePtx(std::unique_ptr<llvm::MemoryBuffer> ptx,
 
 Expected<RewrittenPtx> rewriteModule(std::unique_ptr<Module> module, bool isLinked,
                                      const RewriteOptions &options, DiagnosticEngine &diagnostics) {
+  std::unique_ptr<Module> original;
+  if (options.pipeline.mayChangeModule() && isLinked)
+    original = cloneModule(*module);
+  // A module that is as it was parsed needs no copy until one is asked for, since it has its text.
   std::string name = module->name().str(), text;
-  if (options.pipeline.mayChangeModule())
-    text = isLinked ? printModule(*module) : module->source().str();
-  auto again = [&] { return readPtx(llvm::MemoryBuffer::getMemBufferCopy(text, name)); };
+  if (options.pipeline.mayChangeModule() && !isLinked)
+    text = module->source();
+  auto again = [&]() -> Expected<std::unique_ptr<Module>> {
+    if (original)
+      return cloneModule(*original);
+    return readPtx(llvm::MemoryBuffer::getMemBufferCopy(text, name));
+  };
   return rewriteWithinBudget(std::move(module), again, again, options, diagnostics);
 }
 

@@ -1,10 +1,29 @@
 ptxopt_add_layer(Host
   SOURCES
+    Emit/HostSource.cpp
+    Emit/Patching.cpp
+    Emit/Registration.cpp
+    Match/DeviceFunctions.cpp
     Match/EntityKeys.cpp
+    Match/HostFacts.cpp
     Match/VtableLayouts.cpp
     Source/Definitions.cpp
     Source/DeviceClasses.cpp
     Source/Labels.cpp
     Source/SourceEdits.cpp
     Source/SourceTokens.cpp
-  USES Analysis)
+  USES Analysis Binary)
+
+# The start-up code is embedded as text. It is also compiled here, to be checked.
+add_library(ptxopt-startup-check OBJECT)
+foreach(name Joiner Patcher Unit)
+  target_sources(ptxopt-startup-check PRIVATE Emit/Startup/${name}.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Emit/Startup/${name}.cpp)
+  file(READ Emit/Startup/${name}.cpp ${name})
+endforeach()
+configure_file(Emit/StartupSources.h.in StartupSources.h @ONLY)
+target_include_directories(ptxoptHost PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(ptxopt-startup-check PROPERTIES CXX_STANDARD 98)
+set_source_files_properties(Emit/Startup/Unit.cpp PROPERTIES
+  COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/Emit/Startup/Surroundings.h")
+ptxopt_set_warnings(ptxopt-startup-check)

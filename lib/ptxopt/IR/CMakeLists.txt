@@ -3,6 +3,7 @@ ptxopt_add_layer(IR
     BodyPrinter.cpp
     Builder.cpp
     CallSite.cpp
+    Clone.cpp
     DataList.cpp
     DeclarationOrder.cpp
     Function.cpp

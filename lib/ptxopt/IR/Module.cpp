@@ -23,13 +23,15 @@ std::string SourceFile::path() const {
 }
 
 Module::Module(std::unique_ptr<llvm::MemoryBuffer> source)
-    : source_(std::move(source)), sourceOffsetLimit_(source_->getBufferSize() + 1) {}
+    : sourceOffsetLimit_(source->getBufferSize() + 1) {
+  texts_.emplace_back(0, std::move(source));
+}
 
 Module::~Module() = default;
 
-StringRef Module::name() const { return source_->getBufferIdentifier(); }
+StringRef Module::name() const { return texts_.front().second->getBufferIdentifier(); }
 
-StringRef Module::source() const { return source_->getBuffer(); }
+StringRef Module::source() const { return texts_.front().second->getBuffer(); }
 
 std::optional<Architecture> Module::architecture() const {
   for (StringRef target : targets)
@@ -148,10 +150,9 @@ void Module::forEachReference(Symbol &user, function_ref<void(Operand &)> visit)
 }
 
 Location Module::locate(uint32_t sourceOffset) const {
-  for (const auto &[base, module] : llvm::reverse(adopted_))
-    if (sourceOffset >= base)
-      return module->locate(sourceOffset - base);
-  return Location::inText(name(), source(), sourceOffset);
+  const auto &[base, text] = *std::prev(
+      llvm::partition_point(texts_, [&](const auto &each) { return each.first <= sourceOffset; }));
+  return Location::inText(text->getBufferIdentifier(), text->getBuffer(), sourceOffset - base);
 }
 
 Location Module::locate(const Instruction &instruction) const {
@@ -169,7 +170,9 @@ uint32_t Module::adopt(std::unique_ptr<Module> other) {
   for (Function *function : other->functions())
     function->module_ = this;
   nextLocalNumber_.reset();
-  adopted_.emplace_back(base, std::move(other));
+  for (const auto &[offset, text] : other->texts_)
+    texts_.emplace_back(base + offset, text);
+  adopted_.push_back(std::move(other));
   return base;
 }
 

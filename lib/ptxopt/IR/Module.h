@@ -166,6 +166,8 @@ public:
   Instruction &clone(const Instruction &instruction);
 
 private:
+  friend std::unique_ptr<Module> cloneModule(const Module &module);
+
   template <class T> std::vector<T *> definitions() const;
 
   llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 1 << 16> allocator_;
@@ -175,9 +177,10 @@ private:
   llvm::DenseSet<StringRef> numberedPrefixes_;
   std::optional<uint64_t> nextLocalNumber_;
 
-  std::unique_ptr<llvm::MemoryBuffer> source_;
-  /// Source offsets run through this module's text and then through that of each adopted one.
-  std::vector<std::pair<uint32_t, std::unique_ptr<Module>>> adopted_;
+  /// Source offsets run through this module's text and then through that of each adopted one. A
+  /// clone shares them.
+  std::vector<std::pair<uint32_t, std::shared_ptr<const llvm::MemoryBuffer>>> texts_;
+  std::vector<std::unique_ptr<Module>> adopted_;
   uint32_t sourceOffsetLimit_;
 };
 

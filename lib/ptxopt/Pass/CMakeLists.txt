@@ -3,6 +3,7 @@ ptxopt_add_layer(Pass
     AnalysisManager.cpp
     Pass.cpp
     PassManager.cpp
+    PassNeeds.cpp
     PassRegistry.cpp
     Pipeline.cpp
     PluginLoader.cpp

@@ -1,6 +1,7 @@
 #include "ptxopt/Pass/Pass.h"
 
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/NameFilter.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -14,6 +15,24 @@ bool World::keepsFrameSmall(const Function &function) const {
 void PassContext::remark(const Instruction &instruction, const Twine &message) {
   if (wantsRemarks())
     remark(instruction.parent()->parent().module().locate(instruction), message);
+}
+
+bool PassContext::mayChange(const Instruction &call) {
+  return countChange([&] {
+    const Function &function = call.parent()->parent();
+    Location place = function.module().locate(call);
+    return ("the call at " + place.file + ":" + Twine(place.line) + " in '" +
+            demangle(function.name()) + "'")
+        .str();
+  });
+}
+
+bool PassContext::mayChange(const Function &function) {
+  return countChange([&] { return "'" + demangle(function.name()) + "'"; });
+}
+
+bool PassContext::mayChange(const Module &module) {
+  return countChange([&] { return module.name().str(); });
 }
 
 std::vector<PassOptions::Option> PassOptions::remove(StringRef key) {

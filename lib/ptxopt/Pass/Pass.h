@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Pass/PassNeeds.h"
 #include "ptxopt/Pass/Resources.h"
 #include "ptxopt/Support/Diagnostics.h"
 
@@ -40,7 +41,9 @@ public:
   virtual raw_ostream &output() = 0;
   virtual const World &world() const = 0;
 
-  /// Whether the user's pipeline names this pass, before or after the running one.
+  /// What the passes of the user's pipeline need, before or after the running one.
+  virtual const PassNeeds &needs() const = 0;
+  /// Whether that pipeline names this pass. It is for plugins, whose passes may know one another.
   virtual bool isInPipeline(StringRef pass) const = 0;
   /// Runs other passes as part of this one.
   virtual Expected<Changed> run(StringRef pipeline, Module &module) = 0;
@@ -54,9 +57,18 @@ public:
   virtual void remark(Location location, const Twine &message) = 0;
   void remark(const Instruction &instruction, const Twine &message);
 
+  /// A pass asks before each change that the program does not need in order to be correct, and
+  /// leaves it out if the answer is no. That lets `-opt-bisect-limit` find a wrong change.
+  bool mayChange(const Instruction &call);
+  bool mayChange(const Function &function);
+  bool mayChange(const Module &module);
+
   template <class Analysis, class Unit> Analysis &get(Unit &unit) {
     return analyses().get<Analysis>(unit);
   }
+
+private:
+  virtual bool countChange(function_ref<std::string()> describe) = 0;
 };
 
 /// A pass object runs once, on one module.
@@ -64,6 +76,13 @@ class Pass {
 public:
   virtual ~Pass() = default;
   virtual Expected<Changed> run(Module &module, PassContext &context) = 0;
+
+  /// For a pass that needs `otherUnits`: looks at one unit that was compiled with the pass, beside
+  /// all that have a record. Each is as it was before any pass.
+  virtual Error checkProgram(Module & /*unit*/, ArrayRef<Module *> /*program*/, DiagnosticEngine &,
+                             raw_ostream & /*output*/) {
+    return Error::success();
+  }
 };
 
 /// The options of one pass in a pipeline: `name<key=value;flag>` or `name:key=value:flag`.

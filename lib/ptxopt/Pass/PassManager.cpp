@@ -40,6 +40,7 @@ public:
   DiagnosticEngine &diagnostics() override { return diagnostics_; }
   raw_ostream &output() override { return options_.output ? *options_.output : discarded_; }
   const World &world() const override { return options_.world; }
+  const PassNeeds &needs() const override { return pipeline_.needs(); }
   bool isInPipeline(StringRef pass) const override { return pipeline_.contains(pass); }
 
   Expected<Changed> run(StringRef text, Module &module) override {
@@ -94,6 +95,17 @@ public:
 private:
   raw_ostream &log() { return options_.log ? *options_.log : discarded_; }
 
+  bool countChange(function_ref<std::string()> describe) override {
+    if (!options_.bisectLimit)
+      return true;
+    bool isAllowed = ++changes_ <= *options_.bisectLimit || *options_.bisectLimit < 0;
+    log() << "bisect: (" << changes_ << ") " << (isAllowed ? "runs " : "skips ") << running_.back()
+          << " on ";
+    printEscaped(log(), describe());
+    log() << '\n';
+    return isAllowed;
+  }
+
   Expected<Changed> run(const Pipeline::Step &step, Module &module) {
     StringRef name = step.info->name;
     auto pass = step.create();
@@ -136,6 +148,7 @@ private:
   SmallVector<StringRef> running_;
   llvm::MapVector<StringRef, Seconds> times_;
   bool isOrdered_ = true;
+  int changes_ = 0;
   llvm::raw_null_ostream discarded_;
 };
 

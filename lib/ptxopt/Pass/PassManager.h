@@ -16,6 +16,9 @@ struct PassManagerOptions {
   std::vector<std::string> printAfter;
   /// Report the remarks of these passes, and of the passes that they run. Also takes "all".
   std::vector<std::string> remarks;
+  /// Allow only this many of the changes that passes ask about, or all if it is negative, and list
+  /// each in `log`.
+  std::optional<int> bisectLimit;
   /// May be empty.
   Measurer measurer;
   /// Where passes print their reports. Null discards them.

@@ -15,6 +15,8 @@ struct PassInfo {
   std::function<std::unique_ptr<Pass>(PassOptions &)> create;
   /// Whether the pass only reports, and never changes a module.
   bool isReport = false;
+  PassNeeds needs = {};
+  Stage stage = Stage::Transform;
 };
 
 class PassRegistry {

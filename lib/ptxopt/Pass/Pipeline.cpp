@@ -60,6 +60,13 @@ Expected<std::unique_ptr<Pass>> Pipeline::Step::create() const {
   return pass;
 }
 
+std::string Pipeline::Step::text() const {
+  std::string text = info->name + "<";
+  for (const PassOptions::Option &option : options)
+    text += option.key + (option.value ? "=" + *option.value : "") + ";";
+  return text + ">";
+}
+
 Expected<Pipeline> Pipeline::parse(StringRef text, const PassRegistry &registry) {
   Pipeline pipeline;
   pipeline.text_ = text.str();
@@ -73,6 +80,7 @@ Expected<Pipeline> Pipeline::parse(StringRef text, const PassRegistry &registry)
     auto step = parseStep(part, registry);
     if (!step)
       return step.takeError();
+    pipeline.needs_.merge(step->info->needs);
     pipeline.steps_.push_back(std::move(*step));
   }
   return pipeline;
@@ -84,13 +92,6 @@ bool Pipeline::mayChangeModule() const {
 
 bool Pipeline::contains(StringRef pass) const {
   return llvm::any_of(steps_, [&](const Step &step) { return step.info->name == pass; });
-}
-
-bool Pipeline::hasOption(StringRef pass, StringRef key) const {
-  return llvm::any_of(steps_, [&](const Step &step) {
-    return step.info->name == pass &&
-           llvm::any_of(step.options, [&](const auto &option) { return option.key == key; });
-  });
 }
 
 } // namespace ptxopt

@@ -14,6 +14,8 @@ public:
     std::vector<PassOptions::Option> options;
 
     Expected<std::unique_ptr<Pass>> create() const;
+    /// Text that parses to this step.
+    std::string text() const;
   };
 
   /// Reads `a,b<key=value;flag>,c`. Where a shell would take `<` and `;`, the same is
@@ -23,7 +25,8 @@ public:
   ArrayRef<Step> steps() const { return steps_; }
   bool empty() const { return steps_.empty(); }
   bool contains(StringRef pass) const;
-  bool hasOption(StringRef pass, StringRef key) const;
+  /// Those of all its passes together.
+  const PassNeeds &needs() const { return needs_; }
   /// False if every pass only reports.
   bool mayChangeModule() const;
   /// Text that parses to this pipeline.
@@ -33,6 +36,7 @@ public:
 
 private:
   std::vector<Step> steps_;
+  PassNeeds needs_;
   std::string text_;
   const PassRegistry *registry_ = nullptr;
 };

@@ -5,6 +5,7 @@ ptxopt_add_layer(Support
     Demangle.cpp
     Diagnostics.cpp
     InputFile.cpp
+    Jobs.cpp
     LargeStack.cpp
     MangledName.cpp
     NameFilter.cpp

@@ -1,7 +1,11 @@
 ptxopt_add_layer(Toolchain
   SOURCES
+    Exec.cpp
+    Folding.cpp
     Interrupts.cpp
     Process.cpp
     TemporaryDirectory.cpp
     Toolkit.cpp
+    Trace.cpp
+    Words.cpp
   USES Support)

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Toolchain/Interrupts.h"
+#include "ptxopt/Toolchain/Trace.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
@@ -100,6 +101,7 @@ static int await(Cleanup &cleanup, siginfo_t &ending) {
 }
 
 Expected<ProcessResult> runProcess(const Command &command) {
+  traceCommand(command);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   auto destroyActions = llvm::make_scope_exit([&] { posix_spawn_file_actions_destroy(&actions); });

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Toolchain/Interrupts.h"
+#include "ptxopt/Toolchain/Trace.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Errno.h"
@@ -46,9 +47,24 @@ Expected<TemporaryDirectory> TemporaryDirectory::create() {
   return TemporaryDirectory(state.release());
 }
 
+Expected<TemporaryDirectory> TemporaryDirectory::createKeepable(StringRef purpose) {
+  if (tracing().keepDirectory.empty())
+    return create();
+  for (unsigned number = 1;; ++number) {
+    std::string path = (tracing().keepDirectory + "/" + purpose + "-" + Twine(number)).str();
+    std::error_code failure = llvm::sys::fs::create_directory(path, /*IgnoreExisting=*/false);
+    if (!failure)
+      return TemporaryDirectory(new State{std::move(path), Cleanup()});
+    if (failure != std::errc::file_exists)
+      return makeError("cannot create '" + path + "': " + failure.message());
+  }
+}
+
 void TemporaryDirectory::Remover::operator()(State *state) const {
-  removeTree(state->path.c_str());
-  InterruptLock().remove(state->cleanup);
+  if (state->cleanup.directory) {
+    removeTree(state->path.c_str());
+    InterruptLock().remove(state->cleanup);
+  }
   delete state;
 }
 

@@ -15,6 +15,9 @@ namespace ptxopt {
 class TemporaryDirectory {
 public:
   static Expected<TemporaryDirectory> create();
+  /// If files are kept (see Trace.h), this one lies among them and stays. It is named after its
+  /// `purpose`, with the first number that is free.
+  static Expected<TemporaryDirectory> createKeepable(StringRef purpose);
 
   /// An absolute path.
   StringRef path() const;

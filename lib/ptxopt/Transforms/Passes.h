@@ -6,7 +6,7 @@
 
 namespace ptxopt {
 
-#define PTXOPT_PASS(name, factory, description) std::unique_ptr<Pass> factory(PassOptions &);
+#define PTXOPT_PASS(name, factory, ...) std::unique_ptr<Pass> factory(PassOptions &);
 #include "ptxopt/Transforms/Passes.def"
 
 } // namespace ptxopt

@@ -1,4 +1,6 @@
 ptxopt_add_unittest(IR
   SOURCES
+    CloneTest.cpp
     VerifierTest.cpp
-  USES Parse)
+  USES Linker Parse Transforms)
+target_compile_definitions(IRTests PRIVATE PTX_SAMPLES="${PROJECT_SOURCE_DIR}/test/Parse/roundtrip")

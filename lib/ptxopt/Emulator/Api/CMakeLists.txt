@@ -28,7 +28,7 @@ ptxopt_add_layer(EmulatorApi SHARED
     Runtime.cpp
     Shared.cpp
     Streams.cpp
-  USES Driver EmulatorEngine)
+  USES Driver EmulatorEngine Linker)
 
 set(directory lib/ptxopt/emulator)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -14,7 +14,7 @@ public:
   Expected<Changed> run(Module &module, PassContext &context) override {
     Changed changed = Changed::Nothing;
     for (Function *function : module.definedFunctions()) {
-      if (editedOnly_ && !function->isNormalized)
+      if ((editedOnly_ && !function->isNormalized) || !context.mayChange(*function))
         continue;
       changed |= normalize(*function, context.analyses());
       changed |= runOn(transform_, *function, context);

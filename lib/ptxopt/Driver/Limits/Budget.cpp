@@ -1,0 +1,261 @@
+#include "ptxopt/Driver/Limits/Budget.h"
+
+#include "ptxopt/Driver/Assemble/StackReserve.h"
+#include "ptxopt/Driver/Limits/FrameBackOff.h"
+#include "ptxopt/IR/DeclarationOrder.h"
+#include "ptxopt/Transforms/Utils/ConstantBank.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/RegisterLimits.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+namespace ptxopt {
+namespace {
+
+/// How one kernel goes past its stock build, on the worst of the GPUs.
+struct Overrun {
+  /// If not zero: the block that must fit again, and the registers that the kernel takes.
+  unsigned blockSize = 0, registers = 0;
+  StackOverrun stack;
+};
+using Overruns = llvm::MapVector<Function *, Overrun>;
+
+/// The stock module, which is assembled only if some kernel has to be compared with it.
+struct Stock {
+  std::unique_ptr<Module> module;
+  AnalysisManager analyses;
+  std::optional<CallPaths> paths;
+  /// For each measurer.
+  std::map<size_t, Resources> resources;
+};
+
+class BudgetKeeper {
+public:
+  BudgetKeeper(std::unique_ptr<Module> module, ModuleMaker remake, ModuleMaker makeStock,
+               const RewriteOptions &options, DiagnosticEngine &diagnostics)
+      : module_(std::move(module)), remake_(remake), makeStock_(makeStock), options_(options),
+        diagnostics_(diagnostics) {}
+
+  Expected<std::unique_ptr<Module>> run() {
+    fitConstantBank();
+    while (!options_.budget.isIgnored && hasCalls()) {
+      Expected<Overruns> overruns = assess();
+      if (!overruns) {
+        // PTX that ptxas never took, such as that for OptiX, has no stock build to keep to.
+        Expected<const Resources &> stock = measureStock(0);
+        if (stock)
+          return overruns.takeError();
+        llvm::consumeError(overruns.takeError());
+        remark("the kernels cannot be compared with a stock build: " + toString(stock.takeError()));
+        break;
+      }
+      Expected<bool> isRebuilt = rebuildWithSmallFrames(*overruns);
+      if (!isRebuilt)
+        return isRebuilt.takeError();
+      if (!*isRebuilt && !capRegisters(*overruns)) {
+        reserveStacks(*overruns);
+        warnOfRest(*overruns);
+        break;
+      }
+    }
+    return std::move(module_);
+  }
+
+private:
+  /// A module of kernels alone, which no pass has edited, gets the stock code.
+  bool hasCalls() const {
+    std::vector<Function *> functions = module_->definedFunctions();
+    return llvm::any_of(functions, [](Function *each) { return each->isKernel; }) &&
+           llvm::any_of(functions,
+                        [](Function *each) { return !each->isKernel || each->isNormalized; });
+  }
+
+  void remark(const Twine &message) {
+    if (!options_.remarks.empty())
+      diagnostics_.report(
+          Diagnostic{Severity::Remark, {module_->name().str()}, message.str(), "limits"});
+  }
+
+  void fitConstantBank() {
+    std::vector<Variable *> moved = fitConstants(*module_, options_.budget.constantBytes);
+    if (!moved.empty())
+      remark("the constant bank is full, so " + Twine(moved.size()) +
+             " variables move to global memory");
+  }
+
+  Expected<const Resources &> measureStock(size_t measurer) {
+    if (!stock_.module) {
+      if (Error error = makeStock_().moveInto(stock_.module))
+        return error;
+      stock_.paths.emplace(*stock_.module, stock_.analyses, options_.world.isClosed);
+    }
+    if (!stock_.resources.contains(measurer)) {
+      const BudgetOptions &budget = options_.budget;
+      auto resources = (budget.stockMeasurers.empty()
+                            ? budget.measurers
+                            : budget.stockMeasurers)[measurer](*stock_.module, Assembly::AsBuilt);
+      if (!resources)
+        return resources.takeError();
+      stock_.resources[measurer] = std::move(*resources);
+    }
+    return stock_.resources[measurer];
+  }
+
+  Expected<Overruns> assess() {
+    orderDeclarations(*module_);
+    AnalysisManager analyses;
+    CallPaths paths(*module_, analyses, options_.world.isClosed);
+    Overruns overruns;
+    for (auto [index, measure] : llvm::enumerate(options_.budget.measurers)) {
+      Expected<Resources> resources = measure(*module_, Assembly::AsBuilt);
+      if (!resources)
+        return resources.takeError();
+      for (Function *kernel : module_->definedFunctions())
+        if (kernel->isKernel && resources->contains(kernel->name()))
+          if (Error error = assess({*kernel, paths, *resources}, index, overruns))
+            return error;
+    }
+    return overruns;
+  }
+
+  Error assess(const MeasuredKernel &now, size_t measurer, Overruns &overruns) {
+    unsigned registers = now.own().registers, wanted = options_.budget.maxBlockSize;
+    // ptxas itself keeps to launch bounds.
+    bool mayNotFit = largestBlock(registers) < wanted && !now.kernel.signature.find(".maxntid") &&
+                     !now.kernel.signature.find(".reqntid");
+    bool recurses = reachesRecursion(now.kernel, now.paths);
+    if (!mayNotFit && !recurses)
+      return Error::success();
+
+    Expected<const Resources &> resources = measureStock(measurer);
+    if (!resources)
+      return resources.takeError();
+    auto *original = dyn_cast_if_present<Function>(stock_.module->lookUp(now.kernel.name()));
+    if (!original || !resources->contains(original->name()))
+      return Error::success();
+    MeasuredKernel stock{*original, *stock_.paths, *resources};
+
+    Overrun &overrun = overruns[&now.kernel];
+    wanted = std::min(wanted, largestBlock(stock.own().registers));
+    if (mayNotFit && largestBlock(registers) < wanted && overrun.blockSize < wanted) {
+      overrun.blockSize = wanted;
+      overrun.registers = registers;
+    }
+    if (recurses) {
+      StackOverrun stack = compareStacks(stock, now);
+      llvm::append_range(overrun.stack.grownFrames, stack.grownFrames);
+      overrun.stack.reserve = std::max(overrun.stack.reserve, stack.reserve);
+    }
+    return Error::success();
+  }
+
+  Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {
+    std::vector<FrameBackOff::Growth> growths;
+    for (const auto &[kernel, overrun] : overruns)
+      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
+        growths.push_back({cast<Function>(stock_.module->lookUp(kernel->name())), frame});
+    // Without a growth the stock module may never have been read.
+    if (growths.empty() ||
+        !backOff_.step(growths, *stock_.paths, [&](const Twine &message) { remark(message); }))
+      return false;
+
+    if (Error error = remake_().moveInto(module_))
+      return error;
+    // The first run has said and printed all there is to say, but the changes are counted anew.
+    PassManagerOptions again;
+    again.world = options_.world;
+    again.verifyEach = options_.verifyEach;
+    again.bisectLimit = options_.bisectLimit;
+    again.log = options_.log;
+    again.measurer = options_.measurer;
+    again.world.smallFrames = backOff_.functions();
+    DiagnosticEngine errors([&](const Diagnostic &diagnostic) {
+      if (diagnostic.severity == Severity::Error)
+        diagnostics_.report(diagnostic);
+    });
+    if (Error error = runPipeline(options_.pipeline, *module_, again, errors).takeError())
+      return error;
+    fitConstantBank();
+    return true;
+  }
+
+  bool capRegisters(const Overruns &overruns) {
+    // A callee in another unit may need more than the cap, and the link would then fail.
+    bool seesCallees = !options_.world.isRelocatable || options_.world.isClosed;
+    bool changed = false;
+    for (const auto &[kernel, overrun] : overruns) {
+      unsigned limit = registersForBlock(overrun.blockSize);
+      if (!overrun.blockSize || !ptxopt::capRegisters(*kernel, limit, seesCallees))
+        continue;
+      changed = true;
+      remark(llvm::formatv("kernel {0} is held to {1} registers instead of {2}, so that blocks of "
+                           "{3} threads still fit; if its blocks are smaller, say so with "
+                           "-max-block-size or __launch_bounds__",
+                           quotedName(*kernel), limit, overrun.registers, overrun.blockSize));
+    }
+    if (changed && options_.world.isRelocatable)
+      limitCalleeRegisters(*module_);
+    return changed;
+  }
+
+  void reserveStacks(const Overruns &overruns) {
+    for (const auto &[kernel, overrun] : overruns)
+      if (overrun.stack.reserve) {
+        reserveStack(*kernel, overrun.stack.reserve);
+        remark(llvm::formatv("kernel {0} asks for {1} bytes of stack, so that its recursions go as "
+                             "deep as before",
+                             quotedName(*kernel), overrun.stack.reserve));
+      }
+  }
+
+  void warnOfRest(const Overruns &overruns) {
+    llvm::StringSet<> named;
+    for (const auto &[kernel, overrun] : overruns) {
+      if (overrun.blockSize)
+        diagnostics_.warn(locateFunction(*kernel),
+                          llvm::formatv("kernel {0} now takes {1} registers, so blocks of {2} "
+                                        "threads no longer fit; give it __launch_bounds__",
+                                        quotedName(*kernel), overrun.registers, overrun.blockSize),
+                          "limits");
+      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
+        if (named.insert(frame.function).second)
+          diagnostics_.warn({module_->name().str()},
+                            frame.describe() + "; if the program sets cudaLimitStackSize, raise "
+                                               "that in proportion",
+                            "limits");
+    }
+  }
+
+  std::unique_ptr<Module> module_;
+  ModuleMaker remake_, makeStock_;
+  const RewriteOptions &options_;
+  DiagnosticEngine &diagnostics_;
+  Stock stock_;
+  FrameBackOff backOff_;
+};
+
+} // namespace
+
+Expected<RewrittenPtx> rewriteWithinBudget(std::unique_ptr<Module> module, ModuleMaker remake,
+                                           ModuleMaker makeStock, const RewriteOptions &options,
+                                           DiagnosticEngine &diagnostics) {
+  Expected<bool> changed = runPipeline(options.pipeline, *module, options, diagnostics);
+  if (!changed)
+    return changed.takeError();
+  if (*changed)
+    if (Error error = BudgetKeeper(std::move(module), remake, makeStock, options, diagnostics)
+                          .run()
+                          .moveInto(module))
+      return error;
+  return RewrittenPtx{std::move(module), *changed};
+}
+
+Error setMaxBlockSize(BudgetOptions &options, StringRef text) {
+  if (text.getAsInteger(10, options.maxBlockSize) || options.maxBlockSize - 1 >= 1024)
+    return makeUsageError("-max-block-size needs a number from 1 to 1024, not '" + text + "'");
+  return Error::success();
+}
+
+} // namespace ptxopt

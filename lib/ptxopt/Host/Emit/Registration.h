@@ -1,0 +1,46 @@
+// The host code by which units register their kernels and variables with a module of ptxopt's.
+//
+// With portable-calls each unit asks at start-up whether the link built a new module for it.
+// If not, or if no such link was done and the unit needs none, it registers its own as usual.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ptxopt {
+
+/// C++ to follow the unit's fat binary. With `needsLink`, a link that ptxopt has no part in fails.
+std::string unitRegistrationSource(StringRef unit, bool isRelocatable, bool needsLink);
+
+/// A unit of a module that the link built, and the names that its kernels and variables have there
+/// instead.
+struct JointUnit {
+  std::string id;
+  std::map<std::string, std::string> renames = {};
+};
+
+struct LinkedFatbin {
+  std::vector<JointUnit> units;
+  std::string fatbin;
+  /// If the module calls the device runtime: the symbol of that library's fat binary. The PTX is
+  /// then in a fat binary of its own, for the driver to link with it if no cubin suits.
+  std::string deviceRuntime, relocatableFatbin;
+};
+
+/// All their fat binaries, one after another.
+std::string concatenateFatbins(ArrayRef<LinkedFatbin> modules);
+
+/// C++ that lets any units be linked, and takes none in.
+std::string emptyLinkSource();
+/// A C++ file that registers each module for its units. `patching` comes from patchingSource, for
+/// the concatenated fat binaries.
+std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching);
+
+/// C++ to follow a fat binary of nvcc's, which makes nvcc's code register a patched copy of it.
+std::string patchedRegistrationSource(StringRef patching);
+
+} // namespace ptxopt

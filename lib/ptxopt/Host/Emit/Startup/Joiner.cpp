@@ -1,0 +1,113 @@
+// Start-up code: registers the joint modules that a link built, in place of their units' own.
+//
+// Users' objects call the two functions at the end, so those must stay as they are.
+
+extern "C" {
+void **__cudaRegisterFatBinary(void *);
+void __cudaRegisterFatBinaryEnd(void **);
+void __cudaUnregisterFatBinary(void **);
+int atexit(void (*)()) throw();
+}
+
+#pragma GCC visibility push(hidden)
+
+namespace __ptxopt_link {
+
+struct Wrapper {
+  int magic, version;
+  const char *data;
+  const void *more;
+};
+
+struct Module {
+  /// Where its fat binaries lie in patchedFatbins(). It has the second only if it has the library.
+  unsigned long offset, relocatableOffset;
+  const Wrapper *deviceRuntime;
+
+  Wrapper wrapper;
+  const char *parts[3];
+  /// Null until it is registered.
+  void **handle;
+  Module *earlier;
+};
+
+struct Unit {
+  const char *id;
+  Module *module;
+  void (*registerWith)(void **);
+  /// Pairs of a name in the unit and that in the module, sorted.
+  const char *const *renames;
+  unsigned renameCount;
+};
+
+// ptxopt writes these two. The list ends with a null id.
+extern const Unit units[];
+const char *patchedFatbins();
+
+static Module *latest;
+
+static void unregisterLatest() {
+  __cudaUnregisterFatBinary(latest->handle);
+  latest = latest->earlier;
+}
+
+static void *load(Module &module) {
+  static const char *patched;
+  if (!patched)
+    patched = patchedFatbins();
+  Wrapper wrapper = {0x466243b1, 1, patched + module.offset, 0};
+  if (module.deviceRuntime) {
+    module.parts[0] = patched + module.relocatableOffset;
+    module.parts[1] = module.deviceRuntime->data;
+    wrapper.version = 2;
+    wrapper.more = static_cast<const void *>(module.parts);
+  }
+  return &(module.wrapper = wrapper);
+}
+
+static const Unit *findUnit(const char *id) {
+  for (const Unit *unit = units; unit->id; ++unit)
+    if (__builtin_strcmp(unit->id, id) == 0)
+      return unit;
+  return 0;
+}
+
+/// Returns whether the unit is in a joint module. The first of a module to start registers all,
+/// since its constructors may launch any kernel.
+extern "C" int __ptxopt_join(const char *id) {
+  const Unit *first = findUnit(id);
+  if (!first)
+    return 0;
+  Module *module = first->module;
+  if (module->handle)
+    return 1;
+  module->handle = __cudaRegisterFatBinary(load(*module));
+  for (const Unit *unit = units; unit->id; ++unit)
+    if (unit->module == module)
+      unit->registerWith(module->handle);
+  __cudaRegisterFatBinaryEnd(module->handle);
+  module->earlier = latest;
+  latest = module;
+  atexit(unregisterLatest);
+  return 1;
+}
+
+/// The name that a kernel or variable of the unit has in its joint module.
+extern "C" const char *__ptxopt_joint_name(const char *id, const char *name) {
+  const Unit *unit = findUnit(id);
+  for (unsigned low = 0, high = unit->renameCount; low < high;) {
+    unsigned middle = (low + high) / 2;
+    int order = __builtin_strcmp(name, unit->renames[2 * middle]);
+    if (order == 0)
+      return unit->renames[2 * middle + 1];
+    if (order < 0)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return name;
+}
+
+} // namespace __ptxopt_link
+
+#pragma GCC visibility pop

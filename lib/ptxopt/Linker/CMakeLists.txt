@@ -1,0 +1,7 @@
+ptxopt_add_layer(Linker
+  SOURCES
+    Link.cpp
+    LinkDebugInfo.cpp
+    LinkHeaders.cpp
+    LinkSymbols.cpp
+  USES IR)

@@ -1,0 +1,15 @@
+#include "ptxopt/Pass/PassNeeds.h"
+
+#include <initializer_list>
+
+namespace ptxopt {
+
+void PassNeeds::merge(const PassNeeds &other) {
+  for (bool PassNeeds::*need :
+       {&PassNeeds::hostSide, &PassNeeds::closedWorld, &PassNeeds::realAddresses,
+        &PassNeeds::hostAddresses, &PassNeeds::otherUnits, &PassNeeds::checkedCalls,
+        &PassNeeds::directCalls, &PassNeeds::flatRecursion})
+    this->*need |= other.*need;
+}
+
+} // namespace ptxopt

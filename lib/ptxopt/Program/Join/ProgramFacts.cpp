@@ -1,0 +1,90 @@
+#include "ptxopt/Program/Join/ProgramFacts.h"
+
+#include "ptxopt/Host/Match/HostFacts.h"
+#include "ptxopt/Host/Match/VtableLayouts.h"
+#include "ptxopt/Support/Diagnostics.h"
+
+#include "llvm/ADT/StringSet.h"
+
+#include <set>
+
+namespace ptxopt {
+
+ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
+  ProgramFacts merged;
+  merged.host.isLinked = true;
+  std::map<HostSymbol, size_t> functions;
+  std::set<HostSymbol> vtables;
+  // The linked file cannot tell whose local symbols are whose, and the units have told already.
+  llvm::StringSet<> localNames;
+
+  auto add = [&](const HostProgram &facts, std::optional<size_t> unit) {
+    auto addFunction = [&](const HostFunction &function) {
+      auto [entry, isNew] = functions.try_emplace(function.symbol, merged.host.functions.size());
+      if (isNew) {
+        merged.host.functions.push_back({function.symbol, function.key, false, function.isStub});
+        merged.users.emplace_back();
+      }
+      if (unit && !llvm::is_contained(merged.users[entry->second], *unit))
+        merged.users[entry->second].push_back(*unit);
+      return entry->second;
+    };
+    auto isKnown = [&](const HostSymbol &symbol) {
+      return !unit && localNames.contains(symbol.name);
+    };
+    for (const HostFunction &function : facts.functions)
+      if (function.isAddressTaken && !isKnown(function.symbol))
+        merged.host.functions[addFunction(function)].isAddressTaken = true;
+    for (HostVtable vtable : facts.vtables) {
+      if (vtable.isAbstract || isKnown(vtable.symbol))
+        continue;
+      for (HostVtable::Word &word : vtable.words)
+        if (word.function)
+          word.function = addFunction(facts.functions[*word.function]);
+      if (vtables.insert(vtable.symbol).second)
+        merged.host.vtables.push_back(std::move(vtable));
+    }
+    mergeLayouts(merged.host, facts, addFunction);
+  };
+
+  for (auto [index, unit] : llvm::enumerate(program.units)) {
+    add(*unit.host, index);
+    for (const std::string &name : unit.host->weakFunctions)
+      merged.overridden[name].push_back(index);
+    for (const HostSymbol &symbol : merged.locals[unit.id] = localSymbols(*unit.host))
+      localNames.insert(symbol.name);
+  }
+  std::set<HostSymbol> ofUnits = vtables;
+  add(program.facts, std::nullopt);
+  adoptDeviceLayouts(merged.host, ofUnits);
+
+  // With no strong definition, the linker takes the first.
+  llvm::StringSet<> strong;
+  for (const ElfSymbol &symbol : program.symbols)
+    if (symbol.record.getBinding() == elf::STB_GLOBAL && merged.overridden.contains(symbol.name))
+      strong.insert(symbol.name);
+  for (auto &entry : merged.overridden)
+    if (!strong.contains(entry.first()))
+      entry.second.erase(entry.second.begin());
+
+  // An optimizer removes the vtable of a class whose objects it has seen through.
+  llvm::StringSet<> linked;
+  for (const ElfSymbol &symbol : program.symbols)
+    linked.insert(symbol.name);
+  llvm::StringSet<> named;
+  for (const HostFunction &function : merged.host.functions)
+    named.insert(function.symbol.name);
+  for (const ElfSymbol &symbol : program.symbols)
+    if (!symbol.isUndefined() && (named.contains(symbol.name) || symbol.name.starts_with("_ZTV")))
+      merged.host.trialAddresses[symbol.name.str()] = symbol.record.st_value;
+  for (const ElfSymbol &symbol : program.symbols)
+    if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined() &&
+        symbol.record.getBinding() != elf::STB_LOCAL)
+      merged.externalFunctions[symbol.name] = symbol.record.st_value;
+  llvm::erase_if(merged.host.vtables, [&](const HostVtable &vtable) {
+    return vtable.symbol.unit.empty() && !linked.empty() && !linked.contains(vtable.symbol.name);
+  });
+  return merged;
+}
+
+} // namespace ptxopt

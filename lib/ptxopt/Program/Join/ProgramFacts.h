@@ -1,0 +1,36 @@
+// What the units and the trial link together say about the host side of a program.
+
+#pragma once
+
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Binary/ElfFile.h"
+#include "ptxopt/Program/Units/UnitRecord.h"
+
+#include "llvm/ADT/StringMap.h"
+
+namespace ptxopt {
+
+/// What the trial link shows.
+struct LinkedProgram {
+  /// Those that were compiled with portable-calls.
+  ArrayRef<UnitRecord> units;
+  HostProgram facts = {};
+  std::vector<ElfSymbol> symbols = {};
+};
+
+/// The host side of the whole program. A symbol that several units name appears once.
+struct ProgramFacts {
+  HostProgram host;
+  /// For each function, the units whose host code hands it out, in order.
+  std::vector<std::vector<size_t>> users;
+  std::map<std::string, std::vector<HostSymbol>> locals;
+  /// Where each function with external linkage lies in the trial link.
+  llvm::StringMap<uint64_t> externalFunctions;
+
+  /// For each weak function, the units whose definition gave way to another.
+  llvm::StringMap<std::vector<size_t>> overridden;
+
+  static ProgramFacts merge(const LinkedProgram &program);
+};
+
+} // namespace ptxopt

@@ -1,0 +1,91 @@
+#include "ptxopt/Program/Join/StockKernels.h"
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Linker/Link.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace ptxopt {
+
+/// A kernel, the functions that it calls, and the variables and kernels that these name.
+static llvm::SetVector<Symbol *> codeOf(Function &kernel) {
+  llvm::SetVector<Symbol *> code;
+  code.insert(&kernel);
+  for (size_t next = 0; next < code.size(); ++next)
+    if (auto *function = dyn_cast<Function>(code[next]); function && (!next || !function->isKernel))
+      forEachGlobalReference(*function, [&](Symbol &used) { code.insert(&used); });
+  return code;
+}
+
+static bool mayUsePointers(Symbol *symbol) {
+  auto *function = dyn_cast<Function>(symbol);
+  if (!function)
+    return isVtable(cast<Variable>(*symbol));
+  bool uses = needsAnotherUnit(*function);
+  function->forEachInstruction([&](Instruction &each) { uses |= isIndirectCall(each); });
+  forEachFunctionAddress(*function, [&](Operand &, Function &) { uses = true; });
+  return uses;
+}
+
+/// Whether both builds must have one and the same. Each numbers its own literals.
+static bool isCommon(Symbol &symbol) {
+  if (auto *variable = dyn_cast<Variable>(&symbol))
+    return variable->space != StateSpace::Shared && !isCompilerConstant(*variable);
+  return cast<Function>(symbol).isKernel;
+}
+
+/// A number after a `$` is the compiler's, and may go to something else in the other build.
+static bool hasSameName(const Symbol &symbol, const Module &other) {
+  return !symbol.name().contains('$') && other.lookUp(symbol.name());
+}
+
+static std::vector<Symbol *> chooseKernels(const Module &kept, const Module &stock) {
+  std::vector<Symbol *> chosen;
+  for (Function *kernel : stock.definedFunctions())
+    if (kernel->isKernel && llvm::none_of(codeOf(*kernel), [&](Symbol *symbol) {
+          return mayUsePointers(symbol) || (isCommon(*symbol) && !hasSameName(*symbol, kept));
+        }))
+      chosen.push_back(kernel);
+  return chosen;
+}
+
+Expected<std::unique_ptr<Module>> withStockKernels(std::unique_ptr<Module> kept,
+                                                   std::unique_ptr<Module> stock,
+                                                   DiagnosticEngine &diagnostics) {
+  std::vector<Symbol *> kernels = chooseKernels(*kept, *stock);
+  if (kernels.empty() || kept->isDebug())
+    return kept;
+  keepOnlyReachable(*stock, kernels);
+
+  // Linkage tells the link which of each pair to take: the strong one, or else the first.
+  std::vector<std::pair<Symbol *, Linkage>> linkages;
+  auto setForLink = [&](Symbol &symbol, Linkage linkage) {
+    linkages.emplace_back(&symbol, std::exchange(linkageOf(symbol), linkage));
+  };
+  llvm::DenseSet<Symbol *> isChosen(kernels.begin(), kernels.end());
+  for (Symbol *symbol : stock->symbols()) {
+    if (linkageOf(*symbol) == Linkage::Extern)
+      continue;
+    Symbol *other = isCommon(*symbol) ? kept->lookUp(symbol->name()) : nullptr;
+    if (!other) {
+      linkageOf(*symbol) = Linkage::Internal;
+      continue;
+    }
+    setForLink(*other, Linkage::Weak);
+    setForLink(*symbol, isChosen.contains(symbol) ? Linkage::Visible : Linkage::Weak);
+  }
+
+  std::vector<LinkInput> inputs;
+  inputs.push_back({std::move(kept)});
+  inputs.push_back({std::move(stock)});
+  Expected<LinkedModule> linked = linkModules(std::move(inputs), diagnostics);
+  if (!linked)
+    return linked.takeError();
+  for (auto [symbol, linkage] : linkages)
+    linkageOf(*symbol) = linkage;
+  return std::move(linked->module);
+}
+
+} // namespace ptxopt

@@ -1,0 +1,73 @@
+#include "ptxopt/Program/Join/TypeMatcher.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace ptxopt {
+
+using Parameters = DeviceTypes::Parameters;
+
+std::string TypeMatcher::rootOf(std::string name) const {
+  for (auto next = leaders_.find(name); next != leaders_.end(); next = leaders_.find(name))
+    name = next->second;
+  return name;
+}
+
+void TypeMatcher::add(const DeviceTypes &unit) {
+  for (const auto &[name, bases] : unit.classes) {
+    defined_.insert(name);
+    for (const std::string &base : bases)
+      if (std::string from = rootOf(name), to = rootOf(base); from != to)
+        leaders_[from] = to;
+  }
+}
+
+/// Programs cast a callback's `void *`, and a class to one that derives from it.
+bool TypeMatcher::mayBeSame(StringRef a, StringRef b) const {
+  if (a.starts_with("ps") && b.starts_with("ps"))
+    return rootOf(a.drop_front(2).str()) == rootOf(b.drop_front(2).str());
+  auto isAnyPointer = [](StringRef type) { return type == "p" || type.starts_with("t"); };
+  auto mayBeAddress = [](StringRef type) {
+    return type == "i" || type.starts_with("p") || type.starts_with("t");
+  };
+  return a == b || a == "?" || b == "?" || (isAnyPointer(a) && mayBeAddress(b)) ||
+         (isAnyPointer(b) && mayBeAddress(a));
+}
+
+bool TypeMatcher::mayCall(const DeviceTypes &caller, const DeviceTypes &owner,
+                          StringRef function) const {
+  auto found = owner.functions.find(function.str());
+  return caller.pointers.empty() || found == owner.functions.end() ||
+         llvm::any_of(caller.pointers, [&](const Parameters &pointer) {
+           return std::ranges::equal(pointer, found->second,
+                                     [&](StringRef a, StringRef b) { return mayBeSame(a, b); });
+         });
+}
+
+/// `this` follows the place for a result, if there is one.
+static const std::string *findThis(const Parameters &parameters) {
+  for (size_t index = 0; index < std::min<size_t>(parameters.size(), 2); ++index)
+    if (parameters[index].starts_with("t"))
+      return &parameters[index];
+  return nullptr;
+}
+
+std::optional<std::string> TypeMatcher::hierarchyOf(const Parameters &parameters) const {
+  const std::string *self = findThis(parameters);
+  if (!self || !defined_.contains(self->substr(1)))
+    return std::nullopt;
+  return rootOf(self->substr(1));
+}
+
+std::optional<std::string> TypeMatcher::hierarchyOf(const DeviceTypes &owner,
+                                                    StringRef function) const {
+  auto found = owner.functions.find(function.str());
+  return found == owner.functions.end() ? std::nullopt : hierarchyOf(found->second);
+}
+
+bool TypeMatcher::mayCallMembersOf(const DeviceTypes &caller, StringRef hierarchy) const {
+  return caller.pointers.empty() || llvm::any_of(caller.pointers, [&](const Parameters &pointer) {
+           return findThis(pointer) && hierarchyOf(pointer).value_or(hierarchy.str()) == hierarchy;
+         });
+}
+
+} // namespace ptxopt

@@ -1,0 +1,268 @@
+#include "ptxopt/Program/Join/UnitModule.h"
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/IR/CallSite.h"
+#include "ptxopt/Linker/Link.h"
+#include "ptxopt/Program/Join/SharedMemoryFit.h"
+#include "ptxopt/Program/Units/KeptFunctions.h"
+#include "ptxopt/Transforms/Portable/HostTargets.h"
+#include "ptxopt/Transforms/Utils/ConstantBank.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+
+namespace ptxopt {
+
+Expected<std::unique_ptr<Module>> UnitModule::makeStock() const {
+  DiagnosticEngine unheard([](const Diagnostic &) {});
+  return code_.load(UnitCode::Build::Stock, unheard);
+}
+
+UnitCode::Build UnitModule::chooseBuild(ArrayRef<Variable *> commonShared) const {
+  bool isStockEnough = llvm::all_of(
+      needs_.ownTargets, [&](Symbol *target) { return code_.isCallableInStock(target->name()); });
+  // The stock build may lack a variable that only borrowers use, or the stores to it.
+  for (const Needs &needs : variant_.needs)
+    if (auto lent = needs.code.find(unit_); &needs != &needs_ && lent != needs.code.end())
+      isStockEnough &= llvm::none_of(lent->second, [&](Symbol *symbol) {
+        return isUnitState(*symbol) &&
+               (symbol->name().contains('$') || !code_.stock().lookUp(symbol->name()));
+      });
+  if (!commonShared.empty())
+    for (Variable *own : findCommonSharedVariables(code_, code_.kept().symbols()))
+      isStockEnough &= llvm::none_of(
+          commonShared, [&](Variable *borrowed) { return borrowed->name() == own->name(); });
+
+  if (isStockEnough)
+    return UnitCode::Build::Stock;
+  // A second copy of a function would be listed too.
+  return plan_.exposesAddresses(unit_) ? UnitCode::Build::Kept : UnitCode::Build::Mixed;
+}
+
+Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics) {
+  std::vector<Variable *> commonShared;
+  for (const auto &[owner, code] : needs_.code)
+    if (owner != unit_)
+      llvm::append_range(commonShared,
+                         findCommonSharedVariables(*variant_.units[owner], code.getArrayRef()));
+
+  std::vector<LinkInput> inputs;
+  auto add = [&](size_t owner, Expected<std::unique_ptr<Module>> module) -> Error {
+    if (!module)
+      return module.takeError();
+    for (Symbol *symbol : (*module)->symbols())
+      if (linkageOf(*symbol) != Linkage::Extern) {
+        origins_[symbol] = {owner, symbol->name().str()};
+        copies_[{owner, symbol->name().str()}] = symbol;
+      }
+    prepareToMerge(**module, commonShared);
+    inputs.push_back({std::move(*module)});
+    return Error::success();
+  };
+  if (Error error = add(unit_, code_.load(chooseBuild(commonShared), diagnostics)))
+    return error;
+  Module &own = *inputs.front().module;
+  dropUnresolvedFunctions(own);
+  for (const auto &[owner, code] : needs_.code)
+    if (owner != unit_) {
+      if (Error error =
+              add(owner, borrow(*variant_.units[owner], *loans_.at(owner), code.getArrayRef())))
+        return error;
+      // Only then can the link keep the unit's debug information.
+      if (own.isDebug())
+        dropLineInformation(*inputs.back().module);
+    }
+
+  Expected<LinkedModule> linked = linkModules(std::move(inputs), diagnostics);
+  if (!linked)
+    return linked.takeError();
+  for (Symbol *symbol : linked->module->symbols())
+    if (auto origin = origins_.find(symbol);
+        origin != origins_.end() && origin->second.unit != unit_ &&
+        (isUnitState(*symbol) ||
+         (isa<Function>(symbol) && sharesAddressesWith(origin->second.unit))))
+      imports.push_back({symbol, origin->second.unit, origin->second.name});
+  return std::move(linked->module);
+}
+
+Symbol *UnitModule::findCopy(size_t unit, StringRef name) const {
+  auto found = copies_.find({unit, name.str()});
+  return found == copies_.end() ? nullptr : found->second;
+}
+
+Function *UnitModule::copyOf(UnitSymbol function) const {
+  return dyn_cast_if_present<Function>(findCopy(function.unit, function.symbol->name()));
+}
+
+/// Each gets a copy with this unit's functions, so that the passes know what its slots lead to.
+void UnitModule::addVtables(Module &module, SmallVectorImpl<Operand> &targets) {
+  for (const Needs::Vtable &vtable : needs_.vtables) {
+    auto &original = cast<Variable>(*vtable.table.symbol);
+    std::vector<Operand> words = vtableWords(original);
+    for (Operand &word : words)
+      if (word.symbol()) {
+        auto *function = word.plain<Function>();
+        const auto *slot = vtable.slots.find(function ? &function->resolveAlias() : nullptr);
+        Function *own = slot == vtable.slots.end() ? nullptr : copyOf(slot->second);
+        word = own ? Operand(own) : Operand::integer(0);
+      }
+    Variable &copy =
+        addTable(module, module.uniqueName(nameInGroup(original.name(), vtable.builder)),
+                 StateSpace::Global, words);
+    for (int64_t point : possibleAddressPoints(original))
+      targets.push_back(Operand(&copy, point).withFlags(Operand::Generic));
+    if (meets(vtable.builder) && vtable.builder == vtable.table.unit)
+      imports.push_back({&copy, vtable.builder, original.name().str()});
+  }
+}
+
+/// Whether objects of this unit may have been built by another, or the other way round.
+bool UnitModule::sharesVtables() const {
+  return !needs_.vtables.empty() || llvm::any_of(group_.units, [&](size_t other) {
+    return llvm::any_of(variant_.needs[other].vtables,
+                        [&](const Needs::Vtable &vtable) { return vtable.builder == unit_; });
+  });
+}
+
+void UnitModule::dropUnreachable(Module &module) const {
+  std::vector<Symbol *> roots = module.symbols();
+  llvm::erase_if(roots, [&](Symbol *symbol) {
+    auto origin = origins_.find(symbol);
+    if (origin == origins_.end())
+      return !isRegistered(*symbol) && !symbol->isUsedByDebugInfo();
+    bool isExposed = plan_.exposesAddresses(unit_) && isa<Function>(symbol) &&
+                     code_.stock().lookUp(symbol->name());
+    return origin->second.unit != unit_ ||
+           !(isRegistered(*symbol) || isExposed || symbol->isUsedByDebugInfo());
+  });
+  keepOnlyReachable(module, roots);
+}
+
+/// The passes take two functions for two addresses, so of those with one value just one stays
+/// address-taken: the unit's own, which comes first.
+void UnitModule::assignValues(Module &module) {
+  for (Function *function : module.functions())
+    if (auto origin = origins_.find(function); origin != origins_.end())
+      if (const HostValue *value =
+              plan_.values->find(*variant_.units[origin->second.unit], origin->second.name))
+        host.values.emplace(function, *value);
+
+  AnalysisManager analyses;
+  std::map<HostValue, Function *> first;
+  llvm::DenseMap<Function *, Function *> replacements;
+  for (Function *function : analyses.get<CallGraph>(module).addressTaken())
+    if (auto value = host.values.find(function); value != host.values.end())
+      if (Function *chosen = first.try_emplace(value->second, function).first->second;
+          chosen != function && passSameValues(chosen->signature, function->signature))
+        replacements[function] = chosen;
+  if (replacements.empty())
+    return;
+  for (Symbol *user : module.symbols())
+    forEachFunctionAddress(*user, [&](Operand &operand, Function &function) {
+      if (Function *chosen = replacements.lookup(&function))
+        operand.setSymbol(chosen);
+    });
+  for (HostFunction &function : host.functions)
+    if (Function *chosen = replacements.lookup(function.device))
+      function.device = chosen;
+}
+
+void UnitModule::withholdWhatOverfills(Module &module, DiagnosticEngine &diagnostics) {
+  // The host cannot call a `__device__` function, so it takes the address for a kernel.
+  llvm::DenseSet<const Function *> stubs;
+  for (const HostFunction &function : host.functions)
+    if (function.isStub && function.device && isOwn(*function.device))
+      stubs.insert(function.device);
+  auto originOf = [&](const Function &function) {
+    if (isOwn(function) && code_.isCallableInStock(function.name()))
+      return TargetOrigin::Stock;
+    return stubs.contains(&function) || plan_.options[unit_].budget.isIgnored
+               ? TargetOrigin::Meant
+               : TargetOrigin::Possible;
+  };
+  if (needs_.code.size() == 1 && needs_.ownTargets.empty())
+    return;
+  auto overfills = findTargetsThatOverfill(module, originOf);
+  for (auto [function, kernel] : overfills)
+    diagnostics.warn({code_.firstRecord().name},
+                     quotedName(*function) +
+                         " cannot be called through a pointer in this unit, since its shared "
+                         "memory may not fit in " +
+                         quotedName(*kernel) +
+                         "; such a call will stop its kernel. If the launch leaves room, link with "
+                         "-Xptxas -ignore-limits",
+                     "limits");
+  for (Variable *table : module.variables())
+    if (!origins_.contains(table))
+      forEachFunctionAddress(*table, [&](Operand &operand, Function &function) {
+        if (overfills.contains(&function))
+          operand = Operand::integer(host.placeholderFor(host.valueOf(function)));
+      });
+}
+
+/// Lists the functions that only the device takes the address of, and that have the host's.
+void UnitModule::adoptHostAddresses(Module &module) {
+  std::set<HostSymbol> known;
+  for (const HostFunction &function : host.functions)
+    if (function.isAddressTaken && function.device)
+      known.insert(function.symbol);
+  AnalysisManager analyses;
+  for (Function *function : analyses.get<CallGraph>(module).addressTaken()) {
+    HostValue value = host.valueOf(*function);
+    if (value.kind != HostValue::Kind::Address || !known.insert(value.symbol).second)
+      continue;
+    host.functions.push_back({.symbol = value.symbol, .isAddressTaken = true, .device = function});
+    if (auto address = plan_.facts.externalFunctions.find(value.symbol.name);
+        address != plan_.facts.externalFunctions.end())
+      host.trialAddresses.emplace(value.symbol.name, address->second);
+  }
+}
+
+Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics) {
+  origins_.clear();
+  copies_.clear();
+  imports.clear();
+  host = plan_.facts.host;
+  host.firstFreeNumber = plan_.values->firstFreeNumber();
+  host.sharesVtables = sharesVtables();
+  auto linked = link(diagnostics);
+  if (!linked)
+    return linked;
+  Module &module = **linked;
+
+  for (const auto &[index, function] : needs_.hostFunctions)
+    host.functions[index].device = copyOf(function);
+  SmallVector<Operand> targets;
+  for (UnitSymbol pointer : needs_.pointers)
+    if (Function *function = copyOf(pointer))
+      targets.emplace_back(function);
+  addVtables(module, targets);
+  addHostTargets(module, host, targets);
+  dropUnreachable(module);
+  assignValues(module);
+  withholdWhatOverfills(module, diagnostics);
+  dropUnreachable(module);
+  adoptHostAddresses(module);
+  noteCallSites(module, host);
+
+  if (!movedConstants.empty())
+    for (ConstantClasses classes(module); const ConstantClasses::Class &each : classes.classes())
+      if (llvm::any_of(each.variables, [&](Variable *variable) {
+            return movedConstants.contains(nameInUnit(*variable));
+          }))
+        each.moveToGlobalMemory();
+  return linked;
+}
+
+bool UnitModule::isOwn(const Symbol &symbol) const {
+  auto origin = origins_.find(&symbol);
+  return origin != origins_.end() && origin->second.unit == unit_;
+}
+
+StringRef UnitModule::nameInUnit(const Symbol &symbol) const {
+  auto origin = origins_.find(&symbol);
+  return origin == origins_.end() ? symbol.name() : StringRef(origin->second.name);
+}
+
+} // namespace ptxopt

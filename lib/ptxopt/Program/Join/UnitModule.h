@@ -1,0 +1,76 @@
+// A unit's own code together with what it borrows: the closed world that the passes run on.
+
+#pragma once
+
+#include "ptxopt/Program/Join/Lending.h"
+
+namespace ptxopt {
+
+class UnitModule {
+public:
+  UnitModule(const JoinPlan &plan, const Group &group, const Variant &variant, const Loans &loans,
+             size_t unit)
+      : plan_(plan), group_(group), variant_(variant), loans_(loans), unit_(unit),
+        code_(*variant.units[unit]), needs_(variant.needs[unit]) {}
+
+  size_t unit() const { return unit_; }
+
+  /// The module before any pass. The members below then refer to it.
+  Expected<std::unique_ptr<Module>> make(DiagnosticEngine &diagnostics);
+  Expected<std::unique_ptr<Module>> makeStock() const;
+
+  HostProgram host;
+
+  /// A symbol that stands here for one of another unit of the group, which has it as `name`.
+  struct Import {
+    Symbol *copy;
+    size_t owner;
+    std::string name;
+  };
+  /// Variables and vtables, and with expose-fnaddr the functions too.
+  std::vector<Import> imports;
+
+  /// Whether the symbol comes from the unit's own code.
+  bool isOwn(const Symbol &symbol) const;
+  /// Null if the unit's own code has none of that name.
+  Symbol *ownSymbol(StringRef name) const { return findCopy(unit_, name); }
+  /// The name that a symbol has in the unit that it comes from.
+  StringRef nameInUnit(const Symbol &symbol) const;
+
+  /// The names of the constants that go to global memory.
+  llvm::StringSet<> movedConstants;
+
+private:
+  UnitCode::Build chooseBuild(ArrayRef<Variable *> commonShared) const;
+  Expected<std::unique_ptr<Module>> link(DiagnosticEngine &diagnostics);
+  Symbol *findCopy(size_t unit, StringRef name) const;
+  Function *copyOf(UnitSymbol function) const;
+  void addVtables(Module &module, SmallVectorImpl<Operand> &targets);
+  void dropUnreachable(Module &module) const;
+  void assignValues(Module &module);
+  void withholdWhatOverfills(Module &module, DiagnosticEngine &diagnostics);
+  void adoptHostAddresses(Module &module);
+  bool meets(size_t other) const { return llvm::is_contained(group_.units, other); }
+  bool sharesAddressesWith(size_t other) const {
+    return meets(other) && plan_.exposesAddresses(unit_) && plan_.exposesAddresses(other);
+  }
+  bool sharesVtables() const;
+
+  const JoinPlan &plan_;
+  const Group &group_;
+  const Variant &variant_;
+  const Loans &loans_;
+  size_t unit_;
+  const UnitCode &code_;
+  const Needs &needs_;
+
+  /// The unit that each symbol of the module comes from, and its name in that unit's code.
+  struct Origin {
+    size_t unit;
+    std::string name;
+  };
+  llvm::DenseMap<const Symbol *, Origin> origins_;
+  std::map<std::pair<size_t, std::string>, Symbol *> copies_;
+};
+
+} // namespace ptxopt

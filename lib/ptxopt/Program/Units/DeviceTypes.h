@@ -1,0 +1,41 @@
+// The C++ types of a unit's device code, which its PTX has lost.
+//
+// nvcc's front end writes the device code as C (the .cudafe1.gpu file), with classes and functions
+// under their mangled names. The types serve only to rule targets out. Whatever is not understood
+// rules out nothing.
+
+#pragma once
+
+#include "ptxopt/Support/LLVM.h"
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace ptxopt {
+
+struct DeviceTypes {
+  /// A word for each parameter: `i`, `f` or `d` for a number; `s` and its class for an object; `p`
+  /// and one of those for a pointer, with nothing for `void *` and the like; `t` and its class for
+  /// `this`; and `?` for anything else.
+  using Parameters = std::vector<std::string>;
+
+  /// Of all pointers to functions that the code mentions, those of virtual calls included.
+  std::set<Parameters> pointers;
+  std::map<std::string, Parameters> functions;
+  /// The bases of each class whose definition was seen.
+  std::map<std::string, std::set<std::string>> classes;
+  /// The variables that the unit's host code never names.
+  std::set<std::string> hiddenVariables;
+
+  /// Adds the types in a .cudafe1.gpu file.
+  void read(StringRef source);
+  void merge(const DeviceTypes &other);
+};
+
+/// Those of the device's `variables` that a .cudafe1.cpp file only declares.
+std::set<std::string> findHiddenVariables(StringRef hostSource, ArrayRef<StringRef> variables);
+
+} // namespace ptxopt

@@ -1,0 +1,62 @@
+#include "ptxopt/Program/Units/LinkInputs.h"
+
+#include "ptxopt/Binary/Archive.h"
+#include "ptxopt/Program/Units/UnitRecord.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace ptxopt {
+
+std::vector<std::string> resolveLinkInputs(std::vector<std::string> files,
+                                           ArrayRef<std::string> libraries,
+                                           ArrayRef<std::string> directories) {
+  for (StringRef library : libraries) {
+    std::string name = library.consume_front(":") ? library.str() : ("lib" + library + ".a").str();
+    for (StringRef directory : directories)
+      if (std::string file = (directory + "/" + name).str(); llvm::sys::fs::exists(file)) {
+        files.push_back(file);
+        break;
+      }
+  }
+  return files;
+}
+
+static Error visitObject(StringRef bytes, StringRef name,
+                         function_ref<Error(const ElfFile &, StringRef)> visit) {
+  if (!ElfFile::hasMagic(bytes))
+    return Error::success();
+  Expected<ElfFile> file = ElfFile::parse(bytes);
+  if (!file)
+    return file.takeError();
+  bool isHostObject =
+      file->header().e_type == elf::ET_REL && file->header().e_machine != elf::EM_CUDA;
+  return isHostObject ? visit(*file, name) : Error::success();
+}
+
+Error forEachObject(StringRef path, function_ref<Error(const ElfFile &, StringRef)> visit) {
+  if (!llvm::sys::fs::is_regular_file(path))
+    return Error::success();
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  StringRef bytes = (*file)->getBuffer();
+  if (!Archive::hasMagic(bytes))
+    return visitObject(bytes, path, visit);
+  return Archive::forEachMember(**file, [&](StringRef name, StringRef contents) {
+    return visitObject(contents, (path + "(" + name + ")").str(), visit);
+  });
+}
+
+bool mayHoldUnits(ArrayRef<std::string> files) {
+  return llvm::any_of(files, [](StringRef path) {
+    bool found = false;
+    Error error = forEachObject(path, [&](const ElfFile &object, StringRef) {
+      found |= object.findSection(UnitRecord::sectionName) != nullptr;
+      return Error::success();
+    });
+    return (llvm::errorToBool(std::move(error)) && path.ends_with(".a")) || found;
+  });
+}
+
+} // namespace ptxopt

@@ -1,0 +1,79 @@
+// The fields of a unit's record, in version 2. Users' objects hold these names, so none may change
+// its meaning.
+
+#pragma once
+
+#include "ptxopt/Program/Units/Fields.h"
+#include "ptxopt/Program/Units/UnitRecord.h"
+
+namespace ptxopt {
+
+void describeFields(UnitRecord &unit, auto &&field) {
+  field("id", unit.id);
+  field("name", unit.name);
+  field("passFlags", unit.passFlags);
+  field("ptxasOptions", unit.ptxasOptions);
+  field("ptx", unit.ptx);
+  field("images", unit.images);
+  field("keptPtx", unit.keptPtx);
+  field("host", unit.host);
+  field("placeholders", unit.placeholders);
+  field("deviceTypes", unit.deviceTypes);
+}
+
+void describeFields(UnitRecord::Image &image, auto &&field) {
+  field("isPtx", image.isPtx);
+  field("architecture", image.architecture);
+  field("source", image.source);
+}
+
+void describeFields(HostProgram &host, auto &&field) {
+  field("functions", host.functions);
+  field("vtables", host.vtables);
+  field("weakFunctions", host.weakFunctions);
+  field("classesThatDiffer", host.classesThatDiffer);
+  field("deviceVtables", host.deviceVtables);
+  field("hostMembers", host.hostMembers);
+  field("deviceMembers", host.deviceMembers);
+}
+
+void describeFields(HostSymbol &symbol, auto &&field) {
+  field("name", symbol.name);
+  field("unit", symbol.unit);
+}
+
+void describeFields(HostFunction &function, auto &&field) {
+  field("symbol", function.symbol);
+  field("key", function.key);
+  field("isAddressTaken", function.isAddressTaken);
+  field("isStub", function.isStub);
+}
+
+void describeFields(HostVtable &vtable, auto &&field) {
+  field("symbol", vtable.symbol);
+  field("words", vtable.words);
+  field("isUsed", vtable.isUsed);
+  field("isAbstract", vtable.isAbstract);
+  field("hasVirtualBases", vtable.hasVirtualBases);
+  field("devicePoints", vtable.devicePoints);
+}
+
+void describeFields(HostVtable::Word &word, auto &&field) {
+  field("number", word.number);
+  field("function", word.function);
+}
+
+void describeFields(HostValue &value, auto &&field) {
+  field("kind", value.kind);
+  field("number", value.number);
+  field("symbol", value.symbol);
+}
+
+void describeFields(DeviceTypes &types, auto &&field) {
+  field("pointers", types.pointers);
+  field("functions", types.functions);
+  field("classes", types.classes);
+  field("hiddenVariables", types.hiddenVariables);
+}
+
+} // namespace ptxopt

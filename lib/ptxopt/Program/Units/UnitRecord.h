@@ -1,0 +1,58 @@
+// What a unit's host object tells the link: its passes, and its PTX as it was before them.
+//
+// Records lie one after another in a section that is not loaded. Each is the magic, the version
+// and two sizes, and then a zstd frame with the fields that RecordFields.h names.
+
+#pragma once
+
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Binary/ElfFile.h"
+#include "ptxopt/Program/Units/DeviceTypes.h"
+
+#include <string>
+
+namespace ptxopt {
+
+struct UnitRecord {
+  static constexpr llvm::StringLiteral sectionName = ".ptxopt.units";
+
+  /// One entry of the unit's fat binary.
+  struct Image {
+    bool isPtx;
+    /// As in "sm_90", for PTX too.
+    std::string architecture;
+    /// The index in `ptx` of what it was made from.
+    size_t source;
+  };
+
+  /// Tells the unit from all others. For -rdc it is nvcc's module id.
+  std::string id = {};
+  /// The source file, for messages.
+  std::string name = {};
+  std::vector<std::string> passFlags = {};
+  std::vector<std::string> ptxasOptions = {};
+  /// For each virtual architecture.
+  std::vector<std::string> ptx = {};
+  std::vector<Image> images = {};
+  /// With portable-calls: the same PTX with the functions that only the host names.
+  std::vector<std::string> keptPtx = {};
+  /// With passes that see the host.
+  std::optional<HostProgram> host = {};
+  /// With those too: the placeholders in the unit's own code.
+  std::map<uint64_t, HostValue> placeholders = {};
+  /// With portable-calls. Version 1 has none.
+  std::optional<DeviceTypes> deviceTypes = {};
+
+  bool isRelocatable() const;
+
+  /// The PTX to build code for `architecture` from: that of its cubin, or else the newest that
+  /// suits it.
+  std::optional<size_t> sourceFor(StringRef architecture) const;
+
+  /// C++ that puts the record into the object that it is compiled into.
+  Expected<std::string> embeddingSource() const;
+  /// The records of an object or of a linked file, whose name is for messages.
+  static Expected<std::vector<UnitRecord>> readAll(const ElfFile &file, StringRef name);
+};
+
+} // namespace ptxopt

@@ -1,0 +1,109 @@
+#include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+
+#include "ptxopt/Analysis/CallPaths.h"
+#include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
+#include "ptxopt/Transforms/Utils/Inlining.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace ptxopt {
+
+static std::optional<StringRef> whyNotFlattenAny(const Module &module, const PassContext &context) {
+  if (!context.needs().flatRecursion)
+    return "the pipeline does not ask for it";
+  if (!context.world().isClosed)
+    return "the world is open; build a whole program, or promise that with --closed-world";
+  if (context.needs().checkedCalls)
+    return "guard-calls checks the stack at each call";
+  if (module.isDebug())
+    return "the code was compiled with -G";
+  if (module.version < PtxVersion{7, 3} ||
+      module.architecture().value_or(Architecture()).number < 52 || module.pointerWidth() != 64)
+    return "that needs PTX 7.3, sm_52 and 64-bit addresses";
+  return std::nullopt;
+}
+
+std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConvergent,
+                                       const PassContext &context) {
+  if (auto reason = whyNotFlattenAny(members.front()->module(), context))
+    return reason;
+  if (isConvergent)
+    return "it may reach a barrier, a warp-wide instruction or a function of another module";
+  auto canSave = [](const Register *reg) {
+    unsigned width = bitWidth(reg->type());
+    return !reg->isVector() && (reg->type() == Type::Pred || (width >= 16 && width <= 64));
+  };
+  auto canPlace = [](const Variable *local) {
+    return local->space != StateSpace::Local || local->size();
+  };
+  for (Function *member : members) {
+    if (context.world().keepsFrameSmall(*member))
+      return "a stack frame of it would grow";
+    if (auto reason = whyNotInlinable(*member))
+      return reason;
+    if (!llvm::all_of(member->registers(), canSave) || !llvm::all_of(member->locals, canPlace))
+      return "it has a register or a variable of a kind that cannot be saved";
+    bool passesPlainly = canForward(member->signature) && !member->isKernel;
+    for (const CallSite &call : CallSite::collect(*member))
+      if (call.isIndirect() || llvm::is_contained(members, &call.directCallee()->resolveAlias()))
+        passesPlainly &= canForward(call);
+    if (!passesPlainly)
+      return "it passes its values in an unusual way";
+  }
+  return std::nullopt;
+}
+
+static Cycles::Shape findShape(Function &member, const CallPaths &paths, const Loops &loops) {
+  llvm::SmallDenseSet<const CallSite *> calls;
+  for (const CallPaths::Edge &edge : paths.edgesFrom(member))
+    if (paths.groupOf(*edge.callee) == paths.groupOf(member)) {
+      if (loops.innermost(*edge.call->instruction().parent()))
+        return Cycles::Shape::Container;
+      calls.insert(edge.call);
+    }
+  return calls.size() > 1 ? Cycles::Shape::Fork : Cycles::Shape::Wrapper;
+}
+
+Cycles::Cycles(Module &module, PassContext &context) {
+  if (!context.world().isClosed)
+    return;
+  CallPaths paths(module, context.analyses(), /*isClosedWorld=*/true);
+  llvm::MapVector<size_t, std::vector<Function *>> cycles;
+  llvm::DenseSet<size_t> indirect;
+  for (Function *function : module.definedFunctions()) {
+    size_t group = paths.groupOf(*function);
+    for (const CallPaths::Edge &edge : paths.edgesFrom(*function))
+      if (edge.call->isIndirect())
+        for (size_t end : {group, paths.groupOf(*edge.callee)})
+          indirect.insert(end);
+    if (!paths.isConvergent(*function))
+      independent_.insert(function);
+    if (!paths.isRecursive(*function))
+      continue;
+    recursive_.insert(function);
+    cycles[group].push_back(function);
+    members_[function] = {group, findShape(*function, paths, context.get<Loops>(*function))};
+  }
+
+  for (const auto &[group, functions] : cycles) {
+    bool isCandidate = indirect.contains(group) && !whyNotFlattenAny(module, context);
+    for (Function *member : isCandidate ? ArrayRef(functions) : std::nullopt)
+      normalize(*member, context.analyses());
+    if (!isCandidate || whyNotFlatten(functions, !isIndependent(*functions.front()), context))
+      for (Function *member : functions)
+        members_.erase(member);
+  }
+}
+
+std::optional<Cycles::Shape> Cycles::shapeOf(const Function &function) const {
+  auto member = members_.find(&function);
+  return member == members_.end() ? std::nullopt : std::optional(member->second.shape);
+}
+
+bool Cycles::areTogether(const Function &a, const Function &b) const {
+  return contains(a) && contains(b) && members_.at(&a).cycle == members_.at(&b).cycle;
+}
+
+} // namespace ptxopt

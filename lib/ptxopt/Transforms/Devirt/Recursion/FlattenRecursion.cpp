@@ -1,0 +1,210 @@
+// flatten-recursion: replaces the functions of a recursion with one loop.
+//
+// A real recursive call saves a return address, a convergence barrier and every register that the
+// callee uses, passes stack objects through generic pointers, and makes a warp walk the union of
+// its threads' paths. The loop saves only the values that outlast each call, and a call in tail
+// position saves nothing. Its frames lie on the thread's own stack, so the user's limit applies as
+// before.
+//
+// Only a recursion that a pass has edited is flattened. See Cycles.h for when that is legal,
+// PointerPassing.h for the arguments, and StackMachine.h for the loop.
+
+#include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
+#include "ptxopt/Transforms/Devirt/Recursion/StackMachine.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+
+#include <map>
+
+namespace ptxopt {
+namespace {
+
+/// Past this many loops for one cycle, calls share the one that assumes nothing of its arguments.
+constexpr size_t maxVariants = 4;
+/// Past these, the calls of one function share a loop in a function of its own.
+constexpr uint64_t maxCallerGrowth = 4000, maxCopiesInPlace = 2;
+
+class FlattenRecursion final : public Pass {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    // Not from the analysis manager, which would drop it at the first change.
+    CallGraph graph(module, context.analyses());
+    findCallers(module, graph);
+    std::vector<ArrayRef<Function *>> cycles;
+    Changed changed = Changed::Nothing;
+    for (ArrayRef<Function *> members : graph.components()) {
+      if (!graph.isRecursive(*members.front()) ||
+          llvm::none_of(members, std::mem_fn(&Function::isNormalized)))
+        continue;
+      for (Function *member : members)
+        changed |= normalize(*member, context.analyses());
+      if (auto reason = whyNotFlatten(members, graph.isConvergent(*members.front()), context))
+        context.remark(locateFunction(nameOf(members)), "the recursion through " +
+                                                            quotedName(nameOf(members)) +
+                                                            " keeps its calls: " + *reason);
+      else if (context.mayChange(nameOf(members)))
+        cycles.push_back(members);
+    }
+    if (cycles.empty())
+      return changed;
+
+    for (ArrayRef<Function *> members : cycles)
+      for (Function *caller : outsideCallers(members, graph))
+        normalize(*caller, context.analyses());
+    CallEffects effects(module, context.analyses(), /*isClosedWorld=*/true);
+    std::vector<Plan> plans;
+    plans.reserve(cycles.size());
+    for (ArrayRef<Function *> members : cycles)
+      plans.push_back(plan(members, graph, effects, context));
+
+    // A cycle that calls another comes later, and is copied with that call already replaced.
+    CallInliner inliner(module);
+    for (const Plan &plan : plans)
+      apply(plan, inliner, context);
+    for (Function *function : edited_) {
+      context.analyses().invalidate(*function, Changed::Everything);
+      runOn(simplify, *function, context);
+    }
+    return Changed::Everything;
+  }
+
+  /// A call from outside the cycle.
+  struct Entry {
+    Instruction *call;
+    PointerPassing::Ways ways;
+    /// Whether the loop goes in the caller itself, whose objects can then stay in registers.
+    bool isInPlace;
+  };
+
+  struct Plan {
+    ArrayRef<Function *> members;
+    PointerPassing passing;
+    std::vector<Entry> entries;
+  };
+
+  /// A member that the user wrote, rather than a dispatcher.
+  static Function &nameOf(ArrayRef<Function *> members) {
+    const auto *own = llvm::find_if(
+        members, [](const Function *member) { return !member->name().starts_with("__ptxopt_"); });
+    return **(own == members.end() ? members.begin() : own);
+  }
+
+  /// Leaves out the functions that have been inlined everywhere, and that only a vtable still
+  /// names.
+  void findCallers(Module &module, const CallGraph &graph) {
+    llvm::SetVector<Function *> found;
+    bool callsIndirectly = graph.hasIndirectCalls();
+    for (Function *function : module.definedFunctions())
+      if (function->isKernel || (callsIndirectly && graph.isAddressTaken(*function)))
+        found.insert(function);
+    for (size_t index = 0; index != found.size(); ++index)
+      for (const CallSite &call : graph.callsIn(*found[index]))
+        if (Function *callee = call.directCallee()) {
+          callersOf_[&callee->resolveAlias()].push_back(found[index]);
+          found.insert(&callee->resolveAlias());
+        }
+  }
+
+  llvm::SetVector<Function *> outsideCallers(ArrayRef<Function *> members, const CallGraph &graph) {
+    llvm::SetVector<Function *> callers;
+    for (Function *member : members)
+      for (Function *caller : callersOf_[member])
+        if (!graph.isInSameComponent(*caller, *member))
+          callers.insert(caller);
+    return callers;
+  }
+
+  Plan plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
+            PassContext &context) {
+    Plan plan{members, PointerPassing(members, effects, context.analyses()), {}};
+    uint64_t size = 0;
+    for (Function *member : members)
+      size += codeSize(*member);
+    for (Function *caller : outsideCallers(members, graph)) {
+      std::vector<CallSite> calls = CallSite::collect(*caller);
+      llvm::erase_if(calls, [&](const CallSite &call) {
+        return call.isIndirect() || !canForward(call) ||
+               !llvm::is_contained(members, &call.directCallee()->resolveAlias());
+      });
+      uint64_t growth = size * calls.size();
+      bool isInPlace = !graph.isRecursive(*caller) && calls.size() <= maxCopiesInPlace &&
+                       growth <= std::min(maxCallerGrowth, room_);
+      // ptxas 13.0 can save registers through the frame pointer before it has set that pointer,
+      // in a function that uses alloca and follows the ABI. A kernel saves none.
+      if (context.world().isRelocatable || context.needs().realAddresses) {
+        isInPlace = caller->isKernel && growth <= room_;
+        if (!isInPlace) {
+          for (const CallSite &call : calls)
+            context.remark(
+                call.instruction(),
+                "the recursion through " + quotedName(nameOf(members)) +
+                    " keeps its calls: in relocatable code its loop must fit in a kernel");
+          continue;
+        }
+      }
+      room_ -= isInPlace ? growth : 0;
+      for (const CallSite &call : calls)
+        plan.entries.push_back({&call.instruction(), plan.passing.waysFor(call), isInPlace});
+    }
+    return plan;
+  }
+
+  void apply(const Plan &plan, CallInliner &inliner, PassContext &context) {
+    auto expand = [&](Instruction &call, const PointerPassing::Ways &ways) {
+      Function &function = call.parent()->parent();
+      Mailboxes mailboxes(plan.members, plan.passing, ways);
+      Bodies bodies;
+      for (Function *member : plan.members)
+        bodies[member] = &mailboxes.copyBody(*member, inliner, context);
+      uint64_t frame = buildStackMachine(mailboxes.rewrite(call, /*isFromOutside=*/true), bodies,
+                                         mailboxes, context.analyses());
+      mailboxes.declareIn(function);
+      edited_.insert(&function);
+      return frame;
+    };
+
+    std::map<std::pair<Function *, PointerPassing::Ways>, std::pair<Function *, uint64_t>> loops;
+    llvm::SmallDenseSet<uint32_t> explained;
+    for (auto [call, ways, isInPlace] : plan.entries) {
+      Location place =
+          context.wantsRemarks() ? plan.members[0]->module().locate(*call) : Location();
+      uint32_t origin = call->sourceOffset();
+      uint64_t frame = 0;
+      if (isInPlace) {
+        frame = expand(*call, ways);
+      } else {
+        Function *root = CallSite(*call).directCallee();
+        if (loops.size() >= maxVariants && !loops.contains({root, ways}))
+          std::ranges::fill(ways, PointerPassing::Way::AsItIs);
+        auto &loop = loops[{root, ways}];
+        if (!loop.first) {
+          Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call), /*takesKey=*/false);
+          loop = {&shell.function, expand(shell.call, ways)};
+        }
+        std::tie(CallSite::calleeOf(*call), frame) = loop;
+      }
+      if (explained.insert(origin).second)
+        context.remark(place, "the recursion through " + quotedName(nameOf(plan.members)) +
+                                  " became a loop, with at most " + Twine(frame) +
+                                  " bytes of stack for each level");
+    }
+  }
+
+  /// How much more the module may grow by loops in place.
+  uint64_t room_ = 4 * maxCallerGrowth;
+  llvm::SetVector<Function *> edited_;
+  /// Among the functions that can run.
+  llvm::DenseMap<Function *, SmallVector<Function *>> callersOf_;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createFlattenRecursionPass(PassOptions &) {
+  return std::make_unique<FlattenRecursion>();
+}
+
+} // namespace ptxopt

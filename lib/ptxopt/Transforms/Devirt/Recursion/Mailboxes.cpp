@@ -1,0 +1,157 @@
+#include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
+
+#include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
+
+namespace ptxopt {
+
+Mailboxes::Mailboxes(ArrayRef<Function *> members, const PointerPassing &passing,
+                     PointerPassing::Ways ways)
+    : module_(members.front()->module()), members_(members.begin(), members.end()),
+      passing_(passing), ways_(std::move(ways)) {
+  uint64_t largest = sizeof(uint32_t);
+  for (Function *member : members)
+    for (Variable *result : member->signature.results)
+      largest = std::max(largest, *result->size());
+  result_ = &createMailbox(largest);
+}
+
+Variable &Mailboxes::createMailbox(uint64_t size) {
+  // Until declareIn it belongs to no function, so no pass takes it for the one that it sees.
+  auto &mailbox = module_.create<Variable>(module_.uniqueLocalName());
+  mailbox.space = StateSpace::Local;
+  mailbox.type = Type::B8;
+  mailbox.alignment = 8;
+  mailbox.dimensions = module_.copy<uint64_t>(size);
+  all_.push_back(&mailbox);
+  return mailbox;
+}
+
+Variable &Mailboxes::mailboxOf(const Variable &parameter) {
+  Variable *&mailbox = ofParameters_[&parameter];
+  return *(mailbox ? mailbox : mailbox = &createMailbox(*parameter.size()));
+}
+
+Variable &Mailboxes::mailboxOf(unsigned group) {
+  Variable *&mailbox = ofGroups_[group];
+  if (!mailbox) {
+    SmallVector<int32_t> words = passing_.wordsOf(group);
+    mailbox = &createMailbox((words.empty() ? 0 : words.back()) + sizeof(uint32_t));
+  }
+  return *mailbox;
+}
+
+void Mailboxes::declareIn(Function &function) {
+  for (Variable *mailbox : all_) {
+    mailbox->isLocal = true;
+    function.locals.push_back(mailbox);
+  }
+}
+
+void Mailboxes::forgetArguments(Builder &builder, Function &member) {
+  for (auto [index, parameter] : llvm::enumerate(member.signature.parameters))
+    if (Way way = ways_[passing_.groupOf(member, index)]; way == Way::AsItIs)
+      storeValue(builder, mailboxOf(*parameter), valueInRegisters(builder.function(), *parameter));
+    else if (way == Way::AsLocal)
+      builder.store(StateSpace::Local, Type::B32, Operand::address(&mailboxOf(*parameter)),
+                    builder.function().createRegister(Type::B32));
+}
+
+void Mailboxes::forgetResult(Builder &builder) {
+  storeValue(builder, *result_, valueInRegisters(builder.function(), *result_));
+}
+
+void Mailboxes::transfer(Builder &builder, unsigned group, Register &pointer, bool toMailbox) {
+  Register *local =
+      builder.compute(Mnemonic::get("cvta.to.local.u64"), Type::U64, Operand(&pointer));
+  for (int32_t offset : passing_.wordsOf(group)) {
+    Operand from = Operand::address(local, offset),
+            to = Operand::address(&mailboxOf(group), offset);
+    if (!toMailbox)
+      std::swap(from, to);
+    builder.store(StateSpace::Local, Type::B32, to,
+                  builder.load(StateSpace::Local, Type::B32, from));
+  }
+}
+
+Instruction &Mailboxes::rewrite(Instruction &instruction, bool isFromOutside) {
+  CallSite call(instruction);
+  Function &callee = call.directCallee()->resolveAlias();
+  Builder builder(instruction);
+  SmallVector<std::pair<unsigned, Register *>> lent;
+  for (auto [index, argument, parameter] :
+       llvm::enumerate(call.arguments, callee.signature.parameters)) {
+    unsigned group = passing_.groupOf(callee, index);
+    if (ways_[group] == Way::AsItIs) {
+      storeValue(builder, mailboxOf(*parameter), argument);
+      continue;
+    }
+    Register *pointer = builder.compute(Opcode::Mov, Type::B64, argument.pieces[0].value);
+    if (ways_[group] == Way::AsLocal) {
+      Register *local =
+          builder.compute(Mnemonic::get("cvta.to.local.u64"), Type::U64, Operand(pointer));
+      builder.store(StateSpace::Local, Type::B32, Operand::address(&mailboxOf(*parameter)),
+                    resize(builder, *local, 64, 32));
+      continue;
+    }
+    transfer(builder, group, *pointer, /*toMailbox=*/true);
+    // What comes back need not be saved over the call.
+    if (!isFromOutside || passing_.isWritten(group))
+      lent.emplace_back(group, pointer);
+  }
+  Instruction &bare = builder.call(callee, {});
+  for (auto [group, pointer] : lent)
+    transfer(builder, group, *pointer, /*toMailbox=*/false);
+  for (const CallValue &result : call.results)
+    loadValue(builder, *result_, result);
+  instruction.erase();
+  return bare;
+}
+
+Function &Mailboxes::copyBody(Function &member, CallInliner &inliner, PassContext &context) {
+  Function &body = module_.createFunction(member.name());
+  body.isNormalized = true;
+  Builder builder(body.createBlock());
+  SmallVector<CallValue> arguments, results;
+  SmallVector<std::pair<unsigned, Register *>> borrowed;
+  for (auto [index, parameter] : llvm::enumerate(member.signature.parameters)) {
+    unsigned group = passing_.groupOf(member, index);
+    CallValue &argument = arguments.emplace_back(valueInRegisters(body, *parameter));
+    Operand &pointer = argument.pieces[0].value;
+    if (ways_[group] == Way::ByValue) {
+      Register *own = emitGenericAddress(builder, body.createLocalLike(mailboxOf(group)));
+      transfer(builder, group, *own, /*toMailbox=*/false);
+      borrowed.emplace_back(group, own);
+      pointer = own;
+      continue;
+    }
+    if (ways_[group] == Way::AsItIs) {
+      loadValue(builder, mailboxOf(*parameter), argument);
+      continue;
+    }
+    Register *local =
+        builder.load(StateSpace::Local, Type::B32, Operand::address(&mailboxOf(*parameter)));
+    pointer = builder.compute(Mnemonic::get("cvta.local.u64"), Type::U64,
+                              Operand(resize(builder, *local, 32, 64)));
+  }
+  for (Variable *result : member.signature.results)
+    results.push_back(valueInRegisters(body, *result));
+  Instruction &call = builder.call(member, arguments, results);
+  for (const CallValue &result : results)
+    storeValue(builder, *result_, result);
+  for (auto [group, own] : borrowed)
+    transfer(builder, group, *own, /*toMailbox=*/true);
+  builder.create(Mnemonic::get(Opcode::Ret), {});
+
+  inliner.inlineCall(call, member);
+  for (const CallSite &inner : CallSite::collect(body))
+    if (!inner.isIndirect() && members_.contains(&inner.directCallee()->resolveAlias()))
+      rewrite(inner.instruction(), /*isFromOutside=*/false);
+  for (auto *transform : {simplify, inferAddressSpaces, simplify})
+    runOn(transform, body, context);
+  return body;
+}
+
+} // namespace ptxopt

@@ -1,0 +1,54 @@
+// Copies of a cycle's functions that take no arguments. Values pass through variables that all of
+// them share, which become registers once the copies are one function.
+
+#pragma once
+
+#include "ptxopt/IR/Builder.h"
+#include "ptxopt/Pass/Pass.h"
+#include "ptxopt/Transforms/Devirt/Recursion/PointerPassing.h"
+#include "ptxopt/Transforms/Utils/Inlining.h"
+
+#include "llvm/ADT/SetVector.h"
+
+namespace ptxopt {
+
+class Mailboxes {
+public:
+  Mailboxes(ArrayRef<Function *> members, const PointerPassing &passing, PointerPassing::Ways ways);
+
+  /// A simplified copy that is not part of the module. It reads the mailboxes first and writes
+  /// them last, and its calls of members have no operands but the callee.
+  Function &copyBody(Function &member, CallInliner &inliner, PassContext &context);
+  /// Gives a call of a member that form, and returns the new call. A call from outside the cycle
+  /// takes back only the objects that the cycle writes.
+  Instruction &rewrite(Instruction &call, bool isFromOutside);
+
+  /// These fill mailboxes that nothing will read from registers that nothing writes, so that ptxas
+  /// need not keep the old values.
+  void forgetArguments(Builder &builder, Function &member);
+  void forgetResult(Builder &builder);
+
+  /// Makes them variables of the function that now holds all the code.
+  void declareIn(Function &function);
+
+private:
+  using Way = PointerPassing::Way;
+
+  Variable &createMailbox(uint64_t size);
+  Variable &mailboxOf(const Variable &parameter);
+  Variable &mailboxOf(unsigned group);
+  /// Copies an object between a group's mailbox and where `pointer` leads.
+  void transfer(Builder &builder, unsigned group, Register &pointer, bool toMailbox);
+
+  Module &module_;
+  llvm::SetVector<Function *> members_;
+  const PointerPassing &passing_;
+  PointerPassing::Ways ways_;
+  std::vector<Variable *> all_;
+  llvm::DenseMap<const Variable *, Variable *> ofParameters_;
+  llvm::DenseMap<unsigned, Variable *> ofGroups_;
+  /// One for all members, so that a call in tail position has nothing left to do.
+  Variable *result_;
+};
+
+} // namespace ptxopt

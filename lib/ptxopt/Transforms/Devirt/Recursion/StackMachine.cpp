@@ -1,0 +1,343 @@
+#include "ptxopt/Transforms/Devirt/Recursion/StackMachine.h"
+
+#include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
+
+#include "llvm/ADT/SetVector.h"
+
+#include <deque>
+
+namespace ptxopt {
+namespace {
+
+/// Whether the caller only puts back in the mailboxes what the call left there.
+bool isTailCall(Instruction &call) {
+  Function &body = call.parent()->parent();
+  if (llvm::any_of(body.locals, [](Variable *local) { return local->space == StateSpace::Local; }))
+    return false;
+  llvm::DenseMap<Symbol *, const Instruction *> loads;
+  llvm::SmallDenseSet<BasicBlock *> seen;
+  for (BasicBlock *block = call.parent(); block && seen.insert(block).second;
+       block = block->fallthrough())
+    for (Instruction &next :
+         llvm::make_range(block == call.parent() ? std::next(call.getIterator()) : block->begin(),
+                          block->end())) {
+      if (next.isMarker())
+        continue;
+      if (next.guard() || next.is(Opcode::Ret))
+        return !next.guard();
+      bool isOfMailbox = isPlainAccess(next) && next.mnemonic().space() == StateSpace::Local &&
+                         isa<Variable>(addressOf(next).symbol()) && dataOf(next).size() == 1;
+      if (isOfMailbox && next.is(Opcode::St)) {
+        const Instruction *load = loads.lookup(dataOf(next)[0].plain<Register>());
+        if (!load || addressOf(*load) != addressOf(next) ||
+            bitWidth(load->mnemonic().type()) != bitWidth(next.mnemonic().type()))
+          return false;
+      } else if ((isOfMailbox || next.is(Opcode::Mov)) && next.operand(0).plain<Register>()) {
+        const Instruction *load =
+            isOfMailbox ? &next : loads.lookup(next.operand(1).plain<Register>());
+        loads[next.operand(0).symbol()] = load;
+      } else {
+        return false;
+      }
+    }
+  return false;
+}
+
+/// ptxas may keep a callee's stack pointer in a register that the warp shares. So the threads that
+/// make a real call together, from different depths, all take the lowest of their pointers.
+void agreeOnStackPointer(Instruction &call, Register &top) {
+  BasicBlock &before = *call.parent(), &after = before.split(call.getIterator());
+  BasicBlock &search = before.parent().createBlock(&before);
+  Builder start(before, &call), round(search, &call);
+  Register *threads = start.compute(Mnemonic::get("activemask.b32"), Type::B32, {});
+  Register *deeper = start.compute(Opcode::Mov, Type::B32, Operand(threads));
+  before.setFallthrough(&search);
+
+  Register *lane = round.compute(Mnemonic::get("bfind.u32"), Type::U32, Operand(deeper));
+  Register *lowest = round.compute(Mnemonic::get("shfl.sync.idx.b32"), Type::B32,
+                                   {&top, lane, Operand::integer(31), threads});
+  round.create(Mnemonic::get("vote.sync.ballot.b32"),
+               {deeper, round.compare(Modifier::Lt, Type::U32, &top, lowest), threads});
+  round.branchIf(round.compare(Modifier::Ne, Type::B32, deeper, Operand::integer(0)), search,
+                 after);
+  Builder(call).create(Mnemonic::get("stackrestore.u32"), Operand(lowest));
+}
+
+class StackMachine {
+public:
+  StackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
+               AnalysisManager &analyses)
+      : call_(call), machine_(call.parent()->parent()), bodies_(bodies), mailboxes_(mailboxes),
+        analyses_(analyses), shared_(machine_) {}
+
+  uint64_t build() {
+    findCalls();
+    uint64_t largest = 0;
+    for (Body &body : parts_) {
+      body.frame.emplace(body.code, body.calls, *body.own.link, analyses_);
+      alignment_ = std::max(alignment_, body.frame->alignment());
+    }
+    for (Body &body : parts_)
+      largest = std::max(largest, llvm::alignTo(body.frame->size(), alignment_));
+    for (Body &body : parts_) {
+      for (Instruction *call : largest ? ArrayRef(body.realCalls) : std::nullopt)
+        agreeOnStackPointer(*call, *body.own.top);
+      room_ += 2 * codeSize(body.code);
+      cutAtCalls(body);
+    }
+    emitLoop();
+    return largest;
+  }
+
+private:
+  /// The address of the newest frame, where to go on after a return, and where to go on now.
+  struct Registers {
+    Register *top, *link, *state;
+
+    explicit Registers(Function &function)
+        : top(function.createRegister(Type::B32)), link(function.createRegister(Type::B32)),
+          state(function.createRegister(Type::B32)) {}
+  };
+
+  struct Body {
+    Function &code;
+    Registers own;
+    SmallVector<Instruction *> calls = {}, tailCalls = {}, realCalls = {};
+    std::optional<Frame> frame = {};
+  };
+
+  Function *bodyCalledBy(const Instruction &instruction) const {
+    return instruction.is(Opcode::Call)
+               ? bodies_.lookup(CallSite::calleeOf(instruction).plain<Function>())
+               : nullptr;
+  }
+
+  /// A function with one call is simply jumped to. Each cycle has another, which gets a state.
+  void findCalls() {
+    starts_.insert(&bodyCalledBy(call_)->entry());
+    llvm::DenseSet<Function *> called;
+    for (Function *code : llvm::make_second_range(bodies_)) {
+      Body &body = parts_.emplace_back(*code, Registers(*code));
+      copies_.insert({body.own.top, shared_.top});
+      copies_.insert({body.own.link, shared_.link});
+      copies_.insert({body.own.state, shared_.state});
+      for (BasicBlock *block : analyses_.get<ControlFlow>(*code).order())
+        for (Instruction &instruction : *block)
+          if (Function *callee = bodyCalledBy(instruction)) {
+            (isTailCall(instruction) ? body.tailCalls : body.calls).push_back(&instruction);
+            if (!called.insert(callee).second)
+              starts_.insert(&callee->entry());
+          } else if (instruction.is(Opcode::Call)) {
+            body.realCalls.push_back(&instruction);
+          }
+    }
+  }
+
+  /// The states are the starts, then this, and then the places after calls.
+  int64_t done() const { return starts_.size(); }
+
+  /// The stack pointer follows at once if a frame is made, and else at the end of the round.
+  void moveTop(Builder &builder, const Body &body, int64_t direction) const {
+    int64_t bytes = direction * int64_t(llvm::alignTo(body.frame->size(), alignment_));
+    if (bytes)
+      builder.create(Mnemonic::get("add.s32"),
+                     {body.own.top, body.own.top, Operand::integer(bytes)});
+    if (bytes < 0)
+      builder.create(Mnemonic::get("stackrestore.u32"), Operand(body.own.top));
+  }
+
+  /// Ends the block at the call, and returns the block that follows it.
+  BasicBlock &jumpInsteadOf(Instruction &call, const Body &body) {
+    BasicBlock &before = *call.parent(), &after = before.split(std::next(call.getIterator()));
+    BasicBlock &target = bodyCalledBy(call)->entry();
+    const auto *start = llvm::find(starts_, &target);
+    if (start != starts_.end()) {
+      Builder builder(call);
+      builder.move(*body.own.state, Operand::integer(start - starts_.begin()));
+      mailboxes_.forgetResult(builder);
+    }
+    before.setFallthrough(start != starts_.end() ? nullptr : &target);
+    call.erase();
+    return after;
+  }
+
+  /// Afterwards each step ends in a block with no way out.
+  void cutAtCalls(Body &body) {
+    const Frame &frame = *body.frame;
+    Register &top = *body.own.top;
+    for (Instruction *call : body.calls) {
+      Builder before(*call);
+      frame.save(before, *call, top);
+      before.move(*body.own.link, Operand::integer(done() + 1 + resumptions_.size()));
+      BasicBlock &after = jumpInsteadOf(*call, body);
+      Builder resume(after, after.begin(), call);
+      frame.restore(resume, *call, top);
+      resumptions_.push_back(&after);
+    }
+    for (Instruction *call : body.tailCalls) {
+      Builder before(*call);
+      moveTop(before, body, +1);
+      jumpInsteadOf(*call, body);
+    }
+    frame.placeVariables(top);
+
+    for (BasicBlock &block : body.code) {
+      positions_.try_emplace(&block, positions_.size());
+      if (Instruction *ret = block.terminator(); ret && ret->is(Opcode::Ret)) {
+        Builder builder(*ret);
+        moveTop(builder, body, +1);
+        builder.move(*body.own.state, body.own.link);
+        for (auto [member, code] : bodies_)
+          if (starts_.contains(&code->entry()))
+            mailboxes_.forgetArguments(builder, *member);
+        ret->erase();
+      }
+    }
+    Builder entry(body.code.entry(), body.code.entry().begin(), &call_);
+    moveTop(entry, body, -1);
+    frame.clearUndefined(entry);
+  }
+
+  /// Each step gets its own copy, ahead of `end`, of the code that it can reach, which keeps every
+  /// loop natural. Where that would take too much, the remaining steps share theirs.
+  BasicBlock *copyStep(BasicBlock &start, BasicBlock &end) {
+    if (room_ > 0)
+      blockCopies_.clear();
+    llvm::SetVector<BasicBlock *> reached;
+    if (!blockCopies_.contains(&start))
+      reached.insert(&start);
+    for (size_t index = 0; index != reached.size(); ++index)
+      for (BasicBlock *next : reached[index]->successors())
+        if (!blockCopies_.contains(next))
+          reached.insert(next);
+    auto blocks = reached.takeVector();
+    std::ranges::sort(blocks, {}, [&](BasicBlock *block) { return positions_.at(block); });
+
+    for (BasicBlock *block : blocks)
+      blockCopies_[block] = &machine_.createBlock(&*std::prev(end.getIterator()));
+    for (BasicBlock *block : blocks) {
+      BasicBlock &copy = *blockCopies_[block];
+      copyStatements(*block, copy);
+      copy.redirectEdges([&](BasicBlock *target) { return blockCopies_.at(target); });
+      if (!copy.terminator() && !copy.fallthrough())
+        copy.setFallthrough(&end);
+      // Threads from other levels now come here too, so no branch is uniform any more.
+      if (Instruction *last = copy.terminator(); last && last->mnemonic().has(Modifier::Uni))
+        last->setMnemonic(
+            Mnemonic::get(last->is(Opcode::Brx) ? "brx.idx" : spelling(last->opcode())));
+      for (Instruction &instruction : copy)
+        instruction.forEachRegister([&](Operand &operand, Register &reg, Access) {
+          Register *&own = copies_[&reg];
+          operand.setSymbol(own ? own : own = machine_.createRegisterLike(reg));
+        });
+      room_ -= codeSize(copy);
+    }
+    return blockCopies_[&start];
+  }
+
+  /// Ends `block` with a jump to the step for the state, the first of which has the number `first`.
+  void emitSwitch(BasicBlock &block, ArrayRef<BasicBlock *> steps, int64_t first, BasicBlock &end) {
+    constexpr size_t longestChain = 6;
+    SmallVector<Operand> targets;
+    for (BasicBlock *step : steps)
+      targets.emplace_back(copyStep(*step, end));
+    Builder builder(block, &call_);
+    if (targets.size() > longestChain) {
+      builder.create(
+          Mnemonic::get(Opcode::Brx, Modifier::Idx),
+          {builder.compute(Opcode::Sub, Type::U32, {shared_.state, Operand::integer(first)}),
+           machine_.module().composite(Operand::Kind::List, targets)});
+      return;
+    }
+    for (const Operand &target : ArrayRef(targets).drop_back()) {
+      BasicBlock &next = machine_.createBlock(&builder.block());
+      branchOnState(builder.block(), Modifier::Eq, first++, *target.plain<BasicBlock>(), next);
+      builder = Builder(next, &call_);
+    }
+    builder.block().setFallthrough(targets.back().plain<BasicBlock>());
+  }
+
+  void branchOnState(BasicBlock &block, Modifier comparison, int64_t number, BasicBlock &taken,
+                     BasicBlock &otherwise) const {
+    Builder builder(block, &call_);
+    builder.branchIf(
+        builder.compare(comparison, Type::U32, shared_.state, Operand::integer(number)), taken,
+        otherwise);
+  }
+
+  /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
+  /// accesses, and read the pointer again later in place of keeping it. So the start goes through
+  /// memory, by way of a zero that ptxas does not know. A volatile access would cost reconvergence.
+  /// A function's epilogue has the same fault, so the loop must leave the pointer as it found it.
+  void emitStart(Builder &builder) const {
+    Register *start = builder.compute(Mnemonic::get("alloca.u32"), Type::U32,
+                                      {Operand::integer(0), Operand::integer(alignment_)});
+    Register *zero =
+        builder.compute(Opcode::Shr, Type::U32,
+                        {builder.readSpecialRegister("%dynamic_smem_size"), Operand::integer(30)});
+    builder.store(StateSpace::Local, Type::U32, Operand::address(start, -4), start);
+    Register *same = builder.compute(Opcode::Add, Type::U32, {start, zero});
+    builder.move(*shared_.top,
+                 builder.load(StateSpace::Local, Type::U32, Operand::address(same, -4)));
+    builder.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(done())});
+  }
+
+  void emitLoop() {
+    BasicBlock &before = *call_.parent(), &after = before.split(call_.getIterator());
+    call_.erase();
+    auto addBlock = [&]() -> BasicBlock & {
+      return machine_.createBlock(&*std::prev(after.getIterator()));
+    };
+    Builder entry(before, &call_);
+    emitStart(entry);
+    mailboxes_.forgetResult(entry);
+    entry.move(*shared_.state, Operand::integer(0));
+
+    BasicBlock &head = addBlock(), &started = addBlock(), &resume = addBlock(),
+               &resumed = addBlock(), &latch = addBlock();
+    before.setFallthrough(&head);
+    emitSwitch(head, starts_.getArrayRef(), 0, started);
+    if (resumptions_.empty()) {
+      started.setFallthrough(&latch);
+      for (BasicBlock *unused : {&resume, &resumed})
+        machine_.eraseBlock(*unused);
+    } else {
+      emitSwitch(resume, resumptions_, done() + 1, resumed);
+      for (BasicBlock *block : {&started, &resumed})
+        branchOnState(*block, Modifier::Gt, done(), resume, latch);
+      Builder(latch, &call_).create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
+    }
+    branchOnState(latch, Modifier::Ne, done(), head, after);
+  }
+
+  Instruction &call_;
+  Function &machine_;
+  const Bodies &bodies_;
+  Mailboxes &mailboxes_;
+  AnalysisManager &analyses_;
+  Registers shared_;
+  std::deque<Body> parts_;
+  uint64_t alignment_ = 1;
+  llvm::SetVector<BasicBlock *> starts_;
+  SmallVector<BasicBlock *> resumptions_;
+  /// How much more code may be copied before steps share it.
+  int64_t room_ = 1000;
+  llvm::DenseMap<BasicBlock *, size_t> positions_;
+  llvm::DenseMap<BasicBlock *, BasicBlock *> blockCopies_;
+  llvm::DenseMap<Register *, Register *> copies_;
+};
+
+} // namespace
+
+uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
+                           AnalysisManager &analyses) {
+  return StackMachine(call, bodies, mailboxes, analyses).build();
+}
+
+} // namespace ptxopt

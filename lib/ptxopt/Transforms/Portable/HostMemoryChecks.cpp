@@ -1,0 +1,222 @@
+#include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
+
+#include "ptxopt/Transforms/Portable/HostTargets.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Helpers.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace ptxopt {
+
+using enum HostValue::Kind;
+
+Operand HostConstants::addressOf(const HostValue &value) {
+  Variable *&variable = variables_[value];
+  if (!variable) {
+    variable = &addTable(module_, "__ptxopt_host_" + Twine(variables_.size()), StateSpace::Const,
+                         Operand::integer(host_.placeholderFor(value)));
+    // So that no assembler takes the placeholder for the value.
+    variable->linkage = Linkage::Visible;
+  }
+  return Operand::address(variable);
+}
+
+Register *HostConstants::contains(Builder &builder, HostValue::Range range, Operand pointer) {
+  if (range != HostValue::LowMemory)
+    pointer =
+        builder.compute(Opcode::Sub, Type::U64, {pointer, load(builder, {RangeBegin, range})});
+  return builder.compare(Modifier::Lt, Type::U64, pointer, load(builder, {RangeSize, range}));
+}
+
+Function &HostMemoryChecks::badCallFunction() {
+  if (badCall_)
+    return *badCall_;
+  Helper helper = addHelper(module_, "__ptxopt_bad_call", 2);
+  Function &function = helper.function;
+  markNoReturn(function);
+  Register *site = helper.parameters[0], *pointer = helper.parameters[1];
+  auto stopping = [&](StringRef format) -> BasicBlock & {
+    Builder builder(function.createBlock());
+    emitStop(builder, format, {site, pointer});
+    return builder.block();
+  };
+  Builder entry(function.entry()), notNull(function.createBlock());
+  entry.branchIf(entry.compare(Modifier::Eq, Type::U64, pointer, Operand::integer(0)),
+                 stopping("%s goes through a null pointer"), notNull.block());
+  notNull.branchIf(
+      constants_.contains(notNull, HostValue::OwnFile, pointer),
+      stopping(
+          "%s leads to the host address %#llx, which has no device code that fits the call: "
+          "it is a host-only function or class, a function of another signature, or host data"),
+      stopping(
+          "%s leads to %#llx, which is no function of this module: the target lies in another "
+          "module (a shared library or the program that loaded one), or the pointer is garbage"));
+  return *(badCall_ = &function);
+}
+
+void HostMemoryChecks::emitBadCall(Builder &builder, StringRef site,
+                                   std::optional<Operand> pointer) {
+  if (!pointer)
+    return emitStop(builder,
+                    "%s has no possible target in this module: the target is a host-only function, "
+                    "or lies in another module (a shared library or the program that loaded one)",
+                    Operand(emitString(builder, site)));
+  badCalls_.emit(builder, badCallFunction(), {emitString(builder, site), *pointer});
+}
+
+Operand HostMemoryChecks::badPointerAddress() {
+  if (!badPointer_)
+    badPointer_ =
+        &addTable(module_, "__ptxopt_bad_pointer", StateSpace::Global, Operand::integer(0));
+  return Operand::address(badPointer_);
+}
+
+Function &HostMemoryChecks::addBadCallTarget(Instruction &call, StringRef site) {
+  Function &target = addHelper(module_, module_.uniqueName("__ptxopt_bad_target"), 0).function;
+  auto copy = [&](ArrayRef<Variable *> variables) {
+    return module_.copy<Variable *>(llvm::map_to_vector(variables, [&](const Variable *model) {
+      auto &variable = module_.create<Variable>(*model);
+      variable.setName(module_.uniqueLocalName());
+      variable.reg = nullptr;
+      return &variable;
+    }));
+  };
+  const Signature &signature = *CallSite(call).signature();
+  target.signature.results = copy(signature.results);
+  target.signature.parameters = copy(signature.parameters);
+  Builder builder(target.entry());
+  emitBadCall(builder, site, builder.load(StateSpace::Global, Type::U64, badPointerAddress()));
+  return target;
+}
+
+void HostMemoryChecks::noteBadPointer(Builder &builder, Operand pointer, Operand isBad) {
+  builder.create(Mnemonic::get("st.global.u64"), {badPointerAddress(), pointer}, &isBad);
+}
+
+/// Rows of {begin, size, twin}, and one of zeros. The vtables come first, and then the read-only
+/// memory of each loaded file, which has no twin.
+Variable &HostMemoryChecks::memoryTable() {
+  if (table_)
+    return *table_;
+  auto placeholder = [&](const HostValue &value) {
+    return Operand::integer(host_.placeholderFor(value));
+  };
+  SmallVector<Operand> rows;
+  for (auto [index, vtable] : llvm::enumerate(host_.vtables))
+    if (Variable *twin = findTwin(module_, index))
+      rows.append({placeholder({Address, 0, vtable.symbol}), Operand::integer(*twin->size()),
+                   Operand(twin).withFlags(Operand::Generic)});
+  rows.append({Operand::integer(0), Operand::integer(nullPageSize), Operand::integer(0)});
+  for (int64_t range = HostValue::FirstFile; range < HostValue::RangeCount; ++range)
+    rows.append(
+        {placeholder({RangeBegin, range}), placeholder({RangeSize, range}), Operand::integer(0)});
+  rows.append(3, Operand::integer(0));
+  table_ = &addTable(module_, "__ptxopt_host_memory", StateSpace::Global, rows);
+  table_->linkage = Linkage::Visible;
+  return *table_;
+}
+
+static Register *isZero(Builder &builder, Register *value) {
+  return builder.compare(Modifier::Eq, Type::U64, value, Operand::integer(0));
+}
+
+/// The search is inline, since a call would cost the whole kernel registers.
+HostMemoryChecks::Misses
+HostMemoryChecks::insertSearch(Instruction &load,
+                               function_ref<Register *(Builder &, Register *)> needsSearch) {
+  BasicBlock &head = *load.parent();
+  Function &function = head.parent();
+  BasicBlock &rest = head.split(load.getIterator());
+  auto addBlock = [&] { return Builder(function.createBlock(), &load); };
+  Builder check(head, &load), start = addBlock(), loop = addBlock(), next = addBlock(),
+                              found = addBlock(), redirected = addBlock();
+  Operand &operand = load.operand(1);
+  Register *address =
+      check.compute(Opcode::Add, Type::U64, {operand.symbol(), Operand::integer(operand.offset())});
+  operand = Operand::address(address);
+  Misses misses{address, addBlock(), addBlock(), rest};
+  Register *searches = needsSearch(check, address);
+  if (load.guard())
+    searches = check.compute(Opcode::And, Type::Pred, {searches, *load.guard()});
+  check.branchIf(searches, start.block(), rest);
+
+  Register *row = start.compute(Opcode::Mov, Type::U64, Operand(&memoryTable()));
+  start.block().setFallthrough(&loop.block());
+  auto column = [&](Builder &builder, int32_t index) {
+    return builder.load(StateSpace::Global, Type::U64, Operand::address(row, 8 * index));
+  };
+  Register *offset = loop.compute(Opcode::Sub, Type::U64, {address, column(loop, 0)});
+  Register *size = column(loop, 1);
+  loop.branchIf(loop.compare(Modifier::Lt, Type::U64, offset, size), found.block(), next.block());
+  next.create(Mnemonic::get("add.u64"), {row, row, Operand::integer(24)});
+  next.branchIf(isZero(next, size), misses.unknown.block(), loop.block());
+
+  Register *twin = column(found, 2);
+  found.branchIf(isZero(found, twin), misses.readOnly.block(), redirected.block());
+  redirected.create(Mnemonic::get("add.u64"), {address, twin, offset});
+  redirected.block().setFallthrough(&rest);
+  return misses;
+}
+
+HostMemoryChecks::Misses HostMemoryChecks::insertSearchOutsideVtables(Instruction &load) {
+  Misses misses = insertSearch(load, [&](Builder &builder, Register *address) {
+    return vtables_.excludes(builder, address);
+  });
+  misses.readOnly.block().setFallthrough(&misses.unknown.block());
+  return misses;
+}
+
+/// The address of a word before or after a null vtable pointer counts as null.
+static Register *pointerToBlame(Builder &builder, Register *address) {
+  Register *shifted =
+      builder.compute(Opcode::Add, Type::U64, {address, Operand::integer(nullPageSize)});
+  Register *isNull =
+      builder.compare(Modifier::Lt, Type::U64, shifted, Operand::integer(2 * nullPageSize));
+  return builder.compute(Opcode::Selp, Type::U64, {Operand::integer(0), address, isNull});
+}
+
+void HostMemoryChecks::redirectIfOnHost(Instruction &load, StringRef site) {
+  Misses misses = insertSearch(load, [&](Builder &builder, Register *address) {
+    return builder.compute(Opcode::Or, Type::Pred,
+                           {constants_.contains(builder, HostValue::LowMemory, address),
+                            constants_.contains(builder, HostValue::Libraries, address)});
+  });
+  misses.unknown.block().setFallthrough(&misses.load);
+  if (site.empty())
+    misses.readOnly.block().setFallthrough(&misses.load);
+  else
+    emitBadCall(misses.readOnly, site, pointerToBlame(misses.readOnly, misses.address));
+}
+
+void HostMemoryChecks::redirectWithoutBranch(Instruction &load) {
+  Builder builder(load);
+  Operand &operand = load.operand(1);
+  Register *address = builder.compute(Opcode::Add, Type::U64,
+                                      {operand.symbol(), Operand::integer(operand.offset())});
+  Register *chosen = address;
+  for (auto [index, vtable] : llvm::enumerate(host_.vtables))
+    if (Variable *twin = findTwin(module_, index)) {
+      Register *offset = builder.compute(
+          Opcode::Sub, Type::U64, {address, constants_.load(builder, {Address, 0, vtable.symbol})});
+      Register *inTwin =
+          builder.compute(Opcode::Add, Type::U64, {emitGenericAddress(builder, *twin), offset});
+      Register *isInside =
+          builder.compare(Modifier::Lt, Type::U64, offset, Operand::integer(*twin->size()));
+      chosen = builder.compute(Opcode::Selp, Type::U64, {inTwin, chosen, isInside});
+    }
+  operand = Operand::address(chosen);
+}
+
+void HostMemoryChecks::redirectOrStop(Instruction &load, StringRef site) {
+  Misses misses = insertSearchOutsideVtables(load);
+  emitBadCall(misses.unknown, site, pointerToBlame(misses.unknown, misses.address));
+}
+
+void HostMemoryChecks::redirectOrSkip(Instruction &load) {
+  Misses misses = insertSearchOutsideVtables(load);
+  misses.unknown.move(*load.operand(0).plain<Register>(),
+                      pointerToBlame(misses.unknown, misses.address));
+  misses.unknown.block().setFallthrough(&misses.load.split(std::next(load.getIterator())));
+}
+
+} // namespace ptxopt

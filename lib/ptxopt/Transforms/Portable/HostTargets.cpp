@@ -1,0 +1,67 @@
+#include "ptxopt/Transforms/Portable/HostTargets.h"
+
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Transforms/Portable/SlotDetours.h"
+#include "ptxopt/Transforms/Portable/Thunks.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+
+namespace ptxopt {
+
+static std::string twinName(size_t index) { return (twinVtablePrefix + Twine(index)).str(); }
+
+Variable *findTwin(const Module &module, size_t index) {
+  return llvm::cast_if_present<Variable>(module.lookUp(twinName(index)));
+}
+
+Variable &addVtableCopy(Module &module, HostProgram &host, const Twine &name,
+                        ArrayRef<HostVtable::Word> words) {
+  SmallVector<Operand> values;
+  for (const HostVtable::Word &word : words) {
+    const HostFunction *function = word.function ? &host.functions[*word.function] : nullptr;
+    values.push_back(!function          ? Operand::integer(word.number)
+                     : function->device ? Operand(function->device)
+                                        : Operand::integer(host.addressOf(function->symbol)));
+  }
+  return addTable(module, name, StateSpace::Global, values);
+}
+
+static void addMissingThunks(HostProgram &host) {
+  std::map<HostSymbol, Function *> known;
+  for (const HostFunction &function : host.functions)
+    known[function.symbol] = function.device;
+  for (HostFunction &function : host.functions)
+    if (std::optional<Thunk> thunk =
+            function.device ? std::nullopt : Thunk::parse(function.symbol.name))
+      if (Function *target = known[{thunk->target, function.symbol.unit}])
+        function.device = addThunk(*thunk, *target);
+}
+
+void addHostTargets(Module &module, HostProgram &host, ArrayRef<Operand> otherTargets) {
+  addMissingThunks(host);
+  SmallVector<Operand> targets(otherTargets);
+  for (const HostFunction &function : host.functions)
+    if (function.isAddressTaken && function.device)
+      targets.emplace_back(function.device);
+
+  for (auto [index, vtable] : llvm::enumerate(host.vtables)) {
+    if (vtable.isAbstract || !host.mayBeReadOnDevice(vtable))
+      continue;
+    Variable &twin = addVtableCopy(module, host, twinName(index), vtable.words);
+    for (size_t point : vtable.addressPoints())
+      targets.push_back(Operand(&twin, point * 8).withFlags(Operand::Generic));
+  }
+  addSlotDetours(module, host);
+  if (!targets.empty())
+    addTable(module, hostTargetsName, StateSpace::Global, targets).linkage = Linkage::Visible;
+}
+
+void noteCallSites(Module &module, HostProgram &host) {
+  for (Function *function : module.definedFunctions())
+    function->forEachInstruction([&](Instruction &instruction) {
+      if (isIndirectCall(instruction))
+        host.callSites.emplace(instruction.sourceOffset(), describeCall(instruction));
+    });
+}
+
+} // namespace ptxopt

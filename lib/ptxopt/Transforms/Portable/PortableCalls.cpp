@@ -1,0 +1,384 @@
+// portable-calls: makes a function's address the same on the host and in every unit.
+//
+// It runs last, on the module that the wrapper joins at the final link (see HostTargets.h).
+//
+//   mov f, triple;                   ld.const f, [the host's &triple];
+//   ld vptr, [object];               ld vptr, [object];
+//   ld g, [vptr+8];          =>      if (vptr == the host's &vtable_for_A[2]) call A::run;
+//   call g;                          ld g, [vptr+8, or its twin if that is in a host vtable];
+//                                    if (g == the value for B::run) call B::run;
+//                                    stop with a message;
+//
+// A function whose address the host never takes gets a host address that nothing else has, so a
+// pointer from another module never passes for one of this module's.
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/PointerUses.h"
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
+#include "ptxopt/Transforms/Expose/AddressTable.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
+#include "ptxopt/Transforms/Portable/HostTargets.h"
+#include "ptxopt/Transforms/Portable/Shortcut.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/Dispatch.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+#include "ptxopt/Transforms/Utils/SmallFrames.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace ptxopt {
+namespace {
+
+class Translator {
+public:
+  Translator(Module &module, PassContext &context)
+      : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
+        vtables_(module), checks_(module, host_, constants_, vtables_),
+        exposed_(exposedFunctions(module)) {
+    for (auto [index, vtable] : llvm::enumerate(host_.vtables))
+      if (Variable *twin = findTwin(module, index))
+        twins_[twin] = &vtable;
+    for (Variable *variable : module.variables())
+      if (isVtable(*variable))
+        forEachFunctionAddress(*variable, [&](Operand &, Function &function) {
+          if (!exposed_.contains(&function))
+            virtuals_.insert(&function);
+        });
+  }
+
+  Error run() {
+    // Promotion leaves some of these behind with no use, and they would still be executed.
+    for (Function *function : module_.definedFunctions())
+      findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function]);
+    if (context_.get<CallGraph>(module_).hasIndirectCalls())
+      if (Error error =
+              context_.run("promote-calls,flatten-recursion,tabulate-classes", module_).takeError())
+        return error;
+    findCallsThatStay();
+    module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
+    context_.analyses().invalidateAll(Changed::Instructions);
+    bool hasOnlyOwnClasses = callsOnlyOwnClasses(module_, context_);
+
+    for (Function *function : module_.definedFunctions())
+      if (Error error = translate(*function))
+        return error;
+    poolVtableAddresses(module_, context_, hasOnlyOwnClasses);
+    vtables_.replaceVtables();
+    for (Variable *variable : module_.variables())
+      if (!isAddressTableName(variable->name()))
+        translateInitializer(*variable);
+    return Error::success();
+  }
+
+private:
+  HostValue valueOf(Function &function, int64_t offset) {
+    HostValue value = host_.valueOf(function.resolveAlias());
+    value.number += offset;
+    return value;
+  }
+
+  /// Only comparisons name a twin, and they mean the host's vtable.
+  std::optional<HostValue> valueOf(const SymbolicValue &compared) {
+    if (const HostVtable *vtable = twins_.lookup(compared.base))
+      return HostValue{HostValue::Kind::Address, compared.offset, vtable->symbol};
+    if (auto *function = compared.plain<Function>(); function && !function->isKernel)
+      return valueOf(*function, 0);
+    return std::nullopt;
+  }
+
+  Error translate(Function &function) {
+    for (const CallSite &call : CallSite::collect(function))
+      if (call.isIndirect() && !staying_[&function].contains(&call.instruction()))
+        return makeError(module_.locate(call.instruction()),
+                         "portable-calls cannot translate this call, which passes its values in "
+                         "an unusual way");
+    for (Variable *local : function.locals)
+      translateInitializer(*local);
+
+    // Where a recursion has become a loop, the function has been simplified since.
+    llvm::SetVector<Instruction *> slotLoads;
+    const llvm::SetVector<Instruction *> &earlier = slotLoads_[&function];
+    function.forEachInstruction([&](Instruction &each) {
+      if (earlier.contains(&each))
+        slotLoads.insert(&each);
+    });
+    findSlotLoads(function, context_.analyses(), virtuals_, slotLoads);
+    bool isConcerned =
+        !staying_[&function].empty() || !slotLoads.empty() || !offsetLoadsIn(function).empty();
+    function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
+    forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
+    if (!isConcerned)
+      return Error::success();
+    normalize(function, context_.analyses());
+
+    eraseUnused(function, slotLoads);
+    std::vector<VtableRead> reads = classifyReads(function, slotLoads);
+
+    std::vector<Dispatch> dispatches =
+        findDispatches(context_.get<ControlFlow>(function), context_.get<Values>(function));
+    std::vector<Shortcut> shortcuts;
+    for (const Dispatch &dispatch : dispatches)
+      if (auto shortcut =
+              Shortcut::plan(dispatch, context_.get<DefUse>(function), host_,
+                             [&](const SymbolicValue &value) { return valueOf(value); }))
+        shortcuts.push_back(std::move(*shortcut));
+    std::vector<FailedCall> failures = findFailedCalls(function, dispatches);
+    translateComparisons(function);
+    for (const Shortcut &shortcut : shortcuts)
+      shortcut.insert(constants_);
+    translateOperands(function);
+    for (const VtableRead &read : reads)
+      redirect(read);
+    for (const auto &[trap, pointer] : failures) {
+      Builder builder(*trap->parent(), trap);
+      trap->erase();
+      checks_.emitBadCall(builder, host_.callSites[trap->sourceOffset()], pointer);
+    }
+    for (const auto &[call, targets] : staying_[&function])
+      translateInPlace(*call, targets);
+    context_.analyses().invalidate(function, Changed::Everything);
+    return Error::success();
+  }
+
+  void findCallsThatStay() {
+    for (const CallSite *call : context_.get<CallGraph>(module_).indirectCalls())
+      if (Function &caller = call->instruction().parent()->parent();
+          context_.world().keepsFrameSmall(caller) && canPromote(*call))
+        staying_[&caller][&call->instruction()] =
+            context_.get<CalleeSets>(module_).of(*call, /*isClosedWorld=*/true).functions;
+  }
+
+  /// Exchanges the pointer for the real address. See Utils/SmallFrames.h.
+  void translateInPlace(Instruction &call, std::vector<Function *> targets) {
+    Operand pointer = CallSite::calleeOf(call);
+    Builder builder(call);
+    Function &failure = checks_.addBadCallTarget(call, host_.callSites[call.sourceOffset()]);
+    Register *unknown = builder.compute(Opcode::Mov, Type::U64, Operand(&failure));
+    Register *chosen = unknown;
+    for (Function *target : targets) {
+      Register *real = builder.compute(Opcode::Mov, Type::U64, Operand(target));
+      SmallVector<Register *, 2> values = {constants_.load(builder, valueOf(*target, 0))};
+      if (exposed_.contains(target))
+        values.push_back(real);
+      for (Register *value : values)
+        chosen = builder.compute(
+            Opcode::Selp, Type::U64,
+            {real, chosen, builder.compare(Modifier::Eq, Type::U64, pointer, value)});
+    }
+    checks_.noteBadPointer(builder, pointer,
+                           builder.compare(Modifier::Eq, Type::U64, chosen, unknown));
+    targets.push_back(&failure);
+    retargetCall(call, *chosen, targets);
+  }
+
+  /// Where no host vtable has offsets, only those of other modules can be met.
+  std::vector<Instruction *> offsetLoadsIn(Function &function) {
+    std::vector<Instruction *> loads = findOffsetLoads(function, context_.analyses());
+    if (llvm::none_of(twins_, [](auto &twin) { return twin.second->hasVirtualBases; }))
+      llvm::erase_if(
+          loads, [&](Instruction *load) { return !findsVirtualBase(*load, context_.analyses()); });
+    return loads;
+  }
+
+  void eraseUnused(Function &function, llvm::SetVector<Instruction *> &loads) {
+    const auto &defUse = context_.get<DefUse>(function);
+    loads.remove_if([&](Instruction *load) {
+      auto *result = load->operand(0).plain<Register>();
+      bool isUnused = result && defUse.reads(*result).empty() && !defUse.isInSignature(*result);
+      if (isUnused)
+        load->erase();
+      return isUnused;
+    });
+    context_.analyses().invalidate(function, Changed::Instructions);
+  }
+
+  struct VtableRead {
+    /// The first three may also be loads of other data.
+    enum Kind : uint8_t { MaybeSlot, MaybeOffset, VirtualBase, Slot, VirtualBaseOfCall };
+    Instruction *load;
+    Kind kind;
+  };
+
+  std::vector<VtableRead> classifyReads(Function &function,
+                                        const llvm::SetVector<Instruction *> &slotLoads) {
+    AnalysisManager &analyses = context_.analyses();
+    std::vector<VtableRead> reads;
+    llvm::DenseSet<Instruction *> ofCalls;
+    for (Instruction *load : slotLoads) {
+      bool isSlot = !host_.sharesVtables && choosesVirtualFunction(*load, analyses, virtuals_);
+      // A load that the compiler knows to be global is most likely from an array of pointers.
+      if (isSlot || host_.sharesVtables || !twins_.empty() ||
+          load->mnemonic().space() != StateSpace::Global)
+        reads.push_back({load, isSlot ? VtableRead::Slot : VtableRead::MaybeSlot});
+      // Data can have the same shape, so this is believed only of a program with virtual bases.
+      if (isSlot && host_.hasVirtualBases())
+        for (Instruction *offsetLoad : findVirtualBasesOf(*load, analyses))
+          ofCalls.insert(offsetLoad);
+    }
+    for (Instruction *load : offsetLoadsIn(function))
+      if (!slotLoads.contains(load))
+        reads.push_back({load, ofCalls.contains(load)              ? VtableRead::VirtualBaseOfCall
+                               : findsVirtualBase(*load, analyses) ? VtableRead::VirtualBase
+                                                                   : VtableRead::MaybeOffset});
+    return reads;
+  }
+
+  void redirect(const VtableRead &read) {
+    Instruction &load = *read.load;
+    if (context_.world().keepsFrameSmall(load.parent()->parent()))
+      return checks_.redirectWithoutBranch(load);
+    switch (read.kind) {
+    case VtableRead::MaybeSlot:
+      return checks_.redirectIfOnHost(load, siteOf(load));
+    case VtableRead::MaybeOffset:
+      return checks_.redirectIfOnHost(load, {});
+    case VtableRead::VirtualBase:
+      return checks_.redirectIfOnHost(load, "the use of a virtual base" + describePlace(load));
+    case VtableRead::Slot:
+      return checks_.redirectOrSkip(load);
+    case VtableRead::VirtualBaseOfCall:
+      return checks_.redirectOrStop(load, siteOf(load));
+    }
+  }
+
+  /// The trap for a pointer that matches no function comes from the same place as the call.
+  bool isFailedCall(const Instruction &instruction) const {
+    return instruction.is(Opcode::Trap) && !instruction.guard() &&
+           host_.callSites.contains(instruction.sourceOffset());
+  }
+
+  /// A slot is loaded just before its call.
+  std::string siteOf(const Instruction &load) const {
+    auto site = host_.callSites.lower_bound(load.sourceOffset());
+    return site == host_.callSites.end() ? describeCall(load) : site->second;
+  }
+
+  /// The trap that `block` leads to with no effect on the way, or null.
+  Instruction *failureAt(BasicBlock *block) const {
+    for (llvm::SmallDenseSet<BasicBlock *> seen; block && seen.insert(block).second;
+         block = block->fallthrough())
+      for (Instruction &instruction : *block)
+        if (!instruction.mnemonic().isPure())
+          return isFailedCall(instruction) ? &instruction : nullptr;
+    return nullptr;
+  }
+
+  using FailedCall = std::pair<Instruction *, std::optional<Operand>>;
+
+  /// Gives each failed test a trap of its own, at which the pointer is known.
+  std::vector<FailedCall> findFailedCalls(Function &function, ArrayRef<Dispatch> dispatches) {
+    std::vector<FailedCall> failures;
+    function.forEachInstruction([&](Instruction &instruction) {
+      if (isFailedCall(instruction))
+        failures.emplace_back(&instruction, std::nullopt);
+    });
+    for (const Dispatch &dispatch : dispatches) {
+      const AddressTest &last = dispatch.tests.back();
+      BasicBlock *failed = last.successor(false);
+      Instruction *trap = failureAt(failed);
+      if (!trap)
+        continue;
+      BasicBlock &own = function.createBlock();
+      own.append(module_.clone(*trap));
+      last.block->redirectEdges([&](BasicBlock *to) { return to == failed ? &own : to; });
+      failures.emplace_back(own.terminator(), last.key);
+    }
+    return failures;
+  }
+
+  void translateComparisons(Function &function) {
+    const auto &values = context_.get<Values>(function);
+    std::vector<std::tuple<Instruction *, unsigned, SymbolicValue>> comparisons;
+    function.forEachInstruction([&](Instruction &instruction) {
+      if (instruction.is(Opcode::Setp) && bitWidth(instruction.mnemonic().type()) == 64)
+        for (unsigned side : {1, 2})
+          if (auto value = values.of(instruction.operand(side)); value && valueOf(*value))
+            comparisons.emplace_back(&instruction, side, *value);
+    });
+    for (auto &[comparison, side, value] : comparisons) {
+      Builder builder(*comparison);
+      Register *portable = constants_.load(builder, *valueOf(value));
+      comparison->operand(side) = portable;
+      if (!exposed_.contains(value.plain<Function>()))
+        continue;
+      // The address that expose-fnaddr gives the host is as good as the portable one.
+      Register *real = function.createRegister(Type::B64);
+      realAddresses_.insert(&builder.move(*real, value.base));
+      Operand &other = comparison->operand(3 - side);
+      other =
+          builder.compute(Opcode::Selp, Type::U64,
+                          {portable, other, builder.compare(Modifier::Eq, Type::U64, other, real)});
+    }
+  }
+
+  void translateOperands(Function &function) {
+    function.forEachInstruction([&](Instruction &instruction) {
+      if (realAddresses_.contains(&instruction))
+        return;
+      const Operand *callee =
+          instruction.is(Opcode::Call) ? &CallSite::calleeOf(instruction) : nullptr;
+      for (Operand &operand : instruction.operands())
+        operand.forEachLeaf([&](Operand &leaf) {
+          auto *target = dyn_cast_if_present<Function>(leaf.symbol());
+          if (!target || target->isKernel || &leaf == callee || !leaf.is(Operand::Kind::Symbol))
+            return;
+          Builder builder(instruction);
+          leaf = constants_.load(builder, valueOf(*target, leaf.offset()));
+        });
+    });
+  }
+
+  /// In a packed struct each byte is a mask on the address, and all 8 lie side by side.
+  void translateInitializer(Variable &variable) {
+    forEachFunctionAddress(variable, [&](Operand &operand, Function &function) {
+      operand = Operand::integer(host_.placeholderFor(valueOf(function, operand.offset())));
+    });
+  }
+
+  Module &module_;
+  PassContext &context_;
+  HostProgram &host_;
+  HostConstants constants_;
+  VtablePool vtables_;
+  HostMemoryChecks checks_;
+  llvm::DenseSet<Function *> exposed_;
+  /// The functions to which only a vtable can lead.
+  llvm::DenseSet<Function *> virtuals_;
+  llvm::DenseMap<Symbol *, const HostVtable *> twins_;
+  std::map<Function *, llvm::SetVector<Instruction *>> slotLoads_;
+  llvm::DenseSet<Instruction *> realAddresses_;
+  /// The calls that stay indirect, with their targets.
+  std::map<Function *, llvm::MapVector<Instruction *, std::vector<Function *>>> staying_;
+};
+
+class PortableCalls final : public Pass {
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    const HostProgram *host = context.world().host;
+    if (host && host->isLinked) {
+      if (Error error = Translator(module, context).run())
+        return error;
+      return Changed::Everything;
+    }
+    if (!host && findPointerUses(module).consumes())
+      return makeError(
+          {module.name().str()},
+          "portable-calls needs the host side of the program, and the functions and "
+          "vtables that only host code names, which the compiler has dropped from this "
+          "module; compile and link it with 'ptxopt-nvcc -Xptxas -pass=portable-calls'");
+    return Changed::Nothing;
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createPortableCallsPass(PassOptions &options) {
+  // The final link reads this option.
+  options.takeFlag("allow-mixed");
+  return std::make_unique<PortableCalls>();
+}
+
+} // namespace ptxopt

@@ -1,0 +1,17 @@
+// What the `main` of each wrapper does.
+
+#pragma once
+
+#include "ptxopt/Support/Diagnostics.h"
+
+namespace ptxopt {
+
+/// The body of a wrapper's `main`: reports what `run` returns, and gives the exit status.
+int runWrapper(StringRef name, function_ref<Error(DiagnosticEngine &)> run);
+
+/// The path of the running program.
+std::string ownPath();
+/// The directory that holds its bin, include and lib.
+std::string installationPrefix();
+
+} // namespace ptxopt

@@ -1,0 +1,151 @@
+#include "ptxopt/Wrapper/Steps/Compile/FrontEndSteps.h"
+
+#include "ptxopt/IR/Printer.h"
+#include "ptxopt/Program/Units/KeptFunctions.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Toolchain/Exec.h"
+#include "ptxopt/Toolchain/Words.h"
+#include "ptxopt/Wrapper/Steps/Compile/KeptCompile.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/xxhash.h"
+
+namespace ptxopt {
+
+static Expected<std::unique_ptr<Module>> readPtxFile(StringRef path, StringRef name) {
+  auto text = readFile(path);
+  if (!text)
+    return text.takeError();
+  return readPtx(llvm::MemoryBuffer::getMemBufferCopy((*text)->getBuffer(), name));
+}
+
+static Error writeModule(StringRef path, const Module &module) {
+  return writeFile(path, [&](raw_ostream &os) { printModule(module, os); });
+}
+
+Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
+                           const Session::Settings &settings, DiagnosticEngine &diagnostics) {
+  Expected<RewriteOptions> options = settings.unitOptions();
+  if (!options)
+    return options.takeError();
+  auto module = readPtxFile(input, name);
+  if (!module)
+    return module.takeError();
+  settings.prepare(*options, (*module)->architecture());
+  auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, *options, diagnostics);
+  if (!rewritten)
+    return rewritten.takeError();
+  if (rewritten->changed)
+    if (Error error = writeModule(output, *rewritten->module))
+      return error;
+  return rewritten->changed;
+}
+
+StringRef fatbinSourceOf(const Command &cicc) {
+  return optionValue(cicc.arguments, "--include_file_name");
+}
+
+/// Compiles so that the PTX also has the functions that only the host names.
+static Error compileKeepingFunctions(const Session &session, const Command &cicc,
+                                     DiagnosticEngine &diagnostics) {
+  auto text = readFrontEndInput(cicc);
+  if (!text)
+    return text.takeError();
+  SourceTokens tokens((*text)->getBuffer());
+  SourceEditor editor(tokens);
+  Expected<KeptPtx> kept = compileKeeping(session, cicc, editor, {{.keepFunctions = true}});
+  if (!kept)
+    return kept.takeError();
+  Location source{sourceOf(cicc).str()};
+  if (!kept->problem.empty())
+    diagnostics.warn(source, "device functions that only host code names are not kept, since "
+                             "some do not compile for the device: " +
+                                 kept->problem);
+  if (!session.settings().isWholeProgram)
+    return Error::success();
+
+  StringRef ptx = optionValue(cicc.arguments, "-o");
+  auto module = readPtxFile(ptx, (sourceOf(cicc) + ".ptx").str());
+  if (!module)
+    return module.takeError();
+  std::vector<std::string> dropped = dropUnresolvedFunctions(**module);
+  for (const std::string &name : dropped)
+    diagnostics.warn(source, "'" + demangle(name) +
+                                 "' is not kept, since it needs a function of another unit; "
+                                 "build with -rdc=true");
+  return dropped.empty() ? Error::success() : writeModule(ptx, **module);
+}
+
+std::string originalPtxOf(const Session &session, StringRef ptx) {
+  return session.fileFor(ptx, "original.ptx");
+}
+
+static Error copyContents(StringRef from, StringRef to) {
+  auto text = readFile(from);
+  return text ? writeFile(to, (*text)->getBuffer()) : text.takeError();
+}
+
+Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics) {
+  // The output may be the user's, and so never holds PTX that the passes have yet to see.
+  StringRef ptx = optionValue(cicc.arguments, "-o");
+  std::string original = originalPtxOf(session, ptx);
+  Command aside = cicc;
+  setOptionValue(aside.arguments, "-o", original);
+  for (StringRef file :
+       {ptx, fatbinSourceOf(cicc), optionValue(cicc.arguments, "--stub_file_name")})
+    if (Error error = session.recordStep(file, cicc))
+      return error;
+
+  return session.run(Phase::Cicc, [&](Action action) -> Error {
+    switch (action) {
+    case Action::CompileDeviceSide:
+      return runTool(aside);
+    case Action::CompileKeepingFunctions:
+      return compileKeepingFunctions(session, aside, diagnostics);
+    case Action::RunPasses: {
+      Expected<bool> changed = rewriteFile(original, (sourceOf(cicc) + ".ptx").str(), ptx,
+                                           session.settings(), diagnostics);
+      return !changed || *changed ? changed.takeError() : copyContents(original, ptx);
+    }
+    case Action::Postpone:
+      return llvm::joinErrors(session.awaitHostStep(fatbinSourceOf(cicc)),
+                              copyContents(original, ptx));
+    default:
+      return misplaced(action);
+    }
+  });
+}
+
+/// A unit's id is part of its file-local names. cudafe++ takes it from the first external
+/// definition, but under -rdc Runtime/unit.h needs it before that, and it would be random.
+static Error chooseModuleId(Command &cudafe) {
+  if (!llvm::is_contained(cudafe.arguments, "--gen_module_id_file"))
+    return Error::success();
+  auto source = readFrontEndInput(cudafe);
+  if (!source)
+    return source.takeError();
+  std::string name = llvm::sys::path::filename(sourceOf(cudafe)).str();
+  std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
+  uint64_t hash = llvm::xxh3_64bits((*source)->getBuffer()) ^
+                  llvm::xxh3_64bits(optionValue(cudafe.arguments, "--orig_src_path_name"));
+  llvm::erase(cudafe.arguments, "--gen_module_id_file");
+  return writeFile(optionValue(cudafe.arguments, "--module_id_file_name"),
+                   "_" + llvm::utohexstr(hash) + "_" + name);
+}
+
+Error runCudafe(const Session &session, Command cudafe) {
+  return session.run(Phase::Cudafe, [&](Action action) -> Error {
+    if (action == Action::NameUnit)
+      return chooseModuleId(cudafe);
+    if (Error error =
+            session.recordStep(optionValue(cudafe.arguments, "--gen_c_file_name"), cudafe))
+      return error;
+    return becomeTool(cudafe);
+  });
+}
+
+} // namespace ptxopt

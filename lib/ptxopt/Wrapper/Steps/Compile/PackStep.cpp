@@ -1,0 +1,102 @@
+#include "ptxopt/Wrapper/Steps/Compile/PackStep.h"
+
+#include "ptxopt/Host/Emit/HostSource.h"
+#include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Toolchain/Exec.h"
+#include "ptxopt/Toolchain/Words.h"
+#include "ptxopt/Wrapper/Command/PtxasCommand.h"
+#include "ptxopt/Wrapper/Steps/Compile/FrontEnd.h"
+#include "ptxopt/Wrapper/Steps/Compile/FrontEndSteps.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/xxhash.h"
+
+namespace ptxopt {
+
+static Error readInto(StringRef path, std::string &text) {
+  auto file = readFile(path);
+  if (file)
+    text = (*file)->getBuffer().str();
+  return file.takeError();
+}
+
+static std::string digestOf(ArrayRef<std::string> texts) {
+  std::string all;
+  for (const std::string &text : texts)
+    all.append(std::to_string(text.size())).append(":").append(text);
+  return llvm::utohexstr(llvm::xxh3_64bits(all));
+}
+
+Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbinary,
+                                  std::vector<std::string> *ptxFiles) {
+  UnitRecord record;
+  record.passFlags = session.settings().passFlags.words();
+  for (const std::string &word : splitWords(optionValue(fatbinary.arguments, "--cmdline")))
+    record.ptxasOptions.push_back(word);
+
+  std::vector<std::string> paths;
+  for (StringRef image : fatbinary.arguments) {
+    // --image3=kind=elf,sm=90,file=PATH
+    if (!image.consume_front("--image3=kind="))
+      continue;
+    bool isPtx = image.starts_with("ptx");
+    std::string path = image.split(",file=").second.str();
+    if (!isPtx) {
+      Expected<Command> ptxas = session.stepThatWrites(path);
+      if (!ptxas)
+        return ptxas.takeError();
+      path = llvm::join(PtxasCommand(ptxas->arguments).inputs, "");
+    }
+    if (!llvm::is_contained(paths, path))
+      paths.push_back(path);
+    record.images.push_back({isPtx, ("sm_" + image.split(",sm=").second.split(',').first).str(),
+                             size_t(llvm::find(paths, path) - paths.begin())});
+  }
+
+  for (const std::string &path : paths) {
+    Expected<Command> cicc = session.stepThatWrites(path);
+    if (!cicc)
+      return cicc.takeError();
+    record.name = sourceOf(*cicc);
+    if (Error error = readInto(optionValue(cicc->arguments, "--module_id_file_name"), record.id))
+      return error;
+    if (Error error = readInto(originalPtxOf(session, path), record.ptx.emplace_back()))
+      return error;
+  }
+  if (!session.settings().isRelocatable)
+    record.id += "_" + digestOf(record.ptx);
+  if (ptxFiles)
+    *ptxFiles = std::move(paths);
+  return record;
+}
+
+static Error recordUnit(const Session &session, const Command &fatbinary, StringRef source) {
+  Expected<UnitRecord> record = describeUnit(session, fatbinary);
+  if (!record)
+    return record.takeError();
+  Expected<std::string> text = record->embeddingSource();
+  return text ? appendToFile(source, *text) : text.takeError();
+}
+
+Error runPacker(const Session &session, const Command &fatbinary) {
+  StringRef source = optionValue(fatbinary.arguments, "--embedded-fatbin");
+  StringRef name = llvm::sys::path::filename(source);
+  // PTX that the user gave has no host side.
+  if (source.empty() || !session.hasStepThatWrites(name))
+    return becomeTool(fatbinary);
+  return session.run(Phase::Fatbinary, [&](Action action) {
+    switch (action) {
+    case Action::Postpone:
+      return session.recordStep(name, fatbinary);
+    case Action::Pack:
+      return runTool(fatbinary);
+    case Action::RecordUnit:
+      return recordUnit(session, fatbinary, source);
+    default:
+      return misplaced(action);
+    }
+  });
+}
+
+} // namespace ptxopt

@@ -1,0 +1,28 @@
+// The units that a device link is made of.
+
+#pragma once
+
+#include "ptxopt/Program/Units/UnitRecord.h"
+#include "ptxopt/Toolchain/Process.h"
+
+namespace ptxopt {
+
+/// What a command of nvlink took from its objects and archives. It must have run.
+struct DeviceLinkInputs {
+  /// A unit that was compiled with no pass.
+  struct Plain {
+    std::string name, fatbin;
+  };
+
+  std::vector<UnitRecord> units;
+  std::vector<Plain> plain;
+  /// An input of which nothing is known, if there is one.
+  std::string opaque;
+
+  static Expected<DeviceLinkInputs> read(const Command &nvlink);
+};
+
+/// Whether the argument at `index` names a file for nvlink to read.
+bool isNvlinkInput(ArrayRef<std::string> arguments, size_t index);
+
+} // namespace ptxopt

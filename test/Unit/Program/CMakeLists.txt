@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Program
+  SOURCES
+    FieldsTest.cpp
+  USES Program)
