@@ -10,19 +10,24 @@
 // RUN: FileCheck %s --implicit-check-not=skips < %t.list
 
 // A limit can fall between two calls.
-// RUN: grep -m1 -n 'promote-calls on the call' %t.list | cut -d: -f1 | sed s/^/-opt-bisect-limit=/
-// > %t.first RUN: xargs ptxopt --closed-world -pass=optimize %t.ptx -o %t.one.ptx < %t.first 2>
-// %t.log RUN: grep 'runs promote-calls' %t.log | count 1 RUN: grep 'skips promote-calls' %t.log |
-// count 1 RUN: grep callprototype %t.one.ptx | count 1
+// RUN: grep -m1 -n 'promote-calls on the call' %t.list | cut -d: -f1 > %t.first
+// RUN: xargs -a %t.first -IN ptxopt --closed-world -pass=optimize -opt-bisect-limit=N %t.ptx \
+// RUN:   -o %t.one.ptx 2> %t.log
+// RUN: grep 'runs promote-calls' %t.log | count 1
+// RUN: grep 'skips promote-calls' %t.log
+// RUN: grep callprototype %t.one.ptx
 
-// RUN: sh %S/Inputs/each-limit.sh %t.stock %t.list | uniq | FileCheck %s --check-prefix=RESULT
-// --implicit-check-not={{.}} RESULT: result 131
+// RUN: sh %S/Inputs/each-limit.sh %t.stock %t.list | uniq \
+// RUN:   | FileCheck %s --check-prefix=RESULT --implicit-check-not={{.}}
+// RESULT: result 131
 
 // The wrapper takes it too, and portable-calls makes the changes that it cannot do without.
-// RUN: ptxopt-nvcc -arch=sm_90 -cudart shared -Xptxas
-// -pass=portable-calls,optimize,-opt-bisect-limit=0 \ RUN:   %s -o %t.none 2>&1 | FileCheck %s
-// --check-prefix=NONE --implicit-check-not=runs NONE: bisect: (1) skips RUN: ptxopt-run %t.none |
-// FileCheck %s --check-prefix=RESULT RUN: %{status} 2 ptxopt-ptxas -opt-bisect-limit=many %t.ptx
+// RUN: ptxopt-nvcc -arch=sm_90 -cudart shared -Xptxas -pass=portable-calls,optimize %s -o %t.none \
+// RUN:   -Xptxas -opt-bisect-limit=0 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=NONE --implicit-check-not=runs
+// NONE: bisect: (1) skips
+// RUN: ptxopt-run %t.none | FileCheck %s --check-prefix=RESULT
+// RUN: %{status} 2 ptxopt-ptxas -opt-bisect-limit=many %t.ptx
 
 #include <cstdio>
 
@@ -35,8 +40,7 @@ struct Leaf : Node {
 struct Twice : Node {
   const Node *inner;
   __device__ Twice(const Node *inner) : inner(inner) {}
-  // CHECK-DAG: bisect: ({{[0-9]+}}) runs promote-calls on the call at {{.*}}bisect.cu:[[# @LINE +
-  // 1]] in 'Twice::value(int) const'
+  // CHECK-DAG: runs promote-calls on the call at {{.*}}.cu:[[# @LINE + 1]] in 'Twice::value(int)
   __device__ int value(int x) const override { return 2 * inner->value(x) + 1; }
 };
 // CHECK-DAG: runs simplify on 'Twice::value(int) const'

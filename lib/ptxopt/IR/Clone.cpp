@@ -88,14 +88,29 @@ private:
     }
   }
 
+  /// Each keeps its id, after which it is named if it has no name.
+  void createBlocks(const Function &function, Function &twin) {
+    std::vector<BasicBlock *> unused(function.blockIdLimit());
+    for (BasicBlock *&block : unused)
+      block = &twin.createBlock();
+    for (const BasicBlock &block : function) {
+      BasicBlock &copied = *std::exchange(unused[block.id()], nullptr);
+      if (BasicBlock &last = *std::prev(twin.end()); &last != &copied)
+        twin.moveBlockAfter(copied, last);
+      note(block, copied);
+    }
+    for (BasicBlock *block : unused)
+      if (block)
+        twin.eraseBlock(*block);
+  }
+
   void copyBody(Function &function) {
     Function &twin = *map(&function);
     for (Variable *local : function.locals)
       twin.locals.push_back(map(local));
     for (Register *reg : function.registers())
       note(*reg, twin.addRegister({}, *map(&reg->declaration())));
-    for (const BasicBlock &block : function)
-      note(block, twin.createBlock());
+    createBlocks(function, twin);
     for (auto [block, copied] : llvm::zip(function, twin)) {
       copied.setFallthrough(map(block.fallthrough()));
       for (const Instruction &instruction : block) {

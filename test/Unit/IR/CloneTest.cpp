@@ -60,6 +60,16 @@ TEST(Clone, SharesNothingThatAPassEdits) {
   EXPECT_EQ(printModule(*module), printed);
 }
 
+TEST(Clone, NamesNewBlocksAsTheOriginalDoes) {
+  auto module = parse(".func f() { mov.b32 _, 1; }", "f.ptx");
+  auto &function = cast<Function>(*module->lookUp("f"));
+  function.eraseBlock(function.createBlock());
+  BasicBlock &last = function.createBlock();
+  function.createBlock(&function.entry());
+  function.entry().setFallthrough(&last);
+  EXPECT_EQ(printModule(*cloneModule(*module)), printModule(*module));
+}
+
 TEST(Clone, KnowsThePlacesOfLinkedModules) {
   std::vector<LinkInput> inputs(2);
   inputs[0].module = parse(".func f() { ret; }", "f.ptx");
