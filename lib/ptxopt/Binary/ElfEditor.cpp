@@ -1,4 +1,4 @@
-// docs/formats.md says where a moved section goes, and why.
+// docs/reference/formats.md says where a moved section goes, and why.
 
 #include "ptxopt/Binary/ElfEditor.h"
 

@@ -1,5 +1,5 @@
-// A fat binary: the container that holds one module's PTX and cubins. docs/formats.md has the
-// layout.
+// A fat binary: the container that holds one module's PTX and cubins. docs/reference/formats.md has
+// the layout.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// Links PTX modules into one, as nvlink does with cubins. See docs/linking.md.
+// Links PTX modules into one, as nvlink does with cubins. See docs/reference/ptx.md.
 
 #pragma once
 

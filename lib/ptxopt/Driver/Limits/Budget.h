@@ -1,4 +1,5 @@
-// Runs a pipeline so that a kernel that launched before still does. See docs/limits.md.
+// Runs a pipeline so that a kernel that launched before still does. See
+// docs/reference/pipelines.md.
 //
 // Only ptxas knows what a kernel needs. So the result is assembled, and if a kernel may have gone
 // past a limit, so is the stock module. Then, until nothing is over:

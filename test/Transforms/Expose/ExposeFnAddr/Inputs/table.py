@@ -1,4 +1,4 @@
-"""Prints the address tables in the PTX on standard input, as docs/address-table.md defines them."""
+"""Prints the address tables in the PTX on standard input. See docs/reference/formats.md."""
 
 import re
 import struct
