@@ -18,7 +18,7 @@ Pass options:
   --ignore-limits            - Do not hold kernels to the block size and stack that they had
   --load-pass-plugin=<file>  - Add the passes of this shared library
   --opt-bisect-limit=<n>     - Make only the first n optional changes, and list all
-  --pass=<a,b:option=value>  - Run these passes in order; 'ptxopt --list-passes' lists them
+  --pass=<a,b:option=value>  - Run these passes; 'ptxopt --list-passes' lists them
   --print-after=<pass|all>   - Print the module to standard error after these passes
   --remarks[=<pass>]         - Say what all passes, or these, did and did not do
   --time-passes              - Print the time that each pass takes
