@@ -4,8 +4,9 @@
 include(CMakePackageConfigHelpers)
 
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/ptxopt)
-configure_file(${CMAKE_CURRENT_LIST_DIR}/package/ptxopt-config.cmake
-  ${package}/ptxopt-config.cmake COPYONLY)
+foreach(file everywhere.cmake passes.cmake ptxopt-config.cmake)
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/package/${file} ${package}/${file} COPYONLY)
+endforeach()
 write_basic_package_version_file(${package}/ptxopt-config-version.cmake
   COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${package} DESTINATION lib/cmake)
@@ -13,6 +14,16 @@ install(FILES ${PROJECT_BINARY_DIR}/include/ptxopt/version.h DESTINATION include
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/doc)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${PROJECT_BINARY_DIR}/share/doc/ptxopt SYMBOLIC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/ptxopt USE_SOURCE_PERMISSIONS)
+
+# The notices of the libraries that the tools link. ./dev copies them out of their packages.
+find_path(PTXOPT_NOTICES_DIR llvmdev PATH_SUFFIXES share/notices NO_CMAKE_SYSTEM_PATH
+  DOC "Holds a folder with the licence of each library that is linked in")
+if(PTXOPT_NOTICES_DIR)
+  install(DIRECTORY ${PTXOPT_NOTICES_DIR}/ DESTINATION share/doc/ptxopt-notices)
+elseif(PROJECT_IS_TOP_LEVEL)
+  install(CODE "message(WARNING \"The notices of LLVM, ANTLR and the other libraries in the tools are \"
+    \"missing. Set PTXOPT_NOTICES_DIR before you pass this installation on.\")")
+endif()
 
 # The headers for pass plugins. LLVM's come along, since no other version would do.
 set(plugin_include lib/ptxopt/plugin/include)

@@ -25,7 +25,7 @@ FLOAT64_BITS   : '0' [dD] Hex8 Hex8;
 DECIMAL_FLOAT  : (Digit+ '.' Digit* | '.' Digit+) Exponent? | Digit+ Exponent;
 INTEGER        : ('0' [xX] Hex+ | '0' [bB] [01]+ | Digit+) 'U'? | 'WARP_SZ';
 // A backslash does not escape a quote.
-STRING         : '"' ~["\n]* '"';
+STRING         : '"' ~["]* '"';
 
 SINK           : '_';
 NAME           : Name;
@@ -67,8 +67,12 @@ BAR            : '|';
 AND            : '&&';
 OR             : '||';
 
-// Debug information before PTX 2.0.
-DWARF_LINE     : '@@DWARF' ~[\r\n]*;
+// Debug information that is passed on as text: that before PTX 2.0, and the places in a compiler's
+// own IR, whose text may hold anything.
+DEBUG_TEXT     : '@@DWARF' ~[\r\n]*
+               | '.loc_intermediate' (Blank+ Digit+)+;
+IR_SOURCES     : '.nv_intermediate_source_section' Blank* '{' Blank*
+                 ('.code_block' IrBlock Blank*)* '}';
 
 BLANKS         : [ \t\r\n\f\u000B]+ -> skip;
 LINE_COMMENT   : '//' ~[\n]* -> skip;
@@ -80,6 +84,8 @@ OPEN_COMMENT   : CommentBody;
 OPEN_STRING    : '"' ~["\n]*;
 PREPROCESSOR   : '#' [a-z]+;
 
+fragment Blank        : [ \t\r\n];
+fragment IrBlock      : ~[}]*? '.source_begin' .*? '.source_end' Blank* '}';
 fragment Digit        : [0-9];
 fragment Hex          : [0-9a-fA-F];
 fragment Hex8         : Hex Hex Hex Hex Hex Hex Hex Hex;

@@ -18,7 +18,7 @@ module
   : '.version' DECIMAL_FLOAT { top().version(last()); }
     target
     (target | addressSize | file | section | pragma { top().pragma(); } | alias
-     | DWARF_LINE { top().dwarfLine(last()); } | declaration | functionTail)*
+     | (DEBUG_TEXT | IR_SOURCES) { top().debugText(last()); } | declaration | functionTail)*
     EOF { top().finish(); }
   ;
 
@@ -108,8 +108,10 @@ parameter
   ;
 
 functionDirective
-  : WORD { decls().beginDirective(last()); } (integer (',' integer)*)? { decls().endDirective(); }
+  : WORD { decls().beginDirective(last()); } (directiveValue (',' directiveValue)*)?
+    { decls().endDirective(); }
   ;
+directiveValue : integer | STRING { ops().word(last()); };
 
 // What may follow a function's head. These stand at the top level because old PTX
 // ends a declaration with nothing at all, which no LL(1) rule can tell from a `.pragma`.
@@ -133,7 +135,7 @@ statement
      | functionHead functionDirective* ';' { top().declareFunction(); })
   | loc
   | pragma { body().pragma(last()); }
-  | DWARF_LINE { body().dwarfLine(last()); }
+  | DEBUG_TEXT { body().debugText(last()); }
   | '.target' { body().begin(last()); } NAME (',' NAME)* { body().target(last()); }
   ;
 

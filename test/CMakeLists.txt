@@ -5,8 +5,9 @@ find_program(PTXOPT_FILECHECK FileCheck REQUIRED
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-# Install/plugin.test builds the example. This target only shows it to clang-tidy.
-add_library(count-calls OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/plugin/CountCalls.cpp)
+# The tests in Install/ build these plugins. This target only shows them to clang-tidy.
+add_library(count-calls OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/docs/plugin/CountCalls.cpp
+  Install/Inputs/whole-program/ListFunctions.cpp)
 target_include_directories(count-calls PRIVATE ${PROJECT_BINARY_DIR}/include)
 target_link_libraries(count-calls PRIVATE ptxoptTransforms)
 ptxopt_set_warnings(count-calls)

@@ -16,6 +16,7 @@ config.test_exec_root = os.path.join(config.ptxopt_binary_dir, "test")
 tools = os.path.join(config.ptxopt_binary_dir, "bin")
 path = os.pathsep.join([tools, os.path.dirname(config.filecheck), os.environ["PATH"]])
 config.environment["PATH"] = path
+config.environment["PTXOPT_CACHE_DIR"] = ""
 
 # A test that needs one of these says so with REQUIRES.
 for tool in [

@@ -1,6 +1,9 @@
 #include "ptxopt/Wrapper/Command/Main.h"
 #include "ptxopt/Wrapper/Command/About.h"
 #include "ptxopt/Wrapper/Launcher/Launcher.h"
+#include "ptxopt/Wrapper/Linker/Linker.h"
+
+#include "llvm/Support/Path.h"
 
 static constexpr const char *help =
     R"(OVERVIEW: runs one command of a build, with ptxopt-nvcc in place of nvcc
@@ -18,6 +21,8 @@ int main(int argc, char **argv) {
   return ptxopt::runWrapper(about.name, [&](ptxopt::DiagnosticEngine &diagnostics) {
     if (about.isAskedBy(argc, argv))
       return about.answer(argv[1], diagnostics);
+    if (llvm::StringRef name = llvm::sys::path::filename(argv[0]); name.split('.').first == "ld")
+      return ptxopt::runLinkerWrapper(name, arguments, diagnostics);
     return ptxopt::runLauncher(arguments, diagnostics);
   });
 }

@@ -149,6 +149,9 @@ Error Cubin::readRelocations(const ElfSection &table) {
   if (!target)
     return target.takeError();
   ArrayRef<ElfSymbol> symbols = symbolsOf(table.header.sh_link);
+  // nvlink of CUDA 12.0 to 12.2 names some other section there.
+  if (!symbolTables_.contains(table.header.sh_link))
+    symbols = this->symbols();
   for (const ElfRelocation &record : *records) {
     if (record.symbol >= symbols.size())
       return makeError("damaged: a relocation in '" + table.name + "' refers to symbol " +

@@ -32,6 +32,12 @@ bool PassFlags::take(StringRef word) {
   return true;
 }
 
+void PassFlags::addFromEnvironment() {
+  std::string word = ("pass=" + StringRef(std::getenv("PTXOPT_PASSES"))).str();
+  if (word != "pass=" && !llvm::is_contained(words_, word))
+    words_.push_back(word);
+}
+
 void PassFlags::continueList(StringRef element) {
   std::string &flag = words_.back();
   flag += ((StringRef(flag).contains('=') ? "," : "=") + element).str();

@@ -16,6 +16,8 @@ public:
 
   /// Takes `word` if it is one of the flags.
   bool take(StringRef word);
+  /// Adds the passes of $PTXOPT_PASSES.
+  void addFromEnvironment();
   /// Whether the last word offered was a flag that takes a list. nvcc splits lists at their commas.
   bool isInList() const { return isInList_; }
   void continueList(StringRef element);

@@ -46,6 +46,12 @@ static StringRef wordsFor(Action action) {
     return "wait until the host side can be read";
   case Action::CompileBothSidesAgain:
     return "compile the host side to read it, and the device side with all that the host names";
+  case Action::LabelHostSide:
+    return "label the lambdas and local classes";
+  case Action::CompileBothSidesAgainIfNeeded:
+    return "if the unit may use pointers, compile both sides again to see what the host names";
+  case Action::ReadHostObject:
+    return "read the object, and compile the device side again if it lacks what the host may name";
   case Action::RunPasses:
     return "run the passes on the unit";
   case Action::Assemble:
@@ -53,6 +59,7 @@ static StringRef wordsFor(Action action) {
   case Action::Pack:
     return "make the fat binary";
   case Action::RecordUnit:
+  case Action::RecordUnitInObject:
     return "add the unit's record, for the link";
   case Action::CompileHostSide:
     return "compile the host side";
@@ -90,36 +97,53 @@ static void add(BuildPlan &plan, Phase phase, std::initializer_list<Action> acti
     plan.steps.push_back({phase, action});
 }
 
+static void planHostCompile(BuildPlan &plan, const Pipeline &pipeline) {
+  using enum Action;
+  const PassNeeds &needs = pipeline.needs();
+  for (Phase phase : {Phase::Cicc, Phase::Ptxas, Phase::Fatbinary})
+    add(plan, phase, {Postpone});
+  // Labels may change the object, which a mere report must not.
+  if (pipeline.mayChangeModule())
+    add(plan, Phase::HostCompile, {LabelHostSide});
+  // The host's addresses matter only at the link, so the unit's own code need not wait for them.
+  if (needs.hostAddresses && !needs.hostSide)
+    add(plan, Phase::HostCompile,
+        {RunPasses, Assemble, Pack, CompileHostSide, ReadHostObject, RecordUnitInObject});
+  else
+    add(plan, Phase::HostCompile,
+        {needs.hostSide ? CompileBothSidesAgain : CompileBothSidesAgainIfNeeded, RunPasses,
+         Assemble, Pack, RecordUnit, CompileHostSide});
+}
+
 static void planCompilation(BuildPlan &plan, const Pipeline &pipeline,
                             const BuildRequest &request) {
   using enum Action;
   const PassNeeds &needs = pipeline.needs();
-  bool waitsForHost = needs.hostSide && request.compilesHostCode;
-  bool namesUnit = needs.realAddresses && request.isRelocatable;
+  bool waitsForHost =
+      (needs.hostSide || needs.hostPointers || needs.hostAddresses) && request.compilesHostCode;
+  bool namesUnit = needs.realAddresses && plan.hasDeviceLink;
   if (namesUnit)
     add(plan, Phase::Cudafe, {NameUnit});
-  // It is run again with labels for the lambdas, which a mere report must not add.
-  if (namesUnit || (waitsForHost && pipeline.mayChangeModule()))
+  if (namesUnit || waitsForHost)
     add(plan, Phase::Cudafe, {ExtractHostSide});
   add(plan, Phase::Cicc, {needs.realAddresses ? CompileKeepingFunctions : CompileDeviceSide});
+  if (waitsForHost)
+    return planHostCompile(plan, pipeline);
 
-  if (waitsForHost) {
-    for (Phase phase : {Phase::Cicc, Phase::Ptxas, Phase::Fatbinary})
-      add(plan, phase, {Postpone});
-    add(plan, Phase::HostCompile,
-        {CompileBothSidesAgain, RunPasses, Assemble, Pack, RecordUnit, CompileHostSide});
-    return;
-  }
   add(plan, Phase::Cicc, {RunPasses});
   add(plan, Phase::Ptxas, {Assemble});
   add(plan, Phase::Fatbinary, {Pack});
-  if (request.isRelocatable || needs.otherUnits)
+  if (plan.isRelocatable || needs.otherUnits)
     add(plan, Phase::Fatbinary, {RecordUnit});
 }
 
 BuildPlan planBuild(const Pipeline &pipeline, const BuildRequest &request) {
   using enum Action;
   BuildPlan plan;
+  plan.hasDeviceLink = request.isRelocatable || request.isExtensible;
+  // Only the functions of relocatable code have real addresses.
+  plan.isRelocatable =
+      request.isRelocatable || (request.isExtensible && pipeline.needs().realAddresses);
   if (pipeline.needs().realAddresses && (request.compilesHostCode || !request.compilesDeviceCode))
     add(plan, Phase::BeforeNvcc, {IncludeUnitHeader});
   if (!pipeline.empty() && request.compilesDeviceCode) {
@@ -137,18 +161,25 @@ BuildPlan planBuild(const Pipeline &pipeline, const BuildRequest &request) {
   return plan;
 }
 
-DeviceLinkRewrite planDeviceLink(const Pipeline &pipeline) {
+BuildPlan planHostLink() { return planBuild({}, {.linksHostCode = true, .linksUnits = true}); }
+
+DeviceLinkPlan planDeviceLink(const Pipeline &pipeline, bool isLto) {
+  using enum DeviceLinkPlan::When;
   const PassNeeds &needs = pipeline.needs();
-  // These have done their work in each unit, or will do it at the host link.
-  if (needs.hostAddresses || needs.checkedCalls)
-    return DeviceLinkRewrite::Never;
+  if (isLto && pipeline.mayChangeModule())
+    return {needs.hostAddresses ? UnlessPointersAreUsed : Always};
+  if (needs.hostAddresses)
+    return {Never};
+  // The checks were made with each unit's host side, which the link lacks.
+  if (needs.checkedCalls)
+    return {IfKernelsOutgrowBlocks, /*runsPasses=*/false};
   if (llvm::any_of(pipeline.steps(), [](const Pipeline::Step &step) {
         return step.info->needs.closedWorld && !step.info->needs.directCalls;
       }))
-    return DeviceLinkRewrite::Always;
+    return {Always};
   if (needs.closedWorld)
-    return DeviceLinkRewrite::IfCallsAreIndirect;
-  return needs.realAddresses ? DeviceLinkRewrite::IfKernelsOutgrowBlocks : DeviceLinkRewrite::Never;
+    return {IfCallsAreIndirect};
+  return {needs.realAddresses ? IfKernelsOutgrowBlocks : Never};
 }
 
 bool checksOtherUnits(const Pipeline &pipeline, bool isRelocatable) {

@@ -30,12 +30,17 @@ enum class Action : uint8_t {
   CompileKeepingFunctions,
   /// The tool's work is left to the HostCompile phase.
   Postpone,
+  LabelHostSide,
   CompileBothSidesAgain,
+  CompileBothSidesAgainIfNeeded,
   RunPasses,
   Assemble,
   Pack,
   RecordUnit,
   CompileHostSide,
+  /// These two follow CompileHostSide, and spare a second compilation of the host side.
+  ReadHostObject,
+  RecordUnitInObject,
   LinkDeviceCode,
   RewriteLinkedUnits,
   FinishLinkedCubin,
@@ -59,6 +64,8 @@ struct BuildRequest {
   /// Whether the device code goes into a host object.
   bool compilesHostCode = false;
   bool isRelocatable = false;
+  /// With `-ewp`, a whole program still goes through the device link.
+  bool isExtensible = false;
   bool hasPtxInputs = false;
   bool linksDeviceCode = false, linksHostCode = false;
   /// Whether some input of the link was compiled with passes that have work left to do.
@@ -68,6 +75,8 @@ struct BuildRequest {
 struct BuildPlan {
   /// In the order in which they run. In a phase with none, nvcc's own tool runs.
   std::vector<BuildStep> steps;
+  /// Whether units are assembled as `ptxas -c` does, and whether a device link registers them.
+  bool isRelocatable = false, hasDeviceLink = false;
 
   bool has(Phase phase) const;
   bool has(Phase phase, Action action) const;
@@ -77,18 +86,30 @@ struct BuildPlan {
 
 BuildPlan planBuild(const Pipeline &pipeline, const BuildRequest &request);
 
+/// For a link that nvcc has no part in.
+BuildPlan planHostLink();
+
 // The passes of a link are those of its units, so the rest is decided once they have been read.
 
-/// When a device link builds its units anew, from their linked PTX.
-enum class DeviceLinkRewrite : uint8_t {
-  Never,
-  /// Only a link tells how many registers a kernel takes with its callees in other units.
-  IfKernelsOutgrowBlocks,
-  IfCallsAreIndirect,
-  Always,
+/// How a device link builds its units anew, from their linked PTX.
+struct DeviceLinkPlan {
+  enum class When : uint8_t {
+    Never,
+    /// Only a link tells how many registers a kernel takes with its callees in other units.
+    IfKernelsOutgrowBlocks,
+    IfCallsAreIndirect,
+    /// Otherwise the final link builds them anew.
+    UnlessPointersAreUsed,
+    Always,
+  };
+
+  When when = When::Never;
+  /// If not, it takes the units as their passes left them, and only keeps them to their limits.
+  bool runsPasses = true;
 };
 
-DeviceLinkRewrite planDeviceLink(const Pipeline &pipeline);
+/// With `isLto` nvlink compiles the units' LTO IR, which no pass has seen.
+DeviceLinkPlan planDeviceLink(const Pipeline &pipeline, bool isLto);
 
 /// Whether the final link calls Pass::checkProgram for a unit with this pipeline.
 bool checksOtherUnits(const Pipeline &pipeline, bool isRelocatable);

@@ -7,8 +7,10 @@ ptxopt_add_layer(Host
     Match/EntityKeys.cpp
     Match/HostFacts.cpp
     Match/VtableLayouts.cpp
+    Match/WantedFunctions.cpp
     Source/Definitions.cpp
     Source/DeviceClasses.cpp
+    Source/DeviceSurface.cpp
     Source/Labels.cpp
     Source/SourceEdits.cpp
     Source/SourceTokens.cpp

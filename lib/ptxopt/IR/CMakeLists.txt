@@ -8,6 +8,7 @@ ptxopt_add_layer(IR
     DeclarationOrder.cpp
     Function.cpp
     Instruction.cpp
+    Intrinsics.cpp
     Module.cpp
     Operand.cpp
     Printer.cpp

@@ -1,5 +1,6 @@
 #include "ptxopt/IR/Printer.h"
 
+#include "ptxopt/IR/Intrinsics.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/IR/SyntaxWriter.h"
 
@@ -68,6 +69,8 @@ private:
   }
 
   void printFunction(const Function &function, bool isDefinition) {
+    if (isImplicitlyDeclared(function))
+      return;
     const Signature &signature = function.signature;
     if (function.linkage != Linkage::Internal)
       os_ << spelling(function.linkage) << ' ';

@@ -1,6 +1,7 @@
 #include "ptxopt/IR/Verifier.h"
 
 #include "ptxopt/IR/CallSite.h"
+#include "ptxopt/IR/Intrinsics.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Diagnostics.h"
 
@@ -304,6 +305,8 @@ private:
       return llvm::all_of(list->targets, [&](const Operand &target) {
         return checkArity(call, *target.symbol(), target.plain<Function>()->signature);
       });
+    if (call.directCallee() && isImplicitlyDeclared(*call.directCallee()))
+      return true;
     const Signature *signature = call.signature();
     return !signature ||
            checkArity(call, call.targets ? *call.targets : *call.callee.symbol(), *signature);

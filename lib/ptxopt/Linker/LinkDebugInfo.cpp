@@ -12,7 +12,15 @@ namespace {
 
 bool describesSymbols(const Item &item) {
   return (item.kind == Item::Kind::Section && item.section->name != debugStringSection) ||
-         (item.kind == Item::Kind::Directive && item.directive->name.starts_with("@@"));
+         (item.kind == Item::Kind::Directive &&
+          (item.directive->name.starts_with("@@") ||
+           item.directive->name.starts_with(".nv_intermediate_source_section")));
+}
+
+/// Its file number is text, and so cannot follow the file.
+bool isPlaceInIr(const Instruction &statement) {
+  return statement.marker() == Marker::Verbatim &&
+         statement.operand(0).text().starts_with(".loc_intermediate");
 }
 
 bool isDebugInfo(const Item &item) {
@@ -44,8 +52,11 @@ public:
 
     for (Function *function : input.definedFunctions())
       for (BasicBlock &block : *function)
-        for (Instruction &statement : block)
+        for (Instruction &statement : llvm::make_early_inc_range(block)) {
           statement.setOrigin(translate(statement.loc()), statement.sourceOffset());
+          if (isPlaceInIr(statement))
+            statement.erase();
+        }
     return dropped;
   }
 
@@ -143,7 +154,7 @@ void dropLineInformation(Module &module) {
     for (BasicBlock &block : *function)
       for (Instruction &statement : llvm::make_early_inc_range(block)) {
         statement.setOrigin(nullptr, statement.sourceOffset());
-        if (statement.marker() == Marker::Loc)
+        if (statement.marker() == Marker::Loc || link::isPlaceInIr(statement))
           statement.erase();
       }
 }

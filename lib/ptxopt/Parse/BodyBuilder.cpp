@@ -1,5 +1,6 @@
 #include "ptxopt/Parse/BodyBuilder.h"
 
+#include "ptxopt/IR/Intrinsics.h"
 #include "ptxopt/Parse/Parser.h"
 
 namespace ptxopt::parse {
@@ -23,6 +24,9 @@ void BodyBuilder::resolveLabels(Instruction &statement) {
       return;
     if (BasicBlock *label = scopes_.findLabel(*name))
       return operand.setSymbol(label);
+    if (statement.is(Opcode::Call))
+      if (Function *function = declareImplicitly(module_, name->name()))
+        return operand.setSymbol(function);
     // A later ISA may have special registers that the table lacks.
     if (module_.version > describedPtxVersion && name->name().starts_with("%") &&
         !statement.isMarker() && !statement.isTerminator())
@@ -188,7 +192,7 @@ void BodyBuilder::pragma(const Token &end) {
   operands_.clear();
 }
 
-void BodyBuilder::dwarfLine(const Token &line) {
+void BodyBuilder::debugText(const Token &line) {
   appendMarker(Marker::Verbatim, Operand::word(line.text), line.text.begin());
 }
 

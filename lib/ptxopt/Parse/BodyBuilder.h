@@ -36,7 +36,7 @@ public:
   void closeScope(const Token &brace);
   void addVariables();
   void pragma(const Token &end);
-  void dwarfLine(const Token &line);
+  void debugText(const Token &line);
   void target(const Token &end);
   void keyword(const Token &token, StringRef expected);
   void loc();

@@ -49,7 +49,7 @@ void ModuleBuilder::pragma() {
   declarations.endDirective();
 }
 
-void ModuleBuilder::dwarfLine(const Token &line) { addDirective(line.text); }
+void ModuleBuilder::debugText(const Token &line) { addDirective(line.text); }
 
 void ModuleBuilder::alias() {
   closeFunction();

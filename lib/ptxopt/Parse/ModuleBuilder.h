@@ -23,7 +23,7 @@ public:
   void file();
   void pragma();
   void alias();
-  void dwarfLine(const Token &line);
+  void debugText(const Token &line);
   void addVariables();
 
   /// Ends the open function, and starts a declaration.

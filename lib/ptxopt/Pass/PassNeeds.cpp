@@ -6,9 +6,9 @@ namespace ptxopt {
 
 void PassNeeds::merge(const PassNeeds &other) {
   for (bool PassNeeds::*need :
-       {&PassNeeds::hostSide, &PassNeeds::closedWorld, &PassNeeds::realAddresses,
-        &PassNeeds::hostAddresses, &PassNeeds::otherUnits, &PassNeeds::checkedCalls,
-        &PassNeeds::directCalls, &PassNeeds::flatRecursion})
+       {&PassNeeds::hostSide, &PassNeeds::hostPointers, &PassNeeds::closedWorld,
+        &PassNeeds::realAddresses, &PassNeeds::hostAddresses, &PassNeeds::otherUnits,
+        &PassNeeds::checkedCalls, &PassNeeds::directCalls, &PassNeeds::flatRecursion})
     this->*need |= other.*need;
 }
 

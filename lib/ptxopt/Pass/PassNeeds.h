@@ -10,6 +10,9 @@ namespace ptxopt {
 struct PassNeeds {
   /// It reads World::host. A unit's passes then wait until its host side has been compiled.
   bool hostSide = false;
+  /// The same, but only to see whether the host hands out device functions and objects. World::host
+  /// is empty if the unit shows no sign of that, or if another pass needs `hostAddresses`.
+  bool hostPointers = false;
   /// It does more if it sees the whole program. Under -rdc the device link then joins the units'
   /// PTX, and runs the pipeline on that.
   bool closedWorld = false;

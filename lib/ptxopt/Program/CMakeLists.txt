@@ -19,6 +19,7 @@ ptxopt_add_layer(Program
     Units/KeptFunctions.cpp
     Units/LinkInputs.cpp
     Units/LinkOptions.cpp
+    Units/RecordSections.cpp
     Units/RecordVersion1.cpp
     Units/UnitRecord.cpp
   USES Driver Host Linker)

@@ -27,3 +27,9 @@ foreach(header IN LISTS headers)
 endforeach()
 install(FILES ${headers} DESTINATION include/ptxopt)
 install(TARGETS ptxopt-runtime ARCHIVE DESTINATION lib)
+
+# A folder with nothing else in it, which ptxopt-nvcc puts on the include path.
+set(apart ${PROJECT_BINARY_DIR}/lib/ptxopt/runtime)
+file(MAKE_DIRECTORY ${apart}/include)
+file(CREATE_LINK ../../../../include/ptxopt ${apart}/include/ptxopt SYMBOLIC)
+install(DIRECTORY ${apart} DESTINATION lib/ptxopt)

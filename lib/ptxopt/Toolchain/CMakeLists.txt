@@ -1,5 +1,6 @@
 ptxopt_add_layer(Toolchain
   SOURCES
+    DiskCache.cpp
     Exec.cpp
     Folding.cpp
     Interrupts.cpp

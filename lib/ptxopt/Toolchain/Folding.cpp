@@ -20,14 +20,10 @@ Command compilerWithoutFolding(Command compiler, const Command &frontEnd) {
   return compiler;
 }
 
-void preventFolding(ArrayRef<std::string> given, std::vector<std::string> &arguments) {
-  auto folds = [](StringRef option) {
+bool asksForFolding(ArrayRef<std::string> linkerOptions) {
+  return llvm::any_of(linkerOptions, [](StringRef option) {
     return option.starts_with("-") && option.ltrim('-').split('=').first == "icf";
-  };
-  // A linker that cannot fold does not know the option either.
-  if (llvm::any_of(given,
-                   [&](StringRef word) { return llvm::any_of(llvm::split(word, ','), folds); }))
-    arguments.emplace_back("-Wl,--icf=none");
+  });
 }
 
 } // namespace ptxopt

@@ -11,7 +11,9 @@ namespace ptxopt {
 /// `frontEnd` is a command of cicc for the same unit, which tells what the compiler is.
 Command compilerWithoutFolding(Command compiler, const Command &frontEnd);
 
-/// Adds to `arguments` what undoes any folding that a link's `given` arguments ask for.
-void preventFolding(ArrayRef<std::string> given, std::vector<std::string> &arguments);
+bool asksForFolding(ArrayRef<std::string> linkerOptions);
+
+/// Undoes that. A linker that cannot fold does not know this option either.
+inline constexpr llvm::StringLiteral noFoldingOption = "--icf=none";
 
 } // namespace ptxopt

@@ -47,6 +47,11 @@ private:
 
 } // namespace
 
+void Command::prependToPath(const char *variable, const Twine &directory) {
+  StringRef others = std::getenv(variable);
+  environment.emplace_back(variable, (directory + (others.empty() ? "" : ":") + others).str());
+}
+
 static std::vector<std::string> environmentOf(const Command &command) {
   std::vector<std::string> variables;
   for (char **variable = environ; *variable; ++variable)

@@ -6,6 +6,7 @@
 
 #include "ptxopt/Support/LLVM.h"
 
+#include "llvm/ADT/Twine.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -22,6 +23,9 @@ struct Command {
   std::vector<std::pair<std::string, std::string>> environment = {};
   /// Collect the output. Otherwise the child writes to this program's streams.
   bool capture = false;
+
+  /// Sets a variable that lists directories, as PATH does, with one more at the front.
+  void prependToPath(const char *variable, const Twine &directory);
 };
 
 struct ProcessResult {

@@ -22,7 +22,7 @@ static std::string realPath(const Twine &file) {
   return fs::real_path(file, real) ? file.str() : std::string(real);
 }
 
-static bool isStandIn(const std::string &file) {
+bool isStandIn(const std::string &file) {
   std::string real = realPath(file);
   StringRef name = path::filename(real);
   return name.starts_with("ptxopt") || name == "ccache" || name == "sccache" ||

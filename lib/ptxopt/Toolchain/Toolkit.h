@@ -38,6 +38,9 @@ private:
   std::string root_;
 };
 
+/// Whether the program is one of ptxopt's drop-ins, or a compiler cache that would call them.
+bool isStandIn(const std::string &file);
+
 /// The directory of the real nvcc and its profile. `nvcc` may be a link, or a script that runs it.
 Expected<std::string> findNvccHome(const std::string &nvcc);
 

@@ -75,6 +75,7 @@ ptxopt_add_layer(Transforms
     Utils/SharedMemoryBudget.cpp
     Utils/SmallFrames.cpp
     Utils/Stop.cpp
+    Utils/Version.cpp
     Utils/Versioning.cpp
     Utils/VersioningPolicy.cpp
   USES Analysis)

@@ -7,6 +7,7 @@ ptxopt_add_layer(Wrapper
     Command/NvccCommand.cpp
     Command/PtxasCommand.cpp
     Launcher/Launcher.cpp
+    Linker/Linker.cpp
     Nvcc/Nvcc.cpp
     Ptxas/Ptxas.cpp
     Steps/Compile/AssembleStep.cpp

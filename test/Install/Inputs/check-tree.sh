@@ -27,6 +27,8 @@ for tool in "$prefix"/bin/*; do
   run "$name" --help | grep -E "^  $name "
   grep -F ".SH OPTIONS" "$prefix/share/man/man1/$name.1"
 done
+grep -rq "LLVM Exceptions" "$prefix/share/doc/ptxopt-notices/llvmdev"
+[ "$(find "$prefix/share/doc/ptxopt-notices" -type f | wc -l)" -ge 6 ]
 [ -f "$prefix/share/bash-completion/completions/ptxopt" ]
 
 run nvcc -arch=sm_90 -ptx "$inputs/addresses.cu" -o in.ptx

@@ -9,6 +9,7 @@
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Support/Text.h"
+#include "ptxopt/Toolchain/DiskCache.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
@@ -43,6 +44,17 @@ static void defineExternalVariables(Module &module) {
   for (Variable *variable : module.variables())
     if (variable->linkage == Linkage::Extern && variable->size())
       variable->linkage = Linkage::Visible;
+}
+
+/// ptxas spills registers to shared memory only in a whole program, and refuses to be asked
+/// elsewhere.
+static void dropSpillingPragmas(Module &module) {
+  for (Function *function : module.definedFunctions())
+    for (BasicBlock &block : *function)
+      for (Instruction &statement : llvm::make_early_inc_range(block))
+        if (statement.marker() == Marker::Pragma &&
+            llvm::is_contained(statement.operands(), Operand::word("\"enable_smem_spilling\"")))
+          statement.erase();
 }
 
 static bool callsItself(Function *function) {
@@ -132,9 +144,7 @@ private:
       arguments.emplace_back("-c");
     if (registerCeiling_)
       arguments.push_back("--device-function-maxrregcount=" + std::to_string(*registerCeiling_));
-    arguments.insert(arguments.end(),
-                     {*input, "-o", directory_.pathOf(links_ ? unitFile : cubinFile)});
-    Expected<std::string> log = options_.toolkit.run("ptxas", std::move(arguments));
+    Expected<std::string> log = runPtxas(std::move(arguments), text, *input);
     if (!log)
       return log.takeError();
     if (links_) {
@@ -152,10 +162,37 @@ private:
     return assembled;
   }
 
+  /// `input` is the file that holds `text`.
+  Expected<std::string> runPtxas(std::vector<std::string> arguments, StringRef text,
+                                 const std::string &input) const {
+    StringRef output = links_ ? unitFile : cubinFile;
+    std::string key = llvm::join(arguments, "\n");
+    arguments.insert(arguments.end(), {input, "-o", directory_.pathOf(output)});
+    if (!options_.lastingCache)
+      return options_.toolkit.run("ptxas", std::move(arguments));
+
+    // ptxas may be a script that runs another, so it is asked which it is.
+    Expected<std::string> version = options_.toolkit.run("ptxas", {"--version"});
+    if (!version)
+      return version;
+    key += *version + text.str();
+    if (std::optional<std::string> known = options_.lastingCache->recall(key)) {
+      auto [log, cubin] = StringRef(*known).split('\0');
+      if (Error error = directory_.write(output, cubin).takeError())
+        return error;
+      return log.str();
+    }
+    Expected<std::string> log = options_.toolkit.run("ptxas", std::move(arguments));
+    if (auto cubin = llvm::MemoryBuffer::getFile(directory_.pathOf(output)); log && cubin)
+      options_.lastingCache->remember(key, withoutTemporaryNames(*log) + '\0' +
+                                               (*cubin)->getBuffer().str());
+    return log;
+  }
+
   std::string textToAssemble() const {
-    bool hasSelfCallers = (links_ || isRelocatable(options_.ptxasOptions)) &&
-                          llvm::any_of(module_.definedFunctions(), callsItself);
-    if (!links_ && !registerCeiling_ && !hasSelfCallers)
+    bool isApart = links_ || isRelocatable(options_.ptxasOptions);
+    bool hasSelfCallers = isApart && llvm::any_of(module_.definedFunctions(), callsItself);
+    if (!isApart && !registerCeiling_)
       return printModule(module_);
     // These changes are not for the PTX that the caller keeps, so they go into a copy.
     std::unique_ptr<Module> copy = cloneModule(module_);
@@ -165,6 +202,8 @@ private:
       takeAddressesOfSelfCallers(*copy);
     if (links_)
       defineExternalVariables(*copy);
+    if (isApart)
+      dropSpillingPragmas(*copy);
     return printModule(*copy);
   }
 

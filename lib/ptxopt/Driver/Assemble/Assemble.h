@@ -12,6 +12,8 @@
 
 namespace ptxopt {
 
+class DiskCache;
+
 class Module;
 
 struct AssembleOptions {
@@ -27,6 +29,8 @@ struct AssembleOptions {
   bool links = false;
   /// Where results are kept, so that what was measured need not be assembled again. May be empty.
   std::string cacheDirectory = {};
+  /// If not null: keeps what ptxas makes for later builds.
+  const DiskCache *lastingCache = nullptr;
 };
 
 struct Assembled {

@@ -244,12 +244,18 @@ Expected<RewrittenPtx> rewriteWithinBudget(std::unique_ptr<Module> module, Modul
   Expected<bool> changed = runPipeline(options.pipeline, *module, options, diagnostics);
   if (!changed)
     return changed.takeError();
-  if (*changed)
-    if (Error error = BudgetKeeper(std::move(module), remake, makeStock, options, diagnostics)
-                          .run()
-                          .moveInto(module))
-      return error;
-  return RewrittenPtx{std::move(module), *changed};
+  if (!*changed)
+    return RewrittenPtx{std::move(module), false};
+  return holdToBudget(std::move(module), remake, makeStock, options, diagnostics);
+}
+
+Expected<RewrittenPtx> holdToBudget(std::unique_ptr<Module> module, ModuleMaker remake,
+                                    ModuleMaker makeStock, const RewriteOptions &options,
+                                    DiagnosticEngine &diagnostics) {
+  auto kept = BudgetKeeper(std::move(module), remake, makeStock, options, diagnostics).run();
+  if (!kept)
+    return kept.takeError();
+  return RewrittenPtx{std::move(*kept), true};
 }
 
 Error setMaxBlockSize(BudgetOptions &options, StringRef text) {

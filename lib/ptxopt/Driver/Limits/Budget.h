@@ -22,6 +22,11 @@ Expected<RewrittenPtx> rewriteWithinBudget(std::unique_ptr<Module> module, Modul
                                            ModuleMaker makeStock, const RewriteOptions &options,
                                            DiagnosticEngine &diagnostics);
 
+/// The part of that which follows the passes.
+Expected<RewrittenPtx> holdToBudget(std::unique_ptr<Module> module, ModuleMaker remake,
+                                    ModuleMaker makeStock, const RewriteOptions &options,
+                                    DiagnosticEngine &diagnostics);
+
 /// A UsageError unless the user's `text` is the size of a block.
 Error setMaxBlockSize(BudgetOptions &options, StringRef text);
 

@@ -53,7 +53,7 @@ public:
         continue;
       // Two variants of a destructor may be one function. Vtables hold the first.
       const ElfSymbol *&known = byPlace_[{symbol.section, symbol.record.st_value}];
-      if (!known || isBaseDestructor(known->name))
+      if (!known || isBaseDestructor(known->name) || known->name.contains(".localalias"))
         known = &symbol;
     }
   }

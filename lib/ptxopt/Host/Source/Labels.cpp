@@ -4,7 +4,9 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
 #include <set>
@@ -12,6 +14,12 @@
 namespace ptxopt {
 
 namespace {
+
+/// Unlike its path, this is the same wherever the sources are built.
+std::string digestOfFile(const std::string &path) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  return file ? llvm::utohexstr(llvm::xxh3_64bits((*file)->getBuffer())) : path;
+}
 
 /// A definition that needs a label.
 struct Entity : Definition {
@@ -74,14 +82,17 @@ public:
   }
 
   void chooseLabels() {
+    llvm::StringMap<std::string> digests;
     for (const auto &[place, runs] : lines) {
+      std::string &file = digests[place.first];
+      if (file.empty())
+        file = digestOfFile(place.first);
       unsigned number = 0;
       for (auto [begin, end] : runs)
         for (auto at = entities_.lower_bound(begin); at != entities_.lower_bound(end); ++at) {
           Entity &entity = at->second;
           std::string identity =
-              (place.first + ":" + Twine(place.second) + ":" + Twine(number++) + textOf(entity))
-                  .str();
+              (file + ":" + Twine(place.second) + ":" + Twine(number++) + textOf(entity)).str();
           entity.label = entity.prefix.str() + llvm::utohexstr(llvm::xxh3_64bits(identity));
         }
     }

@@ -1,6 +1,7 @@
 #include "ptxopt/Host/Source/SourceEdits.h"
 
 #include "ptxopt/Host/Source/DeviceClasses.h"
+#include "ptxopt/Host/Source/DeviceSurface.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -76,12 +77,20 @@ bool SourceEditor::isGivenUp(size_t token) const {
   });
 }
 
+bool SourceEditor::isMarked(const Definition &function, const SourceEdits &edits) const {
+  if (!edits.keepFunctions || givenUp_.contains(&function))
+    return false;
+  if (!tokens_[function.start].isInSystemHeader)
+    return true;
+  return edits.inSystemHeaders && (!systemTemplates_ || systemTemplates_->contains(function.name) ||
+                                   !isInTemplate(tokens_, function));
+}
+
 std::string SourceEditor::edit(const SourceEdits &edits) const {
   Insertions insertions;
   std::string prologue;
   for (const Definition &function : functions_)
-    if (edits.keepFunctions && !givenUp_.contains(&function) &&
-        (edits.inSystemHeaders || !tokens_[function.start].isInSystemHeader))
+    if (isMarked(function, edits))
       insertions.emplace(tokens_.at(function.start + 3).end(), ",used");
   if (edits.keepLambdas) {
     size_t before = insertions.size();

@@ -6,6 +6,8 @@
 
 #include "ptxopt/Host/Source/Definitions.h"
 
+#include "llvm/ADT/StringSet.h"
+
 #include <set>
 
 namespace ptxopt {
@@ -41,6 +43,10 @@ public:
       : tokens_(tokens), labels_(std::move(labels)),
         classesThatDiffer_(std::move(classesThatDiffer)), functions_(findDeviceFunctions(tokens)) {}
 
+  /// Of the templates in system headers, marks only those with these names. A library has
+  /// thousands.
+  void markOnlySystemTemplates(llvm::StringSet<> names) { systemTemplates_ = std::move(names); }
+
   std::string edit(const SourceEdits &edits) const;
 
   /// Stops marking the functions that hold these files and lines. If none of them is marked, it
@@ -50,12 +56,14 @@ public:
 private:
   void editClasses(const SourceEdits &edits, Insertions &insertions) const;
   bool isGivenUp(size_t token) const;
+  bool isMarked(const Definition &function, const SourceEdits &edits) const;
 
   const SourceTokens &tokens_;
   Insertions labels_;
   std::set<std::string> classesThatDiffer_;
   std::vector<Definition> functions_;
   std::set<const Definition *> givenUp_;
+  std::optional<llvm::StringSet<>> systemTemplates_;
 };
 
 } // namespace ptxopt

@@ -5,6 +5,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 namespace ptxopt {
 
@@ -47,9 +48,6 @@ private:
     if (text.consumeInteger(10, line) || !text.consume_front(" \""))
       return;
     auto [file, flags] = text.rsplit('"');
-    // nvcc includes this header before all others.
-    if (toolkit_.empty() && file.ends_with("/cuda_runtime.h"))
-      toolkit_ = file.take_front(file.rfind('/') + 1);
     // A macro of a system header that is used in the user's file is marked as well.
     if (file != file_) {
       isSystem_ = flags.contains('3');
@@ -59,15 +57,17 @@ private:
     line_ = line;
   }
 
-  /// `-isystem` may name the toolkit by another path.
-  bool isInToolkit(StringRef file) {
-    if (toolkit_.empty())
+  /// There may be several toolkits on the include path, and a cuda_runtime.h that is in none.
+  bool isInToolkit(StringRef path) {
+    StringRef directory = llvm::sys::path::parent_path(path);
+    if (directory.empty())
       return false;
-    auto [known, isNew] = isInToolkit_.try_emplace(file);
-    if (isNew)
-      known->second = file.starts_with(toolkit_) ||
-                      (isSystem_ && realPath(file).starts_with(realPath(toolkit_) + "/"));
-    return known->second;
+    if (auto known = isInToolkit_.find(directory); known != isInToolkit_.end())
+      return known->second;
+    // What comes before a `..` does not hold what comes after it.
+    bool isInside = llvm::sys::fs::exists(directory + "/crt/host_defines.h") ||
+                    (!directory.ends_with("/..") && isInToolkit(directory));
+    return isInToolkit_[directory] = isInside;
   }
 
   void readLine() {
@@ -100,7 +100,7 @@ private:
     return std::max<size_t>(word.size(), 1);
   }
 
-  StringRef rest_, file_, toolkit_;
+  StringRef rest_, file_;
   llvm::StringMap<bool> isInToolkit_;
   unsigned line_ = 1;
   bool isSystem_ = false, isRead_ = true;

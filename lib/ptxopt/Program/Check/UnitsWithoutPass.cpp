@@ -9,6 +9,7 @@
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
+#include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 
 #include "llvm/ADT/DenseSet.h"
@@ -32,7 +33,7 @@ static bool isInToolkit(StringRef file) {
 /// The PTX of each whole-program unit in the object that lacks the pass.
 static Expected<std::vector<std::string>> ptxWithoutPass(const ElfFile &object, StringRef name) {
   std::vector<std::string> texts;
-  auto records = UnitRecord::readAll(object, name);
+  auto records = readUnitRecords(object, name);
   if (!records)
     return records.takeError();
   for (UnitRecord &record : *records)

@@ -8,6 +8,7 @@
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Join/JointModule.h"
 #include "ptxopt/Support/Jobs.h"
+#include "ptxopt/Toolchain/DiskCache.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Toolchain/Trace.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
@@ -164,7 +165,8 @@ private:
       debugFlag.removeFrom(ptxasOptions);
     return {.ptxasOptions = std::move(ptxasOptions),
             .linksDeviceRuntime = linksDeviceRuntime(module),
-            .cacheDirectory = cacheDirectory_};
+            .cacheDirectory = cacheDirectory_,
+            .lastingCache = lastingCache_ ? &*lastingCache_ : nullptr};
   }
 
   /// A linker that folds identical code gives the stubs of all device functions one address.
@@ -340,6 +342,8 @@ private:
   const LinkedProgram &program_;
   const JoinPlan &plan_;
   std::string cacheDirectory_;
+  /// An edit to one file changes the code of few units.
+  std::optional<DiskCache> lastingCache_ = DiskCache::open();
   raw_ostream &log_;
   DiagnosticEngine &diagnostics_;
   /// The symbol of the device runtime's fat binary, if a device link took that in.

@@ -1,8 +1,9 @@
 #include "ptxopt/Program/Units/LinkInputs.h"
 
 #include "ptxopt/Binary/Archive.h"
-#include "ptxopt/Program/Units/UnitRecord.h"
+#include "ptxopt/Program/Units/RecordSections.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -11,9 +12,16 @@ namespace ptxopt {
 std::vector<std::string> resolveLinkInputs(std::vector<std::string> files,
                                            ArrayRef<std::string> libraries,
                                            ArrayRef<std::string> directories) {
+  std::vector<std::string> searched = directories.vec();
+  for (StringRef directory : llvm::split(StringRef(std::getenv("LIBRARY_PATH")), ':'))
+    if (!directory.empty())
+      searched.push_back(directory.str());
+  // Linkers search these by themselves.
+  searched.insert(searched.end(), {"/usr/local/lib64", "/usr/local/lib", "/usr/lib64", "/usr/lib"});
+
   for (StringRef library : libraries) {
     std::string name = library.consume_front(":") ? library.str() : ("lib" + library + ".a").str();
-    for (StringRef directory : directories)
+    for (StringRef directory : searched)
       if (std::string file = (directory + "/" + name).str(); llvm::sys::fs::exists(file)) {
         files.push_back(file);
         break;
@@ -52,7 +60,7 @@ bool mayHoldUnits(ArrayRef<std::string> files) {
   return llvm::any_of(files, [](StringRef path) {
     bool found = false;
     Error error = forEachObject(path, [&](const ElfFile &object, StringRef) {
-      found |= object.findSection(UnitRecord::sectionName) != nullptr;
+      found |= hasRecords(object);
       return Error::success();
     });
     return (llvm::errorToBool(std::move(error)) && path.ends_with(".a")) || found;

@@ -8,7 +8,8 @@
 
 namespace ptxopt {
 
-/// `files`, and the static libraries that `-l` finds in the directories of `-L`.
+/// `files`, and the static libraries that `-l` finds in the directories of `-L`, of
+/// $LIBRARY_PATH and of the system.
 std::vector<std::string> resolveLinkInputs(std::vector<std::string> files,
                                            ArrayRef<std::string> libraries,
                                            ArrayRef<std::string> directories);

@@ -16,6 +16,7 @@ void describeFields(UnitRecord &unit, auto &&field) {
   field("ptx", unit.ptx);
   field("images", unit.images);
   field("keptPtx", unit.keptPtx);
+  field("rewrittenPtx", unit.rewrittenPtx);
   field("host", unit.host);
   field("placeholders", unit.placeholders);
   field("deviceTypes", unit.deviceTypes);

@@ -1,7 +1,5 @@
 // What a unit's host object tells the link: its passes, and its PTX as it was before them.
-//
-// Records lie one after another in a section that is not loaded. Each is the magic, the version
-// and two sizes, and then a zstd frame with the fields that RecordFields.h names.
+// RecordSections.h says how it is stored.
 
 #pragma once
 
@@ -14,8 +12,6 @@
 namespace ptxopt {
 
 struct UnitRecord {
-  static constexpr llvm::StringLiteral sectionName = ".ptxopt.units";
-
   /// One entry of the unit's fat binary.
   struct Image {
     bool isPtx;
@@ -36,6 +32,8 @@ struct UnitRecord {
   std::vector<Image> images = {};
   /// With portable-calls: the same PTX with the functions that only the host names.
   std::vector<std::string> keptPtx = {};
+  /// Under -rdc without that pass: the same PTX after the passes.
+  std::vector<std::string> rewrittenPtx = {};
   /// With passes that see the host.
   std::optional<HostProgram> host = {};
   /// With those too: the placeholders in the unit's own code.
@@ -48,11 +46,6 @@ struct UnitRecord {
   /// The PTX to build code for `architecture` from: that of its cubin, or else the newest that
   /// suits it.
   std::optional<size_t> sourceFor(StringRef architecture) const;
-
-  /// C++ that puts the record into the object that it is compiled into.
-  Expected<std::string> embeddingSource() const;
-  /// The records of an object or of a linked file, whose name is for messages.
-  static Expected<std::vector<UnitRecord>> readAll(const ElfFile &file, StringRef name);
 };
 
 } // namespace ptxopt

@@ -19,6 +19,7 @@
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 #include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
+#include "ptxopt/Transforms/Utils/Version.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -26,8 +27,6 @@
 
 namespace ptxopt {
 
-/// The first to take a kernel's name in an initializer.
-static constexpr PtxVersion neededVersion{3, 1};
 static constexpr Architecture neededArchitecture{35};
 
 /// What keeps all of the module's functions from having addresses, or nothing.
@@ -37,14 +36,14 @@ static StringRef obstacleIn(const Module &module) {
   for (const Variable *variable : module.variables()) {
     if (variable->space == StateSpace::Local || variable->space == StateSpace::Reg)
       return "it has .local or .reg variables outside functions";
-    if (variable->constantBank && module.version < neededVersion)
+    if (variable->constantBank && module.version < firstWithGenericInitializers)
       return "it names constant banks";
   }
   return {};
 }
 
 static void raiseVersionAndTarget(Module &module) {
-  module.version = std::max(module.version, neededVersion);
+  module.version = std::max(module.version, firstWithGenericInitializers);
   for (StringRef &word : module.targets)
     if (auto target = Architecture::parse(word); target && *target < neededArchitecture)
       word = module.save(neededArchitecture.name());

@@ -1,13 +1,17 @@
 #include "ptxopt/Wrapper/Command/LinkCommand.h"
 
 #include "ptxopt/Program/Units/LinkInputs.h"
+#include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Toolchain/Folding.h"
+#include "ptxopt/Toolchain/Words.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Program.h"
 
 namespace ptxopt {
 
-std::vector<std::string> expandResponseFiles(ArrayRef<std::string> arguments) {
+static std::vector<std::string> expandResponseFiles(ArrayRef<std::string> arguments) {
   llvm::BumpPtrAllocator allocator;
   SmallVector<const char *> words;
   for (const std::string &argument : arguments)
@@ -18,32 +22,100 @@ std::vector<std::string> expandResponseFiles(ArrayRef<std::string> arguments) {
   return {words.begin(), words.end()};
 }
 
-std::vector<std::string> linkInputs(ArrayRef<std::string> arguments) {
-  std::vector<std::string> files, libraries, directories;
-  for (size_t index = 0; index < arguments.size(); ++index) {
-    StringRef word = arguments[index];
-    if (llvm::is_contained({"-c", "-E", "-S", "-r", "-M", "-MM"}, word))
-      return {};
-    if (word == "-o") {
-      ++index;
-    } else if (word.starts_with("-l") || word.starts_with("-L")) {
-      bool isApart = word.size() == 2 && index + 1 < arguments.size();
-      (word[1] == 'l' ? libraries : directories)
-          .push_back(isApart ? arguments[++index] : word.drop_front(2).str());
+LinkCommand::LinkCommand(Command command, Of kind)
+    : given_(std::move(command)), kind_(kind), arguments_(expandResponseFiles(given_.arguments)) {
+  for (size_t index = 0; index < arguments_.size(); ++index) {
+    StringRef word = arguments_[index];
+    if (word == "-Xlinker" && index + 1 < arguments_.size()) {
+      flattened_.push_back(arguments_[++index]);
     } else if (word.consume_front("-Wl,")) {
       for (StringRef part : llvm::split(word, ','))
-        files.push_back(part.str());
+        flattened_.push_back(part.str());
     } else {
-      files.push_back(word.str());
+      // To the linker, most of these mean something else.
+      isLink_ &= kind == Of::Linker || !llvm::is_contained({"-c", "-E", "-S", "-M", "-MM"}, word);
+      flattened_.push_back(word.str());
     }
+  }
+  flattened_ = expandResponseFiles(flattened_);
+  isLink_ &=
+      !llvm::is_contained(flattened_, "-r") && !llvm::is_contained(flattened_, "--relocatable");
+}
+
+std::vector<std::string> LinkCommand::inputs() const {
+  std::vector<std::string> files, libraries, directories;
+  for (size_t index = 0; isLink_ && index < flattened_.size(); ++index) {
+    StringRef word = flattened_[index];
+    auto take = [&](StringRef shortName, StringRef longName, std::vector<std::string> &values) {
+      if (!word.consume_front(longName) && !word.consume_front(shortName))
+        return false;
+      bool isApart = word.empty() && index + 1 < flattened_.size();
+      values.push_back(isApart ? flattened_[++index] : word.str());
+      return true;
+    };
+    if (word == "-o")
+      ++index;
+    else if (!take("-l", "--library=", libraries) && !take("-L", "--library-path=", directories))
+      files.push_back(word.str());
   }
   return resolveLinkInputs(files, libraries, directories);
 }
 
-std::vector<std::string> keepingSymbols(ArrayRef<std::string> arguments) {
+std::string LinkCommand::output() const {
+  StringRef given = optionValue(arguments_, "-o");
+  return given.empty() ? "a.out" : given.str();
+}
+
+bool LinkCommand::makesSharedLibrary() const {
+  return llvm::is_contained(flattened_, "-shared") || llvm::is_contained(flattened_, "--shared");
+}
+
+StringRef LinkCommand::dependencyFile() const {
+  return optionValue(flattened_, "--dependency-file");
+}
+
+Expected<Command> LinkCommand::compiler() const {
+  Command compiler{given_.program};
+  if (kind_ == Of::Linker) {
+    // GCC tells its linker who it is.
+    StringRef name = std::getenv("COLLECT_GCC");
+    auto program = llvm::sys::findProgramByName(name.empty() ? "c++" : name);
+    if (!program)
+      return makeError("cannot find a C++ compiler for the start-up code; link with ptxopt-launch");
+    compiler.program = *program;
+  }
+  for (StringRef word : arguments_)
+    if (word.starts_with("--target=") || word.starts_with("--sysroot="))
+      compiler.arguments.push_back(word.str());
+  return compiler;
+}
+
+std::string LinkCommand::forLinker(StringRef option) const {
+  return ((kind_ == Of::Driver ? "-Wl," : "") + option).str();
+}
+
+void LinkCommand::addObject(std::vector<std::string> &arguments, StringRef object) const {
+  // The object needs the C library, which a driver adds after all else.
+  auto library = std::find(arguments.rbegin(), arguments.rend(), "-lc");
+  bool isLast = kind_ == Of::Driver || library == arguments.rend();
+  arguments.emplace(isLast ? arguments.end() : std::prev(library.base()), object);
+  if (asksForFolding(flattened_))
+    arguments.push_back(forLinker(noFoldingOption));
+}
+
+Command LinkCommand::with(StringRef object) const {
+  Command link{given_.program,
+               kind_ == Of::Driver ? given_.arguments : arguments_,
+               {{linkIsHandledVariable, "1"}}};
+  addObject(link.arguments, object);
+  return link;
+}
+
+Command LinkCommand::onTrial(StringRef object, StringRef output, bool emitsRelocations) const {
   auto strips = [](StringRef word) { return word == "-s" || word == "--strip-all"; };
-  std::vector<std::string> kept;
-  for (StringRef word : arguments) {
+  Command link{given_.program, {}, {{linkIsHandledVariable, "1"}}};
+  std::vector<std::string> &kept = link.arguments;
+  for (StringRef word : arguments_) {
     if (word.consume_front("-Wl,")) {
       for (StringRef part : llvm::split(word, ','))
         if (!strips(part))
@@ -54,7 +126,11 @@ std::vector<std::string> keepingSymbols(ArrayRef<std::string> arguments) {
       kept.pop_back();
     }
   }
-  return kept;
+  setOptionValue(kept, "-o", output);
+  addObject(kept, object);
+  if (emitsRelocations)
+    kept.push_back(forLinker("--emit-relocs"));
+  return link;
 }
 
 } // namespace ptxopt

@@ -1,20 +1,46 @@
-// The command line of a compiler driver, such as g++, that may be a link.
+// A command that may be a link: of a compiler driver such as g++, or of the linker itself.
 
 #pragma once
 
-#include "ptxopt/Support/LLVM.h"
-
-#include <string>
-#include <vector>
+#include "ptxopt/Toolchain/Process.h"
 
 namespace ptxopt {
 
-std::vector<std::string> expandResponseFiles(ArrayRef<std::string> arguments);
+class LinkCommand {
+public:
+  enum class Of : uint8_t { Driver, Linker };
 
-/// The files that it reads. None if the command does not make a program or a shared library.
-std::vector<std::string> linkInputs(ArrayRef<std::string> arguments);
+  explicit LinkCommand(Command command, Of kind = Of::Driver);
 
-/// The arguments without those that would strip the symbols.
-std::vector<std::string> keepingSymbols(ArrayRef<std::string> arguments);
+  const Command &asGiven() const { return given_; }
+  /// The files that it reads. None if the command does not make a program or a shared library.
+  std::vector<std::string> inputs() const;
+  std::string output() const;
+  bool makesSharedLibrary() const;
+  /// The file in which the linker lists its inputs for a build system. Empty if there is none.
+  StringRef dependencyFile() const;
+
+  /// A command that compiles C++ for the same target, with no file named yet.
+  Expected<Command> compiler() const;
+  /// The link with one more object, and with no folding of identical code.
+  Command with(StringRef object) const;
+  /// The same to another output, which keeps its symbols.
+  Command onTrial(StringRef object, StringRef output, bool emitsRelocations) const;
+
+private:
+  std::string forLinker(StringRef option) const;
+  void addObject(std::vector<std::string> &arguments, StringRef object) const;
+
+  Command given_;
+  Of kind_;
+  /// With response files expanded.
+  std::vector<std::string> arguments_;
+  /// The same, with what `-Wl,` and `-Xlinker` pass on as words of their own.
+  std::vector<std::string> flattened_;
+  bool isLink_ = true;
+};
+
+/// Set for the linker's stand-in, once a command has been dealt with.
+inline constexpr const char *linkIsHandledVariable = "PTXOPT_LINK_IS_HANDLED";
 
 } // namespace ptxopt

@@ -5,7 +5,10 @@
 #include "ptxopt/Toolchain/Interrupts.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+
+#include <unistd.h>
 
 namespace ptxopt {
 
@@ -16,6 +19,16 @@ int runWrapper(StringRef name, function_ref<Error(DiagnosticEngine &)> run) {
   int status = diagnostics.report(llvm::handleErrors(
       run(diagnostics), [&](const ToolFailure &failure) { toolStatus = failure.status(); }));
   return toolStatus ? toolStatus : status;
+}
+
+std::string parentProgram() {
+  auto name = llvm::MemoryBuffer::getFileAsStream("/proc/" + Twine(getppid()) + "/comm");
+  return name ? (*name)->getBuffer().trim().str() : "";
+}
+
+Error refuseSccache() {
+  return makeUsageError(
+      "passes cannot run under sccache, which takes nvcc's steps apart; use ccache");
 }
 
 std::string ownPath() { return llvm::sys::fs::getMainExecutable(nullptr, nullptr); }

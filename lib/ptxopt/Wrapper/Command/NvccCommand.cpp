@@ -34,6 +34,15 @@ NvccCommand::NvccCommand(ArrayRef<std::string> arguments) {
   for (const Option &option : options_)
     if (option.name == "-Xptxas" || option.name == "--ptxas-options")
       takePassFlags(option);
+    else if (option.name == "-pass" || option.name == "--pass")
+      takeBarePassFlag(option);
+  passFlags_.addFromEnvironment();
+}
+
+void NvccCommand::takeBarePassFlag(const Option &option) {
+  passFlags_.take("-pass=" + value(option));
+  sources_[option.source].words[option.word].isRemoved = true;
+  sources_[option.source].isEdited = true;
 }
 
 size_t NvccCommand::addSource(Origin origin, StringRef name, ArrayRef<std::string> words,
@@ -246,26 +255,34 @@ bool NvccCommand::links() const {
 
 bool NvccCommand::isRelocatable() const {
   std::vector<std::string> given = values("-rdc", "--relocatable-device-code");
-  return has("-dc", "--device-c") || (!given.empty() && given.back() == "true") ||
-         ptxopt::isRelocatable(ptxasOptions_);
+  return has("-dc", "--device-c") || has("-dlto", "--dlink-time-opt") || has("-lto", "--lto") ||
+         (!given.empty() && given.back() == "true") || ptxopt::isRelocatable(ptxasOptions_);
 }
 
 bool NvccCommand::isWholeProgram() const {
-  return !isRelocatable() && !has("-ewp", "--extensible-whole-program") &&
-         !has("-astoolspatch", "--compile-as-tools-patch") && ptxopt::isWholeProgram(ptxasOptions_);
+  return !isRelocatable() && !isExtensible() && !has("-astoolspatch", "--compile-as-tools-patch") &&
+         ptxopt::isWholeProgram(ptxasOptions_);
 }
 
 std::string NvccCommand::optionThatSkipsPtx() const {
-  for (const Option &option : options_) {
-    StringRef name = StringRef(option.name).ltrim('-');
-    if (llvm::is_contained({"dlto", "dlink-time-opt", "lto", "ltoir", "optix-ir"}, name))
+  for (const Option &option : options_)
+    if (llvm::is_contained({"ltoir", "optix-ir"}, StringRef(option.name).ltrim('-')))
       return option.name;
-    if (llvm::is_contained(
-            {"arch", "gpu-architecture", "code", "gpu-code", "gencode", "generate-code"}, name) &&
-        rawValue(option).contains("lto_"))
-      return option.name + "=" + value(option);
-  }
   return {};
+}
+
+std::vector<std::string> NvccCommand::hostLinkArguments() const {
+  std::vector<std::string> words = inputs();
+  for (const std::string &library : values("-l", "--library"))
+    words.push_back("-l" + library);
+  for (const std::string &directory : values("-L", "--library-path"))
+    words.push_back("-L" + directory);
+  for (const std::string &list : values("-Xlinker", "--linker-options"))
+    for (const std::string &word : splitWords(list))
+      words.insert(words.end(), {"-Xlinker", withoutQuotes(word)});
+  for (const std::string &list : values("-Xcompiler", "--compiler-options"))
+    llvm::transform(splitWords(list), std::back_inserter(words), withoutQuotes);
+  return words;
 }
 
 bool NvccCommand::isEdited(const Source &source) const {

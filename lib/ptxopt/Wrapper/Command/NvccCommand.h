@@ -15,7 +15,7 @@ public:
   /// What nvcc would reject is left for nvcc to report.
   explicit NvccCommand(ArrayRef<std::string> arguments);
 
-  /// What was taken out of -Xptxas.
+  /// What was taken out of -Xptxas, a bare `-pass=`, and $PTXOPT_PASSES.
   const PassFlags &passFlags() const { return passFlags_; }
   /// What was left there.
   ArrayRef<std::string> ptxasOptions() const { return ptxasOptions_; }
@@ -33,6 +33,9 @@ public:
   std::vector<std::string> outputs() const;
   bool isDryRun() const { return has("-dryrun", "--dryrun"); }
 
+  /// Those of its arguments that reach the host link, as the host compiler would take them.
+  std::vector<std::string> hostLinkArguments() const;
+
   /// Whether some input is CUDA source or PTX.
   bool hasDeviceSource() const;
   /// Whether it compiles device code at all, as `-E` and `-M` do not.
@@ -42,9 +45,11 @@ public:
   /// Whether it ends in a device link or a host link.
   bool links() const;
   bool isRelocatable() const;
+  bool isExtensible() const { return has("-ewp", "--extensible-whole-program"); }
   /// Whether no other device code will be linked with a unit.
   bool isWholeProgram() const;
-  /// The option that keeps device code from becoming PTX, such as `-dlto`. Empty if there is none.
+  /// The option that keeps device code from becoming PTX, such as `--optix-ir`. Empty if there is
+  /// none.
   std::string optionThatSkipsPtx() const;
 
   /// Gives each use of an option another value.
@@ -80,6 +85,7 @@ private:
   size_t addSource(Origin origin, StringRef name, ArrayRef<std::string> words, unsigned depth);
   void readOptionsFiles(const Option &option, unsigned depth);
   void takePassFlags(const Option &option);
+  void takeBarePassFlag(const Option &option);
   StringRef rawValue(const Option &option) const;
   std::string value(const Option &option) const;
   void setRawValue(const Option &option, StringRef raw);

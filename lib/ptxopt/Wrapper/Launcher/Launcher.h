@@ -6,7 +6,8 @@
 
 namespace ptxopt {
 
-/// The command names nvcc or a host linker. Words before nvcc, such as `ccache`, stay.
+/// The command names nvcc, Kokkos's nvcc_wrapper or a host compiler. Programs before that, such as
+/// `ccache`, stay.
 Error runLauncher(ArrayRef<std::string> command, DiagnosticEngine &diagnostics);
 
 } // namespace ptxopt

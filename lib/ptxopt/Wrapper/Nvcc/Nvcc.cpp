@@ -7,6 +7,7 @@
 #include "ptxopt/Toolchain/Toolkit.h"
 #include "ptxopt/Toolchain/Words.h"
 #include "ptxopt/Wrapper/Command/KeepDirectory.h"
+#include "ptxopt/Wrapper/Command/LinkCommand.h"
 #include "ptxopt/Wrapper/Command/Main.h"
 #include "ptxopt/Wrapper/Command/NvccCommand.h"
 #include "ptxopt/Wrapper/Steps/Compile/FrontEndSteps.h"
@@ -21,27 +22,26 @@ namespace path = llvm::sys::path;
 
 namespace ptxopt {
 
-/// Makes the runtime library available, through variables to which nvcc.profile adds.
+/// Makes the runtime library available.
 static void offerRuntime(const NvccCommand &command, Command &nvcc) {
-  auto add = [&](const char *variable, StringRef option, const std::string &file) {
-    nvcc.environment.emplace_back(
-        variable,
-        (StringRef(std::getenv(variable)) + " " + option + shellQuoted(file) + " ").str());
-  };
   std::string prefix = installationPrefix();
-  // Last in the search order, since the prefix may hold other headers.
-  if (fs::exists(prefix + "/include/ptxopt"))
-    add("INCLUDES", "-idirafter ", prefix + "/include");
+  // The prefix may hold other headers, and this folder does not. CMake would take what is in nvcc's
+  // INCLUDES for part of the toolkit.
+  if (std::string headers = prefix + "/lib/ptxopt/runtime/include"; fs::exists(headers)) {
+    nvcc.prependToPath("CPLUS_INCLUDE_PATH", headers);
+    nvcc.prependToPath("C_INCLUDE_PATH", headers);
+  }
+  // nvcc.profile adds to this variable.
   std::string library = prefix + "/lib/libptxopt-runtime.a";
   if (command.links() && fs::exists(library))
-    add("LIBRARIES", "", library);
+    nvcc.environment.emplace_back(
+        "LIBRARIES",
+        (StringRef(std::getenv("LIBRARIES")) + " " + shellQuoted(library) + " ").str());
 }
 
 /// Whether some input of the link was compiled with passes that have work left to do.
 static bool linksUnits(const NvccCommand &command) {
-  return command.links() &&
-         mayHoldUnits(resolveLinkInputs(command.inputs(), command.values("-l", "--library"),
-                                        command.values("-L", "--library-path")));
+  return command.links() && mayHoldUnits(LinkCommand({{}, command.hostLinkArguments()}).inputs());
 }
 
 /// PTX that the user gives to nvcc does not pass through cicc, and must not be overwritten.
@@ -107,10 +107,10 @@ static Expected<TraceOptions> readTraceOptions(const NvccCommand &command) {
 static Expected<BuildPlan> planFor(const NvccCommand &command, const Pipeline &pipeline) {
   if (!pipeline.empty() && command.compilesDeviceCode()) {
     if (std::string option = command.optionThatSkipsPtx(); !option.empty())
-      return makeUsageError(
-          "passes cannot run with " + option +
-          ", under which the device code never exists as PTX; remove it "
-          "(with -rdc=true, the passes see the whole program at the device link)");
+      return makeUsageError("passes cannot run with " + option +
+                            ", under which the device code never exists as PTX");
+    if (command.isDryRun() && parentProgram() == "sccache")
+      return refuseSccache();
     if (command.has("-noprof", "--dont-use-profile"))
       return makeUsageError("passes cannot run with --dont-use-profile");
   }
@@ -118,6 +118,7 @@ static Expected<BuildPlan> planFor(const NvccCommand &command, const Pipeline &p
                    {.compilesDeviceCode = command.compilesDeviceCode(),
                     .compilesHostCode = command.compilesHostCode(),
                     .isRelocatable = command.isRelocatable(),
+                    .isExtensible = command.isExtensible(),
                     .hasPtxInputs = llvm::any_of(
                         command.inputs(), [](StringRef input) { return input.ends_with(".ptx"); }),
                     .linksDeviceCode = command.links(),
@@ -156,7 +157,6 @@ static Error runPlan(BuildPlan plan, NvccCommand &command, const std::string &pr
   Session::Settings settings{.plan = std::move(plan),
                              .passFlags = command.passFlags(),
                              .trace = *trace,
-                             .isRelocatable = command.isRelocatable(),
                              .isWholeProgram = command.isWholeProgram(),
                              .ptxasOptions = command.ptxasOptionsForCode(),
                              .architectures = command.architecturePairs()};

@@ -25,8 +25,7 @@ static Error printVersion(const Command &ptxas, const PassFlags &flags) {
 
 Error runPtxasWrapper(ArrayRef<std::string> arguments, DiagnosticEngine &diagnostics) {
   PtxasCommand command(arguments);
-  if (StringRef passes = std::getenv("PTXOPT_PASSES"); !passes.empty())
-    command.passFlags.take(("-pass=" + passes).str());
+  command.passFlags.addFromEnvironment();
   Command ptxas;
   if (Error error = Toolkit().find("ptxas").moveInto(ptxas.program))
     return error;

@@ -38,7 +38,8 @@ void describeFields(Session::Settings &settings, auto &&field) {
   field("passFlags", settings.passFlags);
   field("isVerbose", settings.trace.isVerbose);
   field("keepDirectory", settings.trace.keepDirectory);
-  field("isRelocatable", settings.isRelocatable);
+  field("isRelocatable", settings.plan.isRelocatable);
+  field("hasDeviceLink", settings.plan.hasDeviceLink);
   field("isWholeProgram", settings.isWholeProgram);
   field("hostCompilerDirectory", settings.hostCompilerDirectory);
   field("ptxasOptions", settings.ptxasOptions);
@@ -58,7 +59,7 @@ Expected<RewriteOptions> Session::Settings::unitOptions() const {
 void Session::Settings::prepare(RewriteOptions &options, std::optional<Architecture> target) const {
   AssembleOptions assembling{.ptxasOptions = codeOptions(ptxasOptions),
                              .cacheDirectory = cacheDirectory};
-  if (isRelocatable)
+  if (plan.isRelocatable)
     assembling.ptxasOptions.emplace_back("-c");
   std::vector<Architecture> gpus;
   for (StringRef pair : architectures)
@@ -109,8 +110,7 @@ Error Session::start(const TemporaryDirectory &directory, const Settings &settin
 
   nvcc.program = directory.pathOf("bin/nvcc");
   // nvcc asks the host compiler what it is before it sets PATH from the profile.
-  nvcc.environment.emplace_back(
-      "PATH", (hookDirectory(directory) + ":" + StringRef(std::getenv("PATH"))).str());
+  nvcc.prependToPath("PATH", hookDirectory(directory));
   nvcc.environment.emplace_back(sessionVariable, directory.path());
   nvcc.environment.emplace_back(homeVariable, *home);
   return error;

@@ -21,7 +21,6 @@ public:
     BuildPlan plan;
     PassFlags passFlags;
     TraceOptions trace;
-    bool isRelocatable = false;
     bool isWholeProgram = false;
     /// Where the host compiler is, if not on PATH.
     std::string hostCompilerDirectory = {};

@@ -27,7 +27,7 @@ static Error standIn(const Session &session, StringRef tool, const Command &comm
                                                           : runPacker(session, command);
   if (StringRef source = hostSideIn(command); !source.empty() && settings.plan.waitsForHost())
     return runHostCompiler(session, command, source, diagnostics);
-  return runHostLink(settings.plan, command, settings.passFlags, diagnostics);
+  return runHostLink(settings.plan, LinkCommand(command), settings.passFlags, diagnostics);
 }
 
 Error runStep(StringRef tool, ArrayRef<std::string> arguments, DiagnosticEngine &diagnostics) {

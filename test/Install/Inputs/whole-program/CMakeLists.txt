@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
 project(whole-program CXX)
 find_package(ptxopt REQUIRED)
-add_library(list-functions MODULE ListFunctions.cc)
+add_library(list-functions MODULE ListFunctions.cpp)
 target_link_libraries(list-functions PRIVATE ptxopt::plugin)

@@ -21,6 +21,7 @@
 #include "ptxopt/Transforms/Utils/Promotion.h"
 #include "ptxopt/Transforms/Utils/SmallFrames.h"
 #include "ptxopt/Transforms/Utils/Stop.h"
+#include "ptxopt/Transforms/Utils/Version.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -65,6 +66,9 @@ class GuardPointers final : public Pass {
       return Changed::Nothing;
     if (module.pointerWidth() != 64)
       return makeError({module.name().str()}, "guard-calls needs 64-bit addresses");
+    if (!raiseVersion(module, firstWithGenericInitializers))
+      return makeError({module.name().str()}, "guard-calls needs PTX 3.1, which this module cannot "
+                                              "have: it is for sm_1x, or names constant banks");
     llvm::SetVector<Function *> callers;
     for (const CallSite *call : calls) {
       plan(*call, context);

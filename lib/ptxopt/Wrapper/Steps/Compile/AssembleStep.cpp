@@ -10,6 +10,7 @@
 #include "ptxopt/Toolchain/Words.h"
 #include "ptxopt/Wrapper/Command/PtxasCommand.h"
 
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace ptxopt {
@@ -48,19 +49,25 @@ Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics, boo
   return assembled ? finish(*assembled) : assembled.takeError();
 }
 
-Error runAssembler(const Session &session, const Command &ptxas, DiagnosticEngine &diagnostics) {
+Error runAssembler(const Session &session, Command ptxas, DiagnosticEngine &diagnostics) {
+  if (session.settings().plan.isRelocatable)
+    std::ranges::replace(ptxas.arguments, std::string("-ewp"), "-c");
   auto assemble = [&] {
     return assembleRewritten(ptxas, diagnostics, /*isLinkedByPtxopt=*/true,
                              session.settings().cacheDirectory);
   };
-  // With no output ptxas only checks the PTX. PTX that the user gave has no host side to wait for.
+  // With no output ptxas only checks the PTX, which it cannot read back from a stream.
+  std::vector<std::string> inputs = PtxasCommand(ptxas.arguments).inputs;
   StringRef cubin = optionValue(ptxas.arguments, "-o");
+  auto isStream = [](StringRef input) {
+    return input == "-" || !llvm::sys::fs::is_regular_file(input);
+  };
   if (cubin.empty())
-    return assemble();
+    return llvm::any_of(inputs, isStream) ? Error::success() : assemble();
   if (Error error = session.recordStep(cubin, ptxas))
     return error;
-  if (llvm::none_of(PtxasCommand(ptxas.arguments).inputs,
-                    [&](StringRef input) { return session.hasStepThatWrites(input); }))
+  // PTX that the user gave has no host side to wait for.
+  if (llvm::none_of(inputs, [&](StringRef input) { return session.hasStepThatWrites(input); }))
     return assemble();
   return session.run(Phase::Ptxas, [&](Action action) {
     return action == Action::Postpone ? Error::success() : assemble();

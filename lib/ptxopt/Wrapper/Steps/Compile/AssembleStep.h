@@ -11,6 +11,6 @@ namespace ptxopt {
 Error assembleRewritten(const Command &ptxas, DiagnosticEngine &diagnostics,
                         bool isLinkedByPtxopt = false, StringRef cacheDirectory = {});
 
-Error runAssembler(const Session &session, const Command &ptxas, DiagnosticEngine &diagnostics);
+Error runAssembler(const Session &session, Command ptxas, DiagnosticEngine &diagnostics);
 
 } // namespace ptxopt

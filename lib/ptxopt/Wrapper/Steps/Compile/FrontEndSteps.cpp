@@ -89,15 +89,34 @@ static Error copyContents(StringRef from, StringRef to) {
   return text ? writeFile(to, (*text)->getBuffer()) : text.takeError();
 }
 
-Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics) {
+/// Makes the command write only PTX. Returns the file of LTO IR that it wrote, if any.
+static std::string takeLtoOutput(const Session &session, Command &cicc) {
+  std::vector<std::string> &words = cicc.arguments;
+  if (auto option = llvm::find(words, "-olto"); words.end() - option > 1) {
+    std::string output = option[1];
+    words.erase(option, option + 2);
+    return output;
+  }
+  if (!llvm::is_contained(words, "-lto"))
+    return {};
+  llvm::erase(words, "-lto");
+  std::string output = optionValue(words, "-o").str();
+  setOptionValue(words, "-o", session.fileFor(output, "ptx"));
+  return output;
+}
+
+Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostics) {
+  std::string ltoOutput = takeLtoOutput(session, cicc);
   // The output may be the user's, and so never holds PTX that the passes have yet to see.
   StringRef ptx = optionValue(cicc.arguments, "-o");
   std::string original = originalPtxOf(session, ptx);
   Command aside = cicc;
   setOptionValue(aside.arguments, "-o", original);
-  for (StringRef file :
-       {ptx, fatbinSourceOf(cicc), optionValue(cicc.arguments, "--stub_file_name")})
-    if (Error error = session.recordStep(file, cicc))
+  if (!ltoOutput.empty())
+    setOptionValue(aside.arguments, "-olto", ltoOutput);
+  for (StringRef file : {ptx, StringRef(ltoOutput), fatbinSourceOf(cicc),
+                         optionValue(cicc.arguments, "--stub_file_name")})
+    if (Error error = file.empty() ? Error::success() : session.recordStep(file, cicc))
       return error;
 
   return session.run(Phase::Cicc, [&](Action action) -> Error {

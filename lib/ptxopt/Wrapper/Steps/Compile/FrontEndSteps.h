@@ -8,7 +8,7 @@ namespace ptxopt {
 
 /// Compiles the device side. Unless the passes wait for the host side, it then rewrites the PTX in
 /// place, so that every later step reads that.
-Error runCicc(const Session &session, const Command &cicc, DiagnosticEngine &diagnostics);
+Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostics);
 
 /// Extracts the host side.
 Error runCudafe(const Session &session, Command cudafe);

@@ -8,6 +8,8 @@
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
+#include "ptxopt/Program/Units/RecordSections.h"
+#include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Folding.h"
@@ -18,6 +20,8 @@
 #include "ptxopt/Wrapper/Steps/Compile/UnitSides.h"
 #include "ptxopt/Wrapper/Steps/Compile/UnitTypes.h"
 #include "ptxopt/Wrapper/Steps/PatchedFatbin.h"
+
+#include "llvm/Support/FileSystem.h"
 
 namespace ptxopt {
 
@@ -37,7 +41,11 @@ public:
       return error;
     if (Error error = session_.stepThatWrites(fatbinSourceOf(cicc_)).moveInto(fatbinary_))
       return error;
-    if (Error error = describeUnit(session_, fatbinary_, &ptxFiles_).moveInto(record_))
+    if (Error error = describeUnit(session_, fatbinary_, ptxFiles_).moveInto(record_))
+      return error;
+    sides_.emplace(session_, UnitFiles{compiler_, source_, stub_, ptxFiles_, isPortable()}, record_,
+                   diagnostics_);
+    if (Error error = sides_->readSources())
       return error;
     if (Error error = session_.run(Phase::HostCompile, [&](Action action) { return run(action); }))
       return error;
@@ -47,8 +55,14 @@ public:
 private:
   Error run(Action action) {
     switch (action) {
+    case Action::LabelHostSide:
+      return sides_->labelHostSource();
+    case Action::CompileBothSidesAgainIfNeeded:
+      if (Expected<bool> isNeeded = sides_->mayUsePointers(); !isNeeded || !*isNeeded)
+        return isNeeded.takeError();
+      [[fallthrough]];
     case Action::CompileBothSidesAgain:
-      return readBothSides();
+      return compileBothSides();
     case Action::RunPasses:
       for (size_t index = 0; index < ptxFiles_.size(); ++index)
         if (Error error = rewrite(index))
@@ -57,14 +71,17 @@ private:
     case Action::Assemble:
       return assembleAll();
     case Action::Pack:
-      // Under -rdc the device link makes the fat binary that runs.
-      return session_.settings().isRelocatable
-                 ? runTool(fatbinary_)
-                 : packForPatching(session_, fatbinary_, host_.placeholders());
+      // A device link makes the fat binary that runs.
+      return hasDeviceLink() ? runTool(fatbinary_)
+                             : packForPatching(session_, fatbinary_, host_.placeholders());
     case Action::RecordUnit:
       return recordUnit();
     case Action::CompileHostSide:
-      return runTool(isPortable() ? compilerWithoutFolding(compiler_, cicc_) : compiler_);
+      return compileHostSide();
+    case Action::ReadHostObject:
+      return readObject();
+    case Action::RecordUnitInObject:
+      return recordUnitInObject();
     default:
       return misplaced(action);
     }
@@ -72,14 +89,15 @@ private:
 
   bool isPortable() const { return options_.pipeline.needs().hostAddresses; }
 
-  Error readBothSides() {
-    Expected<UnitSides> sides = compileBothSides(
-        session_, {compiler_, source_, stub_, ptxFiles_, record_.id, isPortable()}, diagnostics_);
-    if (!sides)
-      return sides.takeError();
-    host_ = std::move(sides->host);
-    record_.keptPtx = std::move(sides->keptPtx);
-    record_.host = host_;
+  bool hasDeviceLink() const { return session_.settings().plan.hasDeviceLink; }
+  StringRef objectPath() const { return optionValue(compiler_.arguments, "-o"); }
+
+  Error compileBothSides() {
+    if (Error error = sides_->probeHostSide())
+      return error;
+    if (Error error = sides_->completeDeviceSide())
+      return error;
+    host_ = *record_.host;
     return Error::success();
   }
 
@@ -87,12 +105,14 @@ private:
     auto module = readUnitPtx(record_, record_.ptx[index]);
     if (!module)
       return module.takeError();
-    auto kept = readUnitPtx(record_, record_.keptPtx[index]);
-    if (!kept)
-      return kept.takeError();
-    DeviceFunctions deviceFunctions(**kept);
-    for (HostFunction &function : host_.functions)
-      function.device = deviceFunctions.find(function, /*isOwnUnit=*/true);
+    std::unique_ptr<Module> kept;
+    if (!record_.keptPtx.empty()) {
+      if (Error error = readUnitPtx(record_, record_.keptPtx[index]).moveInto(kept))
+        return error;
+      DeviceFunctions deviceFunctions(*kept);
+      for (HostFunction &function : host_.functions)
+        function.device = deviceFunctions.find(function, /*isOwnUnit=*/true);
+    }
 
     RewriteOptions options = options_;
     options.world.host = &host_;
@@ -125,21 +145,63 @@ private:
     return Error::success();
   }
 
-  Error recordUnit() {
+  Error completeRecord() {
     record_.placeholders = host_.placeholders();
-    if (!isPortable())
-      record_.keptPtx.clear();
-    else if (Error error =
-                 describeTypes(session_, record_, ptxFiles_, source_).moveInto(record_.deviceTypes))
+    if (isPortable())
+      return describeTypes(session_, record_, ptxFiles_, source_).moveInto(record_.deviceTypes);
+    record_.keptPtx.clear();
+    return addRewrittenPtx(session_, ptxFiles_, record_);
+  }
+
+  Error addToHostSide(StringRef source) const {
+    return appendToFile(optionValue(fatbinary_.arguments, "--embedded-fatbin"), source);
+  }
+
+  Error recordUnit() {
+    if (Error error = completeRecord())
       return error;
-    Expected<std::string> source = record_.embeddingSource();
+    Expected<std::string> source = recordSource(record_);
     if (!source)
       return source.takeError();
-    if (isPortable() || session_.settings().isRelocatable)
+    if (isPortable() || hasDeviceLink())
       *source += addressArraySource(localAddressesName(record_.id), localSymbols(host_));
-    if (isPortable())
-      *source += unitRegistrationSource(record_.id, session_.settings().isRelocatable, needsLink_);
-    return appendToFile(optionValue(fatbinary_.arguments, "--embedded-fatbin"), *source);
+    return addToHostSide(*source);
+  }
+
+  Error compileHostSide() const {
+    if (!isPortable())
+      return runTool(compiler_);
+    Command compiler = compilerWithoutFolding(compiler_, cicc_);
+    std::string source = unitRegistrationSource(record_.id, hasDeviceLink(), needsLink_);
+    if (session_.settings().plan.has(Phase::HostCompile, Action::ReadHostObject)) {
+      llvm::append_range(compiler.arguments, readableHostOptions);
+      source += roomForRecordSource(record_.id);
+    }
+    if (Error error = addToHostSide(source))
+      return error;
+    return runTool(compiler);
+  }
+
+  Error readObject() {
+    // Such as /dev/null.
+    if (!llvm::sys::fs::is_regular_file(objectPath()))
+      return Error::success();
+    if (Error error = readFile(objectPath()).moveInto(objectBytes_))
+      return error;
+    if (Error error = ElfFile::parse(objectBytes_->getBuffer()).moveInto(object_))
+      return error;
+    if (Error error = sides_->readHostObject(*object_))
+      return error;
+    return sides_->completeDeviceSide();
+  }
+
+  Error recordUnitInObject() {
+    if (!object_)
+      return Error::success();
+    if (Error error = completeRecord())
+      return error;
+    Expected<std::string> bytes = withRecord(*object_, record_);
+    return bytes ? writeFile(objectPath(), *bytes) : bytes.takeError();
   }
 
   const Session &session_;
@@ -150,7 +212,11 @@ private:
   Command cicc_, fatbinary_;
   UnitRecord record_;
   std::vector<std::string> ptxFiles_;
+  std::optional<UnitSides> sides_;
+  /// What the passes see. It is empty unless they need it.
   HostProgram host_;
+  std::unique_ptr<llvm::MemoryBuffer> objectBytes_;
+  std::optional<ElfFile> object_;
   bool needsLink_ = false;
 };
 

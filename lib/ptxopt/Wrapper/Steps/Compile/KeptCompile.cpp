@@ -200,14 +200,14 @@ static std::vector<SourceEdits> editsToTry(bool isPortable) {
 }
 
 Expected<KeptPtx> compileKeptCopy(const Session &session, const Command &cicc, SourceEditor &editor,
-                                  bool isPortable) {
+                                  bool isPortable, bool keepsAll) {
   StringRef ptx = optionValue(cicc.arguments, "-o");
   Command copy = cicc;
   setOptionValue(copy.arguments, "-o", session.fileFor(ptx, "kept.ptx"));
   for (StringRef output : {"--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"})
     setOptionValue(copy.arguments, output, session.fileFor(ptx, output.drop_front(2)));
   llvm::erase(copy.arguments, "--gen_module_id_file");
-  KeptCompiler compiler(session, std::move(copy), editor, /*keepsAll=*/true);
+  KeptCompiler compiler(session, std::move(copy), editor, keepsAll);
   if (Error error = compiler.run(editsToTry(isPortable)))
     return error;
   return std::move(compiler.kept);

@@ -23,8 +23,9 @@ struct KeptPtx {
 Expected<KeptPtx> compileKeeping(const Session &session, const Command &cicc, SourceEditor &editor,
                                  ArrayRef<SourceEdits> attempts);
 
-/// Follows `cicc`, writes none of its files, and keeps all that host code could name.
+/// Follows `cicc`, writes none of its files, and keeps all that host code could name. `keepsAll`
+/// also keeps what cannot be marked, such as the toolkit's functions, which takes much longer.
 Expected<KeptPtx> compileKeptCopy(const Session &session, const Command &cicc, SourceEditor &editor,
-                                  bool isPortable);
+                                  bool isPortable, bool keepsAll);
 
 } // namespace ptxopt

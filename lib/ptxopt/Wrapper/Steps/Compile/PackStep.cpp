@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/Steps/Compile/PackStep.h"
 
 #include "ptxopt/Host/Emit/HostSource.h"
+#include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Words.h"
@@ -29,13 +30,14 @@ static std::string digestOf(ArrayRef<std::string> texts) {
 }
 
 Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbinary,
-                                  std::vector<std::string> *ptxFiles) {
+                                  std::vector<std::string> &paths) {
   UnitRecord record;
   record.passFlags = session.settings().passFlags.words();
   for (const std::string &word : splitWords(optionValue(fatbinary.arguments, "--cmdline")))
     record.ptxasOptions.push_back(word);
+  if (session.settings().plan.isRelocatable && !record.isRelocatable())
+    record.ptxasOptions.emplace_back("-c");
 
-  std::vector<std::string> paths;
   for (StringRef image : fatbinary.arguments) {
     // --image3=kind=elf,sm=90,file=PATH
     if (!image.consume_front("--image3=kind="))
@@ -43,10 +45,12 @@ Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbina
     bool isPtx = image.starts_with("ptx");
     std::string path = image.split(",file=").second.str();
     if (!isPtx) {
-      Expected<Command> ptxas = session.stepThatWrites(path);
-      if (!ptxas)
-        return ptxas.takeError();
-      path = llvm::join(PtxasCommand(ptxas->arguments).inputs, "");
+      Expected<Command> step = session.stepThatWrites(path);
+      if (!step)
+        return step.takeError();
+      // LTO IR becomes a cubin at the link.
+      path = image.starts_with("nvvm") ? optionValue(step->arguments, "-o").str()
+                                       : llvm::join(PtxasCommand(step->arguments).inputs, "");
     }
     if (!llvm::is_contained(paths, path))
       paths.push_back(path);
@@ -64,18 +68,30 @@ Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbina
     if (Error error = readInto(originalPtxOf(session, path), record.ptx.emplace_back()))
       return error;
   }
-  if (!session.settings().isRelocatable)
-    record.id += "_" + digestOf(record.ptx);
-  if (ptxFiles)
-    *ptxFiles = std::move(paths);
+  // nvcc's id starts with a hash of the source's path, which would show in the program. The rest
+  // names the file and its first external symbol.
+  if (!session.settings().plan.hasDeviceLink)
+    record.id =
+        ("_" + StringRef(record.id).substr(1).split('_').second + "_" + digestOf(record.ptx)).str();
   return record;
 }
 
+Error addRewrittenPtx(const Session &session, ArrayRef<std::string> ptxFiles, UnitRecord &record) {
+  if (session.settings().plan.isRelocatable)
+    for (const std::string &path : ptxFiles)
+      if (Error error = readInto(path, record.rewrittenPtx.emplace_back()))
+        return error;
+  return Error::success();
+}
+
 static Error recordUnit(const Session &session, const Command &fatbinary, StringRef source) {
-  Expected<UnitRecord> record = describeUnit(session, fatbinary);
+  std::vector<std::string> ptxFiles;
+  Expected<UnitRecord> record = describeUnit(session, fatbinary, ptxFiles);
   if (!record)
     return record.takeError();
-  Expected<std::string> text = record->embeddingSource();
+  if (Error error = addRewrittenPtx(session, ptxFiles, *record))
+    return error;
+  Expected<std::string> text = recordSource(*record);
   return text ? appendToFile(source, *text) : text.takeError();
 }
 

@@ -1,10 +1,17 @@
-// Compiles both sides of a unit once more: the host's to read what it names, and the device's so
-// that it has all of that.
+// Finds out what a unit's host side names, and compiles the device side again so that it has all of
+// that.
 
 #pragma once
 
 #include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Host/Match/EntityKeys.h"
+#include "ptxopt/Host/Source/DeviceSurface.h"
+#include "ptxopt/Host/Source/Labels.h"
+#include "ptxopt/Program/Units/UnitRecord.h"
+#include "ptxopt/Wrapper/Steps/Compile/KeptCompile.h"
 #include "ptxopt/Wrapper/Steps/Session.h"
+
+#include <deque>
 
 namespace ptxopt {
 
@@ -14,17 +21,60 @@ struct UnitFiles {
   StringRef source, stub;
   /// What cicc wrote for each virtual architecture.
   ArrayRef<std::string> ptx;
-  StringRef id;
   bool isPortable;
 };
 
-struct UnitSides {
-  HostProgram host;
-  /// For each virtual architecture.
-  std::vector<std::string> keptPtx;
-};
+/// With these, each address that host code takes has a relocation.
+inline constexpr std::array<const char *, 2> readableHostOptions = {"-ffunction-sections",
+                                                                    "-fdata-sections"};
 
-Expected<UnitSides> compileBothSides(const Session &session, const UnitFiles &unit,
-                                     DiagnosticEngine &diagnostics);
+/// Fills in the `host` and the `keptPtx` of a unit's record, whose `ptx` it reads.
+class UnitSides {
+public:
+  UnitSides(const Session &session, const UnitFiles &unit, UnitRecord &record,
+            DiagnosticEngine &diagnostics);
+
+  /// Comes first.
+  Error readSources();
+  /// Changes the source that the host compiler gets.
+  Error labelHostSource();
+  /// If false, a check of the unit's pointers has nothing to learn from the host side.
+  Expected<bool> mayUsePointers() const;
+
+  /// One of these two reads the host side. The first compiles it for that purpose.
+  Error probeHostSide();
+  Error readHostObject(const ElfFile &object);
+  /// Follows either.
+  Error completeDeviceSide();
+
+private:
+  /// What one run of cicc or cudafe++ read.
+  struct FrontEndInput {
+    Command command;
+    std::unique_ptr<llvm::MemoryBuffer> text;
+    SourceTokens tokens;
+
+    DeviceSurface surface() const;
+  };
+
+  Expected<FrontEndInput> readInputFor(StringRef output) const;
+  Error compileProbe(StringRef object) const;
+  Error compileDeviceSide(size_t index);
+  Error noteLayouts(size_t index, const KeptPtx &kept);
+  void warn(const Twine &message);
+  void warnOfSlots();
+  void warnOfHostMemberPointers();
+
+  const Session &session_;
+  UnitFiles unit_;
+  UnitRecord &record_;
+  DiagnosticEngine &diagnostics_;
+  std::optional<FrontEndInput> host_;
+  std::deque<FrontEndInput> devices_;
+  Labels labels_;
+  std::set<std::string> classesThatDiffer_, warnings_;
+  std::optional<EntityKeys> hostKeys_;
+  std::set<HostSymbol> readOnDevice_;
+};
 
 } // namespace ptxopt

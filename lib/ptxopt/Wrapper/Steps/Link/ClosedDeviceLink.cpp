@@ -5,6 +5,8 @@
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Binary/Fatbin.h"
 #include "ptxopt/Driver/Assemble/Assemble.h"
+#include "ptxopt/Driver/Limits/Budget.h"
+#include "ptxopt/IR/Clone.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Linker/Link.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
@@ -12,6 +14,7 @@
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Words.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
@@ -62,17 +65,64 @@ public:
   llvm::StringSet<> imports;
   bool usesDeviceRuntime = false;
 
-  Error add(const UnitRecord &unit) {
+  /// `isRewritten` takes the units as their passes left them.
+  Error add(const DeviceLinkInputs &inputs, bool isRewritten) {
+    if (!inputs.opaque.empty())
+      obstacle = "it cannot see into " + inputs.opaque;
+    for (const UnitRecord &unit : inputs.units)
+      if (Error error = add(unit, isRewritten ? unit.rewrittenPtx : unit.ptx))
+        return error;
+    for (const DeviceLinkInputs::Plain &unit : inputs.plain)
+      if (Error error = add(unit))
+        return error;
+    return Error::success();
+  }
+
+  /// Has nvlink compile the LTO IR of its inputs once more, but only as far as PTX.
+  Error addLto(const Session &session, Command nvlink) {
+    std::string output = session.fileFor(optionValue(nvlink.arguments, "-o"), "lto.ptx");
+    setOptionValue(nvlink.arguments, "-o", output);
+    setOptionValue(nvlink.arguments, "--register-link-binaries", output + ".c");
+    nvlink.arguments.emplace_back("-emit-ptx");
+    if (Error error = runToolQuietly(nvlink).takeError())
+      return error;
+    auto text = readFile(output);
+    if (!text)
+      return text.takeError();
+    // The text ends with a null.
+    StringRef ptx = (*text)->getBuffer().rtrim('\0');
+    std::vector<std::string> options = splitWords(optionValue(nvlink.arguments, "-Xptxas"));
+    if (StringRef limit = optionValue(nvlink.arguments, "-maxrregcount"); !limit.empty())
+      options.push_back(("-maxrregcount=" + limit).str());
+    if (ptx.contains("\t.loc\t"))
+      options.emplace_back("-lineinfo");
+    return add("the LTO IR", readPtx(llvm::MemoryBuffer::getMemBufferCopy(ptx, "the LTO IR")),
+               options);
+  }
+
+  bool anyModule(function_ref<bool(Module &)> holds) const {
+    return llvm::any_of(modules, [&](const LinkInput &input) { return holds(*input.module); });
+  }
+
+  Expected<std::unique_ptr<Module>> link(DiagnosticEngine &diagnostics) {
+    Expected<LinkedModule> linked = linkModules(std::move(modules), diagnostics);
+    if (!linked)
+      return linked.takeError();
+    return std::move(linked->module);
+  }
+
+private:
+  Error add(const UnitRecord &unit, ArrayRef<std::string> ptx) {
     std::optional<size_t> source = unit.sourceFor(architecture_.name());
-    if (!source) {
+    if (!source || ptx.empty()) {
       obstacle = unit.name + " has no PTX for " + architecture_.name();
       return Error::success();
     }
-    return add(unit.name, readUnitPtx(unit, unit.ptx[*source]), unit.ptxasOptions);
+    return add(unit.name, readUnitPtx(unit, ptx[*source]), unit.ptxasOptions);
   }
 
   Error add(const DeviceLinkInputs::Plain &unit) {
-    if (StringRef(unit.name).contains("libcudadevrt.a(")) {
+    if (isDeviceRuntime(unit.name)) {
       usesDeviceRuntime = true;
       return Error::success();
     }
@@ -105,7 +155,6 @@ public:
     return Error::success();
   }
 
-private:
   Error add(StringRef name, Expected<std::unique_ptr<Module>> module,
             ArrayRef<std::string> options) {
     if (!module)
@@ -136,10 +185,44 @@ private:
 
 } // namespace
 
-/// Its name, for a message. There must be one.
-static std::string passThatNeeds(const Pipeline &pipeline, bool PassNeeds::*need) {
-  return llvm::find_if(pipeline.steps(), [&](auto &step) { return step.info->needs.*need; })
-      ->info->name;
+static bool isWorthRebuilding(DeviceLinkPlan::When when, const Closer &closer) {
+  if (when == DeviceLinkPlan::When::Always)
+    return true;
+  if (when == DeviceLinkPlan::When::UnlessPointersAreUsed)
+    return !closer.anyModule([](Module &module) { return findPointerUses(module).needsLink(); });
+  // The passes that are about indirect calls leave code for a debugger alone.
+  return !closer.anyModule(std::mem_fn(&Module::isDebug)) &&
+         closer.anyModule([](Module &module) { return findPointerUses(module).callsIndirectly; });
+}
+
+/// What the user loses if the units stay as they are.
+static std::string describeLoss(DeviceLinkPlan::When when, const Pipeline &pipeline) {
+  auto passThatNeeds = [&](auto... needs) {
+    return llvm::find_if(pipeline.steps(),
+                         [&](auto &step) { return ((step.info->needs.*needs) || ...); })
+        ->info->name;
+  };
+  if (when == DeviceLinkPlan::When::IfKernelsOutgrowBlocks)
+    return passThatNeeds(&PassNeeds::realAddresses, &PassNeeds::checkedCalls) +
+           " cannot keep kernels to their block sizes";
+  return passThatNeeds(&PassNeeds::closedWorld) + " does not see the whole program";
+}
+
+/// Holds the units that their passes have rewritten to the limits of their stock build.
+static Expected<RewrittenPtx> keepLimits(std::unique_ptr<Module> module,
+                                         const DeviceLinkInputs &inputs, Architecture architecture,
+                                         RewriteOptions options, DiagnosticEngine &diagnostics) {
+  options.pipeline = {};
+  std::unique_ptr<Module> original = cloneModule(*module);
+  auto makeStock = [&]() -> Expected<std::unique_ptr<Module>> {
+    Closer stock(architecture);
+    if (Error error = stock.add(inputs, /*isRewritten=*/false))
+      return error;
+    DiagnosticEngine unheard([](const Diagnostic &) {});
+    return stock.link(unheard);
+  };
+  return holdToBudget(
+      std::move(module), [&] { return cloneModule(*original); }, makeStock, options, diagnostics);
 }
 
 /// `nvlink` with other inputs. Its first run's list of modules is the one that the host defines.
@@ -147,9 +230,14 @@ static Expected<Command> relink(const Session &session, const Command &nvlink, S
                                 const Closer &closer) {
   StringRef output = optionValue(nvlink.arguments, "-o");
   Command linker{nvlink.program};
-  for (auto [index, word] : llvm::enumerate(nvlink.arguments))
-    if (!isNvlinkInput(nvlink.arguments, index) && !StringRef(word).starts_with("-l"))
-      linker.arguments.push_back(word);
+  for (size_t index = 0; index < nvlink.arguments.size(); ++index) {
+    StringRef word = nvlink.arguments[index];
+    if (word == "-Xptxas" || word == "-Xnvvm")
+      ++index;
+    else if (!isNvlinkInput(nvlink.arguments, index) && !word.starts_with("-l") &&
+             word != "-dlto" && !word.starts_with("-maxrregcount"))
+      linker.arguments.push_back(word.str());
+  }
   setOptionValue(linker.arguments, "--register-link-binaries", session.fileFor(output, "closed.c"));
   if (Error error =
           writeFile(linker.arguments.emplace_back(session.fileFor(output, "all.cubin")), cubin))
@@ -168,54 +256,47 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
                                             const DeviceLinkInputs &inputs,
                                             Architecture architecture,
                                             DiagnosticEngine &diagnostics) {
-  Expected<RewriteOptions> options = readLinkOptions(inputs.units, session.settings().passFlags);
+  std::vector<UnitRecord> passes;
+  for (const UnitRecord &unit : llvm::concat<const UnitRecord>(inputs.units, inputs.ltoUnits))
+    passes.push_back({.passFlags = unit.passFlags});
+  Expected<RewriteOptions> options = readLinkOptions(passes, session.settings().passFlags);
   if (!options)
     return options.takeError();
-  DeviceLinkRewrite when = planDeviceLink(options->pipeline);
-  bool isWanted = when != DeviceLinkRewrite::IfKernelsOutgrowBlocks;
-  if (when == DeviceLinkRewrite::Never ||
-      (!isWanted && (options->budget.isIgnored ||
-                     allKernelsFit(optionValue(nvlink.arguments, "-o"), options->budget))))
+  auto [when, runsPasses] = planDeviceLink(options->pipeline, inputs.hasLto);
+  if (when == DeviceLinkPlan::When::Never ||
+      (when == DeviceLinkPlan::When::IfKernelsOutgrowBlocks &&
+       (options->budget.isIgnored ||
+        allKernelsFit(optionValue(nvlink.arguments, "-o"), options->budget))))
     return std::nullopt;
 
   Closer closer(architecture);
-  if (!inputs.opaque.empty())
-    closer.obstacle = "it cannot see into " + inputs.opaque;
-  for (const UnitRecord &unit : inputs.units)
-    if (Error error = closer.add(unit))
-      return error;
-  for (const DeviceLinkInputs::Plain &unit : inputs.plain)
-    if (Error error = closer.add(unit))
-      return error;
-  // The passes that are about indirect calls leave code for a debugger alone.
-  if (when != DeviceLinkRewrite::Always &&
-      (llvm::any_of(closer.modules, [](LinkInput &input) { return input.module->isDebug(); }) ||
-       llvm::none_of(closer.modules, [](LinkInput &input) {
-         return findPointerUses(*input.module).callsIndirectly;
-       })))
+  if (Error error = closer.add(inputs, /*isRewritten=*/!runsPasses))
+    return error;
+  if (Error error = inputs.hasLto ? closer.addLto(session, nvlink) : Error::success())
+    return error;
+  if (runsPasses ? !isWorthRebuilding(when, closer)
+                 : closer.anyModule(std::mem_fn(&Module::isDebug)))
     return std::nullopt;
-
   for (const LinkInput &input : closer.modules)
     for (Function *function : input.module->definedFunctions())
       if (closer.imports.contains(function->name()))
         closer.obstacle = "a unit with no PTX calls '" + demangle(function->name()) + "'";
+  // No pass has seen the code that nvlink made from LTO IR.
+  if (!closer.obstacle.empty() && inputs.hasLto)
+    return makeError("passes cannot run with -dlto at this device link: " + closer.obstacle);
   if (!closer.obstacle.empty()) {
-    diagnostics.warn({},
-                     Twine(isWanted ? passThatNeeds(options->pipeline, &PassNeeds::closedWorld) +
-                                          " does not see the whole program"
-                                    : passThatNeeds(options->pipeline, &PassNeeds::realAddresses) +
-                                          " cannot keep kernels to their block sizes") +
-                         " at this device link: " + closer.obstacle);
+    diagnostics.warn({}, describeLoss(when, options->pipeline) +
+                             " at this device link: " + closer.obstacle);
     return std::nullopt;
   }
 
-  auto linked = linkModules(std::move(closer.modules), diagnostics);
+  Expected<std::unique_ptr<Module>> linked = closer.link(diagnostics);
   if (!linked)
     return linked.takeError();
   AssembleOptions assembling{Toolkit(), architecture, *closer.ptxasOptions, true};
   assembling.links = true;
   assembling.linksDeviceRuntime =
-      closer.usesDeviceRuntime && llvm::any_of(linked->module->functions(), [](Function *each) {
+      closer.usesDeviceRuntime && llvm::any_of((*linked)->functions(), [](Function *each) {
         return isDeviceRuntimeCall(*each);
       });
   // Only a link tells how many registers a kernel takes with its callees.
@@ -224,7 +305,8 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
   assembling.links = assembling.linksDeviceRuntime = false;
   assembling.ptxasOptions.emplace_back("-c");
   auto rewritten =
-      rewriteModule(std::move(linked->module), /*isLinked=*/true, *options, diagnostics);
+      runsPasses ? rewriteModule(std::move(*linked), /*isLinked=*/true, *options, diagnostics)
+                 : keepLimits(std::move(*linked), inputs, architecture, *options, diagnostics);
   if (!rewritten)
     return rewritten.takeError();
   if (Error error = keepFile("linked." + architecture.name() + ".ptx",

@@ -1,7 +1,9 @@
 #include "ptxopt/Wrapper/Steps/Link/DeviceLinkInputs.h"
 
+#include "ptxopt/Binary/Fatbin.h"
 #include "ptxopt/Binary/HostElf.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
+#include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Toolchain/Words.h"
 
@@ -13,8 +15,9 @@ namespace ptxopt {
 
 bool isNvlinkInput(ArrayRef<std::string> arguments, size_t index) {
   return !StringRef(arguments[index]).starts_with("-") &&
-         (index == 0 || !llvm::is_contained({"-o", "--host-ccbin", "--register-link-binaries"},
-                                            StringRef(arguments[index - 1]))) &&
+         (index == 0 || !llvm::is_contained(
+                            {"-o", "--host-ccbin", "--register-link-binaries", "-Xptxas", "-Xnvvm"},
+                            StringRef(arguments[index - 1]))) &&
          llvm::sys::fs::is_regular_file(arguments[index]);
 }
 
@@ -30,18 +33,28 @@ static Expected<llvm::StringSet<>> readModuleIds(const Command &nvlink) {
   return ids;
 }
 
+bool isDeviceRuntime(StringRef member) { return member.contains("libcudadevrt.a("); }
+
+static bool holdsLto(const ElfSection &fatbins) {
+  return llvm::any_of(Fatbin::search(fatbins.contents), [](const Fatbin &fatbin) {
+    return llvm::any_of(fatbin.entries(),
+                        [](const FatbinEntry &entry) { return entry.kind() == EntryKind::LtoIr; });
+  });
+}
+
 /// Adds those units of an object that are still `wanted`, which they then no longer are.
-static Error addUnits(const ElfFile &object, StringRef name, llvm::StringSet<> &wanted,
-                      DeviceLinkInputs &inputs) {
+static Error addUnits(const ElfFile &object, StringRef name, bool takesLto,
+                      llvm::StringSet<> &wanted, DeviceLinkInputs &inputs) {
   const ElfSection *code = object.findSection(relocatableFatbinSection);
   if (!code)
     return Error::success();
-  auto records = UnitRecord::readAll(object, name);
+  bool isLto = takesLto && !isDeviceRuntime(name) && holdsLto(*code);
+  auto records = readUnitRecords(object, name);
   if (!records)
     return records.takeError();
   for (UnitRecord &record : *records)
     if (wanted.erase(record.id))
-      inputs.units.push_back(std::move(record));
+      (isLto ? inputs.ltoUnits : inputs.units).push_back(std::move(record));
 
   auto symbols = object.symbols();
   if (!symbols)
@@ -50,7 +63,11 @@ static Error addUnits(const ElfFile &object, StringRef name, llvm::StringSet<> &
   for (const ElfSymbol &symbol : *symbols)
     if (StringRef id = symbol.name; id.consume_front("__fatbinwrap") && !symbol.isUndefined())
       ids.push_back(id);
-  if (ids.size() == 1 && wanted.erase(ids.front()))
+  if (isLto) {
+    for (StringRef id : ids)
+      inputs.hasLto |= wanted.erase(id);
+    inputs.hasLto |= !inputs.ltoUnits.empty();
+  } else if (ids.size() == 1 && wanted.erase(ids.front()))
     inputs.plain.push_back({name.str(), code->contents.str()});
   return Error::success();
 }
@@ -75,7 +92,8 @@ Expected<DeviceLinkInputs> DeviceLinkInputs::read(const Command &nvlink) {
     if (!wanted->empty())
       // A unit in a file that cannot be read stays wanted.
       llvm::consumeError(forEachObject(file, [&](const ElfFile &object, StringRef name) {
-        return addUnits(object, name, *wanted, inputs);
+        return addUnits(object, name, llvm::is_contained(nvlink.arguments, "-dlto"), *wanted,
+                        inputs);
       }));
   if (!wanted->empty())
     inputs.opaque = "the unit " + wanted->begin()->first().str();

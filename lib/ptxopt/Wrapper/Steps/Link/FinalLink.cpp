@@ -6,27 +6,44 @@
 #include "ptxopt/Program/Check/UnitsWithoutPass.h"
 #include "ptxopt/Program/Join/LinkedCode.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
+#include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
+#include "ptxopt/Support/OutputFile.h"
+#include "ptxopt/Support/Text.h"
 #include "ptxopt/Toolchain/Exec.h"
-#include "ptxopt/Toolchain/Folding.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
-#include "ptxopt/Toolchain/Words.h"
-#include "ptxopt/Wrapper/Command/LinkCommand.h"
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 
 namespace ptxopt {
+
+/// As one word of a response file.
+static std::string escaped(StringRef word) {
+  std::string text;
+  for (char c : word)
+    text.append(!llvm::isAlnum(c), '\\').push_back(c);
+  return text;
+}
+
+/// A build system would link again each time, for want of a file that is gone.
+static Error dropDependency(StringRef dependencyFile, StringRef path) {
+  auto file = readFile(dependencyFile);
+  if (!file)
+    return file.takeError();
+  std::string text = (*file)->getBuffer().str();
+  for (const std::string &word : {path.str(), replaceAll(path, " ", "\\ ")})
+    text = replaceAll(replaceAll(text, word + ":", ""), word, "");
+  return writeFile(dependencyFile, text);
+}
 
 namespace {
 
 class FinalLink {
 public:
-  FinalLink(const Command &linker, std::vector<std::string> arguments, const PassFlags &flags,
-            TemporaryDirectory directory, DiagnosticEngine &diagnostics)
-      : linker_(linker), arguments_(std::move(arguments)), flags_(flags),
-        directory_(std::move(directory)), diagnostics_(diagnostics) {}
+  FinalLink(const LinkCommand &link, const PassFlags &flags, TemporaryDirectory directory,
+            DiagnosticEngine &diagnostics)
+      : link_(link), flags_(flags), directory_(std::move(directory)), diagnostics_(diagnostics) {}
 
   Error run(Action action) {
     switch (action) {
@@ -37,7 +54,7 @@ public:
     case Action::JoinUnits:
       return units_.empty() ? Error::success() : compileModules();
     case Action::LinkProgram:
-      return units_.empty() ? runTool(linker_) : linkWithObject();
+      return units_.empty() ? linkAsGiven() : linkWithObject();
     default:
       return misplaced(action);
     }
@@ -50,19 +67,18 @@ private:
     Expected<bool> isLinked = linkOnTrial();
     if (!isLinked)
       return isLinked.takeError();
-    StringRef output = optionValue(arguments_, "-o");
     // The real link says in the user's own terms what is wrong.
     if (!*isLinked) {
       if (Error error = linkWithObject())
         return error;
       return llvm::joinErrors(makeError("the trial link failed, though the real one does not"),
-                              removeOutput(output));
+                              removeOutput(link_.output()));
     }
     if (Error error = readFile(directory_.pathOf("trial")).moveInto(trialBytes_))
       return error;
     if (Error error = ElfFile::parse(trialBytes_->getBuffer()).moveInto(trial_))
       return error;
-    return UnitRecord::readAll(*trial_, output).moveInto(units_);
+    return readLinkedRecords(*trial_, link_.output(), link_.inputs()).moveInto(units_);
   }
 
   /// Leaves in `units_` those that have the host's addresses.
@@ -72,41 +88,44 @@ private:
     llvm::erase_if(units_, [](const UnitRecord &unit) { return unit.keptPtx.empty(); });
     if (units_.empty())
       return Error::success();
-    return checkUnitsWithoutPass(linkInputs(arguments_), *trial_, units_, flags_, diagnostics_);
+    return checkUnitsWithoutPass(link_.inputs(), *trial_, units_, flags_, diagnostics_);
   }
 
   /// Makes the object that both links take in.
   Error compile(StringRef source) const {
+    Expected<Command> compiler = link_.compiler();
+    if (!compiler)
+      return compiler.takeError();
     Expected<std::string> file = directory_.write("ptxopt-link.cpp", source);
     if (!file)
       return file.takeError();
-    Command compiler{linker_.program,
-                     {"-c", "-O1", "-w", "-fPIC", "-fno-exceptions", *file, "-o", object()}};
-    for (StringRef word : arguments_)
-      if (word.starts_with("--target=") || word.starts_with("--sysroot="))
-        compiler.arguments.push_back(word.str());
-    return runToolQuietly(compiler).takeError();
+    compiler->arguments.insert(
+        compiler->arguments.end(),
+        {"-c", "-O1", "-w", "-fPIC", "-fno-exceptions", *file, "-o", object()});
+    return runToolQuietly(*compiler).takeError();
   }
 
   std::string object() const { return directory_.pathOf("ptxopt-link.o"); }
 
+  Expected<ProcessResult> runFromFile(Command command) const {
+    auto words = directory_.write("arguments",
+                                  llvm::join(llvm::map_range(command.arguments, escaped), "\n"));
+    if (!words)
+      return words.takeError();
+    command.arguments = {"@" + *words};
+    command.capture = true;
+    return runProcess(command);
+  }
+
   Expected<bool> linkOnTrial() const {
-    std::vector<std::string> arguments = keepingSymbols(arguments_);
-    preventFolding(arguments_, arguments);
-    setOptionValue(arguments, "-o", directory_.pathOf("trial"));
-    arguments.insert(arguments.end(), {object(), "-Wl,--emit-relocs"});
-    // Some options of some linkers do not go with the last.
-    for (int attempt = 0; attempt < 2; ++attempt, arguments.pop_back()) {
-      auto words =
-          directory_.write("arguments", llvm::join(llvm::map_range(arguments, escaped), "\n"));
-      if (!words)
-        return words.takeError();
-      auto result =
-          runProcess({.program = linker_.program, .arguments = {"@" + *words}, .capture = true});
+    // Some options of some linkers do not go with --emit-relocs.
+    for (bool emitsRelocations : {true, false}) {
+      Expected<ProcessResult> result =
+          runFromFile(link_.onTrial(object(), directory_.pathOf("trial"), emitsRelocations));
       if (!result)
         return result.takeError();
-      if (!result->status && attempt)
-        diagnostics_.warn({optionValue(arguments_, "-o").str()},
+      if (!result->status && !emitsRelocations)
+        diagnostics_.warn({link_.output()},
                           "the linker fails with --emit-relocs, so the device cannot call "
                           "functions that only plain C++ files name");
       if (!result->status)
@@ -121,24 +140,22 @@ private:
     return false;
   }
 
-  static std::string escaped(StringRef word) {
-    std::string text;
-    for (char c : word)
-      text.append(!llvm::isAlnum(c), '\\').push_back(c);
-    return text;
+  Error linkAsGiven() const {
+    Command link = link_.asGiven();
+    link.environment.emplace_back(linkIsHandledVariable, "1");
+    return runTool(link);
   }
 
   Error linkWithObject() const {
-    Command linker = linker_;
-    preventFolding(arguments_, linker.arguments);
-    linker.arguments.push_back(object());
-    return runTool(linker);
+    if (Error error = runTool(link_.with(object())))
+      return error;
+    StringRef dependencies = link_.dependencyFile();
+    return dependencies.empty() ? Error::success() : dropDependency(dependencies, object());
   }
 
   Error compileModules() const {
     LinkedProgram program{units_};
-    if (Error error = readLinkedFacts(*trial_, llvm::is_contained(arguments_, "-shared"))
-                          .moveInto(program.facts))
+    if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
     if (Error error = trial_->symbols().moveInto(program.symbols))
       return error;
@@ -152,8 +169,7 @@ private:
     return compile(linkRegistrationSource(code->modules, *patching));
   }
 
-  const Command &linker_;
-  std::vector<std::string> arguments_;
+  const LinkCommand &link_;
   const PassFlags &flags_;
   TemporaryDirectory directory_;
   DiagnosticEngine &diagnostics_;
@@ -164,16 +180,15 @@ private:
 
 } // namespace
 
-Error runHostLink(const BuildPlan &plan, const Command &linker, const PassFlags &flags,
+Error runHostLink(const BuildPlan &plan, const LinkCommand &link, const PassFlags &flags,
                   DiagnosticEngine &diagnostics) {
-  std::vector<std::string> arguments = expandResponseFiles(linker.arguments);
-  if (!plan.has(Phase::HostLink) || !mayHoldUnits(linkInputs(arguments)))
-    return becomeTool(linker);
+  if (!plan.has(Phase::HostLink) || !mayHoldUnits(link.inputs()))
+    return becomeTool(link.asGiven());
   Expected<TemporaryDirectory> directory = TemporaryDirectory::createKeepable("link");
   if (!directory)
     return directory.takeError();
-  FinalLink link(linker, std::move(arguments), flags, std::move(*directory), diagnostics);
-  return runPhase(plan, Phase::HostLink, [&](Action action) { return link.run(action); });
+  FinalLink steps(link, flags, std::move(*directory), diagnostics);
+  return runPhase(plan, Phase::HostLink, [&](Action action) { return steps.run(action); });
 }
 
 } // namespace ptxopt

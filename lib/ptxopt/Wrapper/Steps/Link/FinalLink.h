@@ -8,13 +8,13 @@
 
 #include "ptxopt/Driver/PassFlags.h"
 #include "ptxopt/Driver/Planner.h"
-#include "ptxopt/Toolchain/Process.h"
+#include "ptxopt/Wrapper/Command/LinkCommand.h"
 
 namespace ptxopt {
 
-/// Does the job of a command of a compiler driver such as g++. One that is no link, or has no
-/// such unit among its inputs, just runs. `flags` count besides those of the units.
-Error runHostLink(const BuildPlan &plan, const Command &linker, const PassFlags &flags,
+/// Does the job of the command. One that is no link, or has no such unit among its inputs, just
+/// runs. `flags` count besides those of the units.
+Error runHostLink(const BuildPlan &plan, const LinkCommand &link, const PassFlags &flags,
                   DiagnosticEngine &diagnostics);
 
 } // namespace ptxopt

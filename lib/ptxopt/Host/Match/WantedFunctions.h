@@ -1,0 +1,23 @@
+// What a unit's ordinary PTX lacks of the device functions that host code may hand out.
+
+#pragma once
+
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Host/Source/DeviceSurface.h"
+#include "ptxopt/IR/Module.h"
+
+namespace ptxopt {
+
+struct WantedFunctions {
+  /// If false, the ordinary PTX can stand for a build that keeps all functions.
+  bool isAnyMissing = false;
+  /// Whether one may lie in the toolkit's headers, where nothing is marked as used.
+  bool reachToolkit = false;
+  /// The plain names of those that the host is known to name, or that may fill a slot.
+  llvm::StringSet<> names;
+};
+
+WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface &surface,
+                                    Module &stock);
+
+} // namespace ptxopt

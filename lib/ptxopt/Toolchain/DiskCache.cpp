@@ -1,0 +1,52 @@
+#include "ptxopt/Toolchain/DiskCache.h"
+
+#include "ptxopt/Support/OutputFile.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/BLAKE3.h"
+#include "llvm/Support/CachePruning.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+
+namespace ptxopt {
+
+static std::string digestOf(StringRef bytes) {
+  return llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(bytes)));
+}
+
+std::optional<DiskCache> DiskCache::open() {
+  llvm::SmallString<128> directory;
+  if (const char *given = std::getenv("PTXOPT_CACHE_DIR"))
+    directory = given;
+  else if (llvm::sys::path::cache_directory(directory))
+    directory += "/ptxopt";
+  if (directory.empty())
+    return std::nullopt;
+  llvm::CachePruningPolicy policy;
+  policy.MaxSizeBytes = 1ULL << 30;
+  if (!llvm::sys::fs::create_directories(directory))
+    llvm::pruneCache(directory, policy);
+  return DiskCache(std::string(directory));
+}
+
+/// pruneCache removes only files with this prefix.
+std::string DiskCache::pathFor(StringRef key) const {
+  return directory_ + "/llvmcache-" + digestOf(key);
+}
+
+std::optional<std::string> DiskCache::recall(StringRef key) const {
+  auto file = llvm::MemoryBuffer::getFile(pathFor(key));
+  if (!file)
+    return std::nullopt;
+  auto [digest, value] = (*file)->getBuffer().split('\n');
+  return digest == digestOf(value) ? std::optional(value.str()) : std::nullopt;
+}
+
+void DiskCache::remember(StringRef key, StringRef value) const {
+  llvm::consumeError(writeFile(pathFor(key), [&](raw_ostream &os) {
+    os << digestOf(value) << '\n' << value;
+  }));
+}
+
+} // namespace ptxopt

@@ -1,0 +1,3 @@
+#include "shapes.h"
+
+Op opOfPlainFile() { return twice; }
