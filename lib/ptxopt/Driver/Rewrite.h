@@ -16,6 +16,8 @@ struct BudgetOptions {
   unsigned maxBlockSize = 1024;
   /// The module's share of the constant bank.
   uint64_t constantBytes = 65536;
+  /// Whether a recursion may keep its calls indirect, so that its frames stay small.
+  bool mayLeaveCallsIndirect = true;
   /// One for each GPU that the module is assembled for.
   std::vector<Measurer> measurers;
   /// The same for the stock module, if nvcc assembles that in another way.

@@ -14,11 +14,13 @@ struct State {
   int sum;
 };
 
+#ifdef ON_DEVICE
 __global__ void prepare(State *state) {
   state->ops[0] = next;
   state->ops[1] = twice;
   state->shapes[1] = new Square;
 }
+#endif
 
 __global__ void add(State *state, int count) {
   for (int index = 0; index < count; ++index)

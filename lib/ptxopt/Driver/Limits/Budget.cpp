@@ -157,7 +157,7 @@ private:
       for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
         growths.push_back({cast<Function>(stock_.module->lookUp(kernel->name())), frame});
     // Without a growth the stock module may never have been read.
-    if (growths.empty() ||
+    if (growths.empty() || !options_.budget.mayLeaveCallsIndirect ||
         !backOff_.step(growths, *stock_.paths, [&](const Twine &message) { remark(message); }))
       return false;
 

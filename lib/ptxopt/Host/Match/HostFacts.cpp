@@ -31,6 +31,12 @@ static bool isBaseDestructor(StringRef symbol) {
   return last && last->kind == NamePart::Destructor && last->text == "2";
 }
 
+/// Without virtual bases the first slot is the third word. The offset of such a base may be 0, and
+/// an optimizer drops the table of vtables that would tell of it.
+static bool startsWithOffsets(const HostVtable &vtable) {
+  return !vtable.isAbstract && vtable.words.size() > 2 && !vtable.words[2].function;
+}
+
 /// Unwinding tables and lists of constructors name functions, but not for the program to see.
 static bool holdsProgramAddresses(const ElfSection &section) {
   return section.header.sh_flags & elf::SHF_ALLOC && !section.name.starts_with(".eh_frame") &&
@@ -79,8 +85,10 @@ public:
       auto calls = onlyCallsExit_.find(byPlace_[{symbol->section, symbol->record.st_value}]);
       facts_.functions[index].isStub = calls != onlyCallsExit_.end() && calls->second;
     }
-    for (HostVtable &vtable : facts_.vtables)
+    for (HostVtable &vtable : facts_.vtables) {
       vtable.isBase = bases_.contains(StringRef(vtable.symbol.name).drop_front(4));
+      vtable.hasVirtualBases |= startsWithOffsets(vtable);
+    }
     facts_.hasRelativeVtables = !relative_.empty();
     llvm::erase_if(facts_.vtables, [&](const HostVtable &vtable) {
       return relative_.contains(vtable.symbol.name);

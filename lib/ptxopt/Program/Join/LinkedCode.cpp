@@ -7,6 +7,7 @@
 #include "ptxopt/Driver/Limits/Budget.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Join/JointModule.h"
+#include "ptxopt/Program/Join/SharedMemoryFit.h"
 #include "ptxopt/Support/Jobs.h"
 #include "ptxopt/Toolchain/DiskCache.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
@@ -211,6 +212,12 @@ private:
     how.links = !build.group.isUniform;
     options.prepareFor(how, gpus);
     options.budget.constantBytes = member.constantBytes;
+    // ptxas and nvlink take an indirect call to reach each function of its signature in the whole
+    // joint module, whatever its list of targets says, and count the shared memory of them all.
+    options.budget.mayLeaveCallsIndirect = llvm::none_of(build.members, [&](const Member &other) {
+      return &other != &member &&
+             hasFunctionsWithSharedMemory(build.variant.units[other.source.unit()]->kept());
+    });
     options.world.host = &source.host;
     options.log = &log;
 

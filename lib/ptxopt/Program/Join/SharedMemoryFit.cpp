@@ -117,4 +117,16 @@ findTargetsThatOverfill(Module &module, function_ref<TargetOrigin(const Function
   return std::move(fitter.overfills);
 }
 
+bool hasFunctionsWithSharedMemory(const Module &module) {
+  bool found = false;
+  for (Function *function : module.definedFunctions())
+    if (!function->isKernel)
+      Module::forEachReference(*function, [&](Operand &operand) {
+        auto *variable = dyn_cast<Variable>(operand.symbol());
+        found |=
+            variable && variable->space == StateSpace::Shared && !isDynamicSharedMemory(variable);
+      });
+  return found;
+}
+
 } // namespace ptxopt

@@ -24,4 +24,7 @@ enum class TargetOrigin : uint8_t {
 llvm::MapVector<Function *, Function *>
 findTargetsThatOverfill(Module &module, function_ref<TargetOrigin(const Function &)> originOf);
 
+/// Whether any function but a kernel uses static shared memory.
+bool hasFunctionsWithSharedMemory(const Module &module);
+
 } // namespace ptxopt

@@ -159,9 +159,12 @@ private:
             ArrayRef<std::string> options) {
     if (!module)
       return module.takeError();
-    if (ptxasOptions && *ptxasOptions != codeOptions(options))
+    std::vector<std::string> own = codeOptions(options), earlier = ptxasOptions.value_or(own);
+    ptxasOptions = commonOptions({earlier, own});
+    if (!optionsLostIn(*ptxasOptions, own).empty() ||
+        !optionsLostIn(*ptxasOptions, earlier).empty() ||
+        registerCeiling(own) != registerCeiling(earlier))
       obstacle = (name + " has other ptxas options than the units before it").str();
-    ptxasOptions = codeOptions(options);
     modules.push_back({std::move(*module)});
     return Error::success();
   }
