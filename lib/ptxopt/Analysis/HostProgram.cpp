@@ -1,5 +1,7 @@
 #include "ptxopt/Analysis/HostProgram.h"
 
+#include "ptxopt/Support/MangledName.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -19,6 +21,14 @@ std::vector<size_t> HostVtable::addressPoints() const {
 
 bool HostProgram::hasVirtualBases() const {
   return llvm::any_of(vtables, [](const HostVtable &vtable) { return vtable.hasVirtualBases; });
+}
+
+bool HostProgram::mayHaveOtherSlots(StringRef vtable) const {
+  MangledName name(vtable);
+  if (!name.root() || name.root()->kind != NamePart::Vtable || name.root()->parts.size() != 1)
+    return false;
+  const NamePart &last = name.root()->parts.front()->baseName();
+  return llvm::is_contained(classesThatDiffer, last.kind == NamePart::Word ? last.text : "");
 }
 
 bool HostProgram::mayBeReadOnDevice(const HostVtable &vtable) const {

@@ -8,6 +8,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -128,6 +129,8 @@ public:
   std::vector<HostVtable> deviceVtables;
   /// With those: the plain names of the virtual members to which each side may make a pointer.
   std::vector<std::string> hostMembers, deviceMembers;
+  /// The slots that the host's pointers to those members hold, where the unit could tell.
+  std::map<std::string, std::set<size_t>> hostSlots;
   /// Whether some vtables are left out, since their slots hold distances and not addresses.
   bool hasRelativeVtables = false;
   /// Whether this is all of a program or shared library, and not one unit.
@@ -151,6 +154,8 @@ public:
   HostValue valueOf(const Function &function);
 
   bool hasVirtualBases() const;
+  /// Whether a vtable, by its mangled name, is for one of `classesThatDiffer`.
+  bool mayHaveOtherSlots(StringRef vtable) const;
   /// Whether device code could read it, to call a virtual function or to find a virtual base.
   bool mayBeReadOnDevice(const HostVtable &vtable) const;
 

@@ -14,7 +14,8 @@ public:
   explicit ModulePrinter(raw_ostream &os) : writer_(os), os_(os) {}
 
   void print(const Module &module) {
-    os_ << ".version " << module.version.major << '.' << module.version.minor << '\n';
+    // fatbinary of CUDA 12.9 drops the first line.
+    os_ << "\n.version " << module.version.major << '.' << module.version.minor << '\n';
     os_ << ".target " << llvm::join(module.targets, ", ") << '\n';
     if (module.addressSize)
       os_ << ".address_size " << module.addressSize << '\n';

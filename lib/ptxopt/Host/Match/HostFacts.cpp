@@ -1,6 +1,7 @@
 #include "ptxopt/Host/Match/HostFacts.h"
 
 #include "ptxopt/Host/Match/EntityKeys.h"
+#include "ptxopt/Host/Source/SlotProbes.h"
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
 
@@ -69,6 +70,11 @@ public:
       if (isVtable(symbol))
         if (Error error = addVtable(symbol))
           return error;
+    for (const ElfSymbol &symbol : symbols_)
+      if (!unit_.empty() && symbol.record.getType() == elf::STT_OBJECT &&
+          symbol.name.contains(slotProbePrefix))
+        if (Error error = readSlotProbe(symbol))
+          return error;
     for (const ElfSection &table : file_.sections())
       if (table.header.sh_type == elf::SHT_RELA && table.header.sh_info &&
           !(table.header.sh_flags & elf::SHF_ALLOC))
@@ -133,6 +139,21 @@ private:
     for (int64_t number : *numbers)
       vtable.words.push_back({number});
     return Error::success();
+  }
+
+  Error readSlotProbe(const ElfSymbol &symbol) {
+    MangledName name(symbol.name);
+    if (!name.root() || name.root()->kind != NamePart::Local)
+      return Error::success();
+    auto section = file_.section(symbol.section, symbol.name);
+    if (!section)
+      return section.takeError();
+    // The slot's offset, plus 1 on x86-64.
+    auto pointer = readRecord<uint64_t>(section->contents, symbol.record.st_value, symbol.name);
+    StringRef member = name.root()->parts.front()->baseName().text;
+    if (pointer && member.consume_front(slotProbePrefix))
+      facts_.hostSlots[member.str()].insert(*pointer / 8);
+    return pointer.takeError();
   }
 
   /// The function or vtable that holds a place.

@@ -12,14 +12,6 @@ namespace ptxopt {
 
 using Word = HostVtable::Word;
 
-static bool mayDiffer(const HostProgram &facts, StringRef vtable) {
-  MangledName name(vtable);
-  if (!name.root() || name.root()->kind != NamePart::Vtable || name.root()->parts.size() != 1)
-    return false;
-  const NamePart &last = name.root()->parts.front()->baseName();
-  return llvm::is_contained(facts.classesThatDiffer, last.kind == NamePart::Word ? last.text : "");
-}
-
 /// A null slot looks like an offset, so only the constructors tell where objects point.
 static llvm::DenseMap<Symbol *, std::set<size_t>> findAddressPoints(Module &module) {
   llvm::DenseMap<Symbol *, std::set<size_t>> points;
@@ -65,7 +57,7 @@ void addDeviceVtables(HostProgram &facts, const EntityKeys &hostKeys, Module &mo
   llvm::DenseMap<Symbol *, std::set<size_t>> points = findAddressPoints(module);
   for (Variable *variable : module.variables()) {
     std::string key = points.contains(variable) ? deviceKeys.of(variable->name()) : "";
-    if (key.empty() || !mayDiffer(facts, variable->name()) ||
+    if (key.empty() || !facts.mayHaveOtherSlots(variable->name()) ||
         (!onHost.contains(key) && isLocalToUnit(variable->name())))
       continue;
     HostVtable vtable{onHost.contains(key) ? onHost[key] : HostSymbol{variable->name().str()}};
@@ -95,12 +87,14 @@ void mergeLayouts(HostProgram &program, const HostProgram &unit,
   llvm::append_range(program.classesThatDiffer, unit.classesThatDiffer);
   llvm::append_range(program.hostMembers, unit.hostMembers);
   llvm::append_range(program.deviceMembers, unit.deviceMembers);
+  for (const auto &[member, slots] : unit.hostSlots)
+    program.hostSlots[member].insert(slots.begin(), slots.end());
   for (const HostVtable &vtable : unit.deviceVtables)
     for (Word &word : program.deviceVtables.emplace_back(vtable).words)
       if (word.function)
         word.function = addFunction(unit.functions[*word.function]);
   for (const HostVtable &vtable : unit.vtables)
-    if (mayDiffer(unit, vtable.symbol.name))
+    if (unit.mayHaveOtherSlots(vtable.symbol.name))
       program.deviceVtables.push_back({vtable.symbol});
 }
 
@@ -225,7 +219,7 @@ std::vector<HostSymbol> adoptDeviceLayouts(HostProgram &program,
       continue;
     std::vector<Word> hostWords = vtable.words;
     if (device == onDevice.end())
-      (mayDiffer(program, vtable.symbol.name) ? unknown : unchecked).push_back(&vtable);
+      (program.mayHaveOtherSlots(vtable.symbol.name) ? unknown : unchecked).push_back(&vtable);
     else if (!adopt(program, vtable, *device->second))
       unknown.push_back(&vtable);
     for (auto [before, after] : llvm::zip(hostWords, vtable.words))

@@ -155,6 +155,11 @@ private:
       for (const auto &[owner, code] : needs.code)
         if (llvm::any_of(code, [](Symbol *symbol) { return isUnitState(*symbol); }))
           together.join(unit, owner);
+      // The host's pointer to a member is translated by the address of the object's vtable.
+      for (const Needs::Vtable &vtable : needs.vtables)
+        if (!plan_.facts.host.hostSlots.empty() &&
+            plan_.facts.host.mayHaveOtherSlots(vtable.table.symbol->name()))
+          together.join(unit, vtable.builder);
     });
 
     auto joinIfFree = [&](size_t a, size_t b) {

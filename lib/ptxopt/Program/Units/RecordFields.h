@@ -36,6 +36,7 @@ void describeFields(HostProgram &host, auto &&field) {
   field("deviceVtables", host.deviceVtables);
   field("hostMembers", host.hostMembers);
   field("deviceMembers", host.deviceMembers);
+  field("hostSlots", host.hostSlots);
 }
 
 void describeFields(HostSymbol &symbol, auto &&field) {

@@ -4,6 +4,7 @@
 #include "ptxopt/Analysis/Values.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/CallSite.h"
+#include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -30,11 +31,29 @@ Operand pointerTo(Variable &table, size_t word) {
   return Operand(&table, int32_t(8 * word)).withFlags(Operand::Generic);
 }
 
+/// The link tells symbols of one name apart by what follows a `$`.
+StringRef withoutSuffix(StringRef name) { return name.split('$').first; }
+
+/// The plain name of the function in a slot, or of the one that its thunk calls.
+std::string memberName(const Operand &word) {
+  if (!word.plain<Function>())
+    return {};
+  StringRef symbol = withoutSuffix(word.symbol()->name());
+  MangledName name(symbol);
+  return plainName(name.root() && name.root()->kind == NamePart::Thunk ? name.thunkTarget()
+                                                                       : symbol.str());
+}
+
 class DetourBuilder {
 public:
   DetourBuilder(Module &module, HostProgram &host) : module_(module), host_(host) {}
 
   void run() {
+    for (Variable *variable : module_.variables())
+      if (!host_.hostSlots.empty() && isVtable(*variable) && variable->elementSize() == 8 &&
+          host_.mayHaveOtherSlots(withoutSuffix(variable->name())))
+        for (int64_t point : possibleAddressPoints(*variable))
+          planByNames(*variable, point / 8);
     for (auto [index, vtable] : llvm::enumerate(host_.vtables))
       if (findTwin(module_, index) && !vtable.deviceWords.empty())
         plan(vtable);
@@ -61,6 +80,41 @@ private:
       table.push_back(slot.word && !(slot.isAmbiguous && isForHostObject) ? words[*slot.word]
                                                                           : Operand::integer(0));
     return pointerTo(addTable(module_, newName(), StateSpace::Global, table), headerWords);
+  }
+
+  /// For a vtable of the device's, of which the host may have no version.
+  void planByNames(Variable &vtable, size_t point) {
+    std::vector<Operand> words = vtableWords(vtable);
+    // The table for the next base starts with an offset.
+    ArrayRef<Operand> own = ArrayRef(words).drop_front(point).take_until(
+        [](const Operand &word) { return word.isLiteral() && word.bits(); });
+    std::vector<std::string> names(own.size());
+    llvm::transform(own, names.begin(), memberName);
+
+    // For each of the host's slots, the device's that it may mean.
+    std::map<size_t, std::set<size_t>> meanings;
+    for (const auto &[member, hostSlots] : host_.hostSlots)
+      for (auto [index, name] : llvm::enumerate(names))
+        if (name == member)
+          for (size_t slot : hostSlots)
+            meanings[slot].insert(index);
+    // A slot to which the device makes pointers keeps the meaning that it has under nvcc.
+    std::erase_if(meanings, [&](const auto &entry) {
+      return entry.second.contains(entry.first) ||
+             (entry.first < names.size() &&
+              llvm::is_contained(host_.deviceMembers, names[entry.first]));
+    });
+    if (meanings.empty())
+      return;
+
+    std::vector<HostVtable::MemberSlot> slots(std::max(own.size(), meanings.rbegin()->first + 1));
+    for (size_t index = 0; index < own.size(); ++index)
+      slots[index].word = point + index;
+    for (const auto &[slot, meant] : meanings)
+      slots[slot].word = meant.size() == 1 ? std::optional(point + *meant.begin()) : std::nullopt;
+    forMembers_.rows.emplace_back(pointerTo(vtable, point), [this, &vtable, slots] {
+      return addMemberTable(vtable, slots, /*isForHostObject=*/false);
+    });
   }
 
   void plan(const HostVtable &vtable) {

@@ -6,6 +6,7 @@
 #include "ptxopt/Host/Match/VtableLayouts.h"
 #include "ptxopt/Host/Match/WantedFunctions.h"
 #include "ptxopt/Host/Source/DeviceClasses.h"
+#include "ptxopt/Host/Source/SlotProbes.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/InputFile.h"
@@ -76,6 +77,13 @@ Error UnitSides::labelHostSource() {
   for (const FrontEndInput &device : devices_)
     tokens.push_back(&device.tokens);
   labels_ = makeLabels(host_->tokens, tokens);
+  SlotProbes probes = probeSlots(host_->tokens, classesThatDiffer_);
+  labels_.host.merge(probes.insertions);
+  for (StringRef name : probes.unprobed)
+    warn("the host makes a pointer to the overloaded virtual member '" + name +
+         "', whose slot may differ on the device; on an object that the device built, it may call "
+         "the wrong function; make the pointer on the device, or declare the same virtual "
+         "functions on both sides");
   if (labels_.host.empty())
     return Error::success();
   std::string labelled = session_.fileFor(unit_.source, "labelled.cpp");
@@ -229,21 +237,6 @@ void UnitSides::warnOfSlots() {
         warn("the " + sourceName(vtable.symbol.name) +
              " has other slots on the device, and both sides make pointers to its virtual "
              "members that cannot be told apart; make them on one side");
-  warnOfHostMemberPointers();
-}
-
-/// A slot is translated only for vtables that the host has too, and that the caller's unit holds.
-void UnitSides::warnOfHostMemberPointers() {
-  if (record_.host->hostMembers.empty())
-    return;
-  for (const ClassDefinition &each : findDeviceClasses(host_->tokens))
-    if (classesThatDiffer_.contains(each.name.str()))
-      for (StringRef name : findVirtualFunctions(host_->tokens, each))
-        if (llvm::is_contained(record_.host->hostMembers, name))
-          warn("the host makes a pointer to the virtual member '" + name +
-               "', whose slot may differ on the device; on an object that the device built, it "
-               "may call the wrong function; make the pointer on the device, or declare the same "
-               "virtual functions on both sides");
 }
 
 } // namespace ptxopt

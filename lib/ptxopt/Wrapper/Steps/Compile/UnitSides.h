@@ -63,7 +63,6 @@ private:
   Error noteLayouts(size_t index, const KeptPtx &kept);
   void warn(const Twine &message);
   void warnOfSlots();
-  void warnOfHostMemberPointers();
 
   const Session &session_;
   UnitFiles unit_;
