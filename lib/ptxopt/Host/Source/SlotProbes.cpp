@@ -16,14 +16,33 @@ static bool mayBeOverloaded(const SourceTokens &tokens, const ClassDefinition &o
   return count != 1;
 }
 
+/// An override may have a slot of its own, so it matters which class a pointer names. That is the
+/// one before the `::` if it declares the member, and may otherwise be any.
+static bool mayBeNamed(const SourceTokens &tokens, ArrayRef<ClassDefinition> classes,
+                       const ClassDefinition &owner, StringRef member) {
+  auto declares = [&](StringRef name) {
+    return llvm::any_of(classes, [&](const ClassDefinition &each) {
+      return each.name == name && llvm::is_contained(findVirtualFunctions(tokens, each), member);
+    });
+  };
+  for (size_t index = 3; index < tokens.size(); ++index)
+    if (tokens.at(index) == member && tokens.at(index - 1) == ":" && tokens.at(index + 1) != "(" &&
+        (tokens.at(index - 3) == owner.name || !declares(tokens.at(index - 3))))
+      return true;
+  return false;
+}
+
 SlotProbes probeSlots(const SourceTokens &host, const std::set<std::string> &classes) {
   SlotProbes probes;
   if (classes.empty())
     return probes;
   std::set<std::string> members = findVirtualMemberPointers(host, Side::Host);
-  for (const ClassDefinition &owner : findDeviceClasses(host))
+  std::vector<ClassDefinition> owners = findDeviceClasses(host);
+  for (const ClassDefinition &owner : owners)
     for (StringRef name : findVirtualFunctions(host, owner)) {
       if (!classes.contains(owner.name.str()) || !members.contains(name.str()))
+        continue;
+      if (name != "operator" && !mayBeNamed(host, owners, owner, name))
         continue;
       if (name == "operator" || mayBeOverloaded(host, owner, name))
         probes.unprobed.push_back(name);

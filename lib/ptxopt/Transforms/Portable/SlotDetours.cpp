@@ -100,7 +100,7 @@ private:
             meanings[slot].insert(index);
     // A slot to which the device makes pointers keeps the meaning that it has under nvcc.
     std::erase_if(meanings, [&](const auto &entry) {
-      return entry.second.contains(entry.first) ||
+      return entry.second == std::set{entry.first} ||
              (entry.first < names.size() &&
               llvm::is_contained(host_.deviceMembers, names[entry.first]));
     });
@@ -110,6 +110,7 @@ private:
     std::vector<HostVtable::MemberSlot> slots(std::max(own.size(), meanings.rbegin()->first + 1));
     for (size_t index = 0; index < own.size(); ++index)
       slots[index].word = point + index;
+    // One that may mean two functions stops the call.
     for (const auto &[slot, meant] : meanings)
       slots[slot].word = meant.size() == 1 ? std::optional(point + *meant.begin()) : std::nullopt;
     forMembers_.rows.emplace_back(pointerTo(vtable, point), [this, &vtable, slots] {
