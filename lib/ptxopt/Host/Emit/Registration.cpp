@@ -26,6 +26,20 @@ std::string patchedRegistrationSource(StringRef patching) {
       .str();
 }
 
+/// Its name is the message that the linker shows.
+static constexpr llvm::StringLiteral deviceLinkMarker =
+    "__ptxopt_passes_with_dlto_need_ptxopt_nvcc_or_ptxopt_launch_to_do_the_device_link";
+
+std::string deviceLinkDemandSource() {
+  return llvm::formatv("{0}extern \"C\" void {1}();\n"
+                       "static __attribute__((constructor)) void __ptxopt_demand() {{ {1}(); }\n",
+                       quiet, deviceLinkMarker);
+}
+
+std::string deviceLinkProofSource() {
+  return (quiet + "extern \"C\" __attribute__((weak)) void " + deviceLinkMarker + "() {}\n").str();
+}
+
 std::string emptyLinkSource() {
   return "extern \"C\" __attribute__((visibility(\"hidden\"))) void\n"
          "__ptxopt_portable_calls_needs_ptxopt_nvcc_or_ptxopt_launch_to_do_this_link() {}\n";

@@ -34,6 +34,10 @@ struct LinkedFatbin {
 /// All their fat binaries, one after another.
 std::string concatenateFatbins(ArrayRef<LinkedFatbin> modules);
 
+/// C++ that fails the link of a program, unless ptxopt did its device link, which adds the second.
+std::string deviceLinkDemandSource();
+std::string deviceLinkProofSource();
+
 /// C++ that lets any units be linked, and takes none in.
 std::string emptyLinkSource();
 /// A C++ file that registers each module for its units. `patching` comes from patchingSource, for

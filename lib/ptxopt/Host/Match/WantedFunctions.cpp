@@ -31,19 +31,27 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
       ++callable[plainName(function->name())];
 
   WantedFunctions wanted{.isAnyMissing = !surface.virtuals.empty(), .names = surface.virtuals};
-  for (const auto &[name, count] : surface.exported)
+  for (const auto &[name, count] : surface.exported) {
     wanted.isAnyMissing |= callable.lookup(name) < count;
+    wanted.names.insert(name);
+  }
+  wanted.isAnyUnmarked = surface.exportsUnmarked;
 
   DeviceFunctions functions(stock);
   for (const HostFunction &function : host.functions) {
-    if (!function.isAddressTaken)
+    std::string name = plainName(function.symbol.name);
+    if (!function.isAddressTaken) {
+      wanted.isAnyUnmarked |= surface.virtuals.contains(name) && surface.unmarked.contains(name);
       continue;
+    }
+    // The compiler writes an assignment for both sides.
+    wanted.isAnyUnmarked |= name == "operator=";
     if (Function *device = functions.find(function, /*isOwnUnit=*/true);
         device && graph.isAddressTaken(*device))
       continue;
-    std::string name = plainName(function.symbol.name);
     if (StringRef(name).starts_with("operator") && !surface.functions.contains(name))
       name = "operator";
+    wanted.isAnyUnmarked |= surface.unmarked.contains(name);
     MangledName mangled(function.symbol.name);
     // These are GCC's and Clang's names for the function to which a lambda converts.
     if (surface.functions.contains(name) || name == "_FUN" || name == "__invoke") {
@@ -52,8 +60,9 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
     }
     if (mangled.root() && isInToolkitNamespace(*mangled.root()) && !kernels.contains(name) &&
         !StringRef(name).contains("__device_stub"))
-      wanted.isAnyMissing = wanted.reachToolkit = true;
+      wanted.isAnyUnmarked = true;
   }
+  wanted.isAnyMissing |= wanted.isAnyUnmarked;
   return wanted;
 }
 

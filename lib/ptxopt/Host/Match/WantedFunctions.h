@@ -11,8 +11,8 @@ namespace ptxopt {
 struct WantedFunctions {
   /// If false, the ordinary PTX can stand for a build that keeps all functions.
   bool isAnyMissing = false;
-  /// Whether one may lie in the toolkit's headers, where nothing is marked as used.
-  bool reachToolkit = false;
+  /// Whether one has no `__device__` that can be marked as used, as in the toolkit's headers.
+  bool isAnyUnmarked = false;
   /// The plain names of those that the host is known to name, or that may fill a slot.
   llvm::StringSet<> names;
 };

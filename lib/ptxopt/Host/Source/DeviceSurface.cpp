@@ -47,25 +47,64 @@ static bool namesInstances(const SourceTokens &tokens) {
   return false;
 }
 
-DeviceSurface::DeviceSurface(const SourceTokens &tokens, StringRef mainFile) {
+static void addConstexprFunctions(DeviceSurface &surface, const SourceTokens &tokens,
+                                  StringRef mainFile) {
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens.at(index) != "constexpr" || tokens.at(index - 1) == "if")
+      continue;
+    size_t end = index;
+    while (!llvm::is_contained({"", ";", "=", "{", "("}, tokens.at(end)) ||
+           tokens.at(end - 1) == "__attribute__" || tokens.at(end - 1) == "decltype")
+      end = tokens.closing(end) + 1;
+    if (tokens.at(end) != "(")
+      continue;
+    surface.functions.insert(declaredName(tokens, index, end + 1));
+    surface.unmarked.insert(declaredName(tokens, index, end + 1));
+    surface.exportsUnmarked |= !tokens[index].isInSystemHeader && tokens[index].file != mainFile;
+  }
+}
+
+DeviceSurface::DeviceSurface(const SourceTokens &tokens, StringRef mainFile,
+                             bool isConstexprOnDevice) {
+  std::vector<Definition> definitions = findDeviceFunctions(tokens);
+  llvm::StringSet<> classNames, inHeaders, inUsersCode;
+  for (const ClassDefinition &each : findClasses(tokens))
+    classNames.insert(each.name);
+  for (const Definition &function : definitions)
+    if (tokens[function.start].file != mainFile && !tokens[function.start].isInSystemHeader)
+      inHeaders.insert(function.name);
+  for (size_t index = 0; index < tokens.size(); ++index)
+    if (!tokens[index].isInSystemHeader && tokens.isWord(index))
+      inUsersCode.insert(tokens.at(index));
+
   bool exportsInstances = namesInstances(tokens);
   auto isExported = [&](const Definition &function) {
     bool isVariable = tokens.at(function.body - 1) == "=";
     if (tokens.at(function.body) != "{" || isVariable || isFileLocal(tokens, function))
       return false;
-    const SourceToken &body = tokens[function.body];
+    // Of a library's templates, the user's files share those that they name.
+    if (tokens[function.body].isInSystemHeader)
+      return exportsInstances || inUsersCode.contains(function.name) ||
+             !isInTemplate(tokens, function);
+    if (tokens[function.body].file != mainFile || inHeaders.contains(function.name))
+      return true;
+    // Another file cannot see the templates and inline functions of this one.
     if (isInTemplate(tokens, function))
-      return exportsInstances || (body.file != mainFile && !body.isInSystemHeader);
-    // Another file cannot see the inline functions of this one.
-    return body.file != mainFile ||
-           (isAtNamespaceScope(tokens, function) &&
-            !headHas(tokens, function.body, {"inline", "__inline__", "constexpr"}));
+      return exportsInstances;
+    return isAtNamespaceScope(tokens, function) &&
+           !headHas(tokens, function.body, {"inline", "__inline__", "constexpr"});
   };
-  for (const Definition &function : findDeviceFunctions(tokens)) {
-    functions.insert(function.name);
+  for (const Definition &function : definitions) {
+    bool isMember = function.body < tokens.size() && !isAtNamespaceScope(tokens, function);
+    if (!isMember || !classNames.contains(function.name))
+      functions.insert(function.name);
     if (isExported(function))
       ++exported[function.name];
+    else if (tokens.at(function.body) == "{" && tokens[function.body].file == mainFile)
+      hidden.insert(function.name);
   }
+  if (isConstexprOnDevice)
+    addConstexprFunctions(*this, tokens, mainFile);
 
   std::vector<ClassDefinition> classes = findDeviceClasses(tokens);
   for (const ClassDefinition &each : classes)
@@ -89,14 +128,9 @@ static StringRef afterName(const SourceTokens &tokens, size_t name) {
 }
 
 bool mayTakeAddresses(const SourceTokens &tokens, const DeviceSurface &surface) {
-  // A constructor has no address.
-  llvm::StringSet<> classes;
-  for (const ClassDefinition &each : findClasses(tokens))
-    classes.insert(each.name);
   for (size_t index = 0; index < tokens.size(); ++index) {
     StringRef text = tokens.at(index);
-    if (tokens[index].isInSystemHeader || !surface.functions.contains(text) ||
-        classes.contains(text) || tokens.at(index - 1) == ".")
+    if (tokens[index].isInSystemHeader || !surface.functions.contains(text))
       continue;
     if (text == "operator" ? tokens.at(index - 1) == ":" : afterName(tokens, index) != "(")
       return true;

@@ -12,13 +12,20 @@ namespace ptxopt {
 
 /// Functions are known by their plain names.
 struct DeviceSurface {
-  /// `mainFile` is the source that nvcc was given.
-  DeviceSurface(const SourceTokens &tokens, StringRef mainFile);
+  /// `mainFile` is the source that nvcc was given. `isConstexprOnDevice` is
+  /// --expt-relaxed-constexpr.
+  DeviceSurface(const SourceTokens &tokens, StringRef mainFile, bool isConstexprOnDevice);
 
-  /// Those outside the toolkit's headers.
+  /// Those outside the toolkit's headers, but for constructors and destructors.
   llvm::StringSet<> functions;
+  /// Those that are device functions with no `__device__` to mark, and whether one is exported.
+  llvm::StringSet<> unmarked;
+  bool exportsUnmarked = false;
   /// The number of definitions of each name whose address another file may take.
   llvm::StringMap<unsigned> exported;
+  /// The templates and inline functions that no header shows. Another file can name one only if the
+  /// host's object defines it.
+  llvm::StringSet<> hidden;
   /// The virtual functions of classes with device members, and those classes.
   llvm::StringSet<> virtuals;
 };

@@ -15,6 +15,7 @@ void describeFields(UnitRecord &unit, auto &&field) {
   field("ptxasOptions", unit.ptxasOptions);
   field("ptx", unit.ptx);
   field("images", unit.images);
+  field("hasLtoIr", unit.hasLtoIr);
   field("keptPtx", unit.keptPtx);
   field("rewrittenPtx", unit.rewrittenPtx);
   field("host", unit.host);

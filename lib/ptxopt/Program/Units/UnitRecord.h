@@ -30,6 +30,8 @@ struct UnitRecord {
   /// For each virtual architecture.
   std::vector<std::string> ptx = {};
   std::vector<Image> images = {};
+  /// Whether the fat binary also has LTO IR, which no pass has seen.
+  bool hasLtoIr = false;
   /// With portable-calls: the same PTX with the functions that only the host names.
   std::vector<std::string> keptPtx = {};
   /// Under -rdc without that pass: the same PTX after the passes.

@@ -5,6 +5,7 @@
 #include "ptxopt/Toolchain/Folding.h"
 #include "ptxopt/Toolchain/Words.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Program.h"
@@ -111,6 +112,16 @@ Command LinkCommand::with(StringRef object) const {
   return link;
 }
 
+std::vector<std::string> LinkCommand::tracedInputs(StringRef output) {
+  llvm::SetVector<StringRef> files;
+  for (StringRef line : llvm::split(output, '\n')) {
+    // mold's lines start so, and a member of an archive is in parentheses.
+    line.consume_front("trace: ");
+    files.insert(line.ends_with(")") ? line.rsplit('(').first : line);
+  }
+  return {files.begin(), files.end()};
+}
+
 Command LinkCommand::onTrial(StringRef object, StringRef output, bool emitsRelocations) const {
   auto strips = [](StringRef word) { return word == "-s" || word == "--strip-all"; };
   Command link{given_.program, {}, {{linkIsHandledVariable, "1"}}};
@@ -128,6 +139,7 @@ Command LinkCommand::onTrial(StringRef object, StringRef output, bool emitsReloc
   }
   setOptionValue(kept, "-o", output);
   addObject(kept, object);
+  kept.push_back(forLinker("--trace"));
   if (emitsRelocations)
     kept.push_back(forLinker("--emit-relocs"));
   return link;

@@ -26,6 +26,8 @@ public:
   Command with(StringRef object) const;
   /// The same to another output, which keeps its symbols.
   Command onTrial(StringRef object, StringRef output, bool emitsRelocations) const;
+  /// The files that such a link printed that it read. They include those that a script names.
+  static std::vector<std::string> tracedInputs(StringRef output);
 
 private:
   std::string forLinker(StringRef option) const;

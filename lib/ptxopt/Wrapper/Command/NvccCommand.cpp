@@ -265,9 +265,19 @@ bool NvccCommand::isWholeProgram() const {
 }
 
 std::string NvccCommand::optionThatSkipsPtx() const {
-  for (const Option &option : options_)
-    if (llvm::is_contained({"ltoir", "optix-ir"}, StringRef(option.name).ltrim('-')))
+  for (const Option &option : options_) {
+    StringRef name = StringRef(option.name).ltrim('-');
+    if (name == "ltoir" || name == "optix-ir")
       return option.name;
+    // LTO IR gets its passes at the device link, which knows them from the unit's object.
+    bool namesLto =
+        llvm::is_contained({"dlto", "dlink-time-opt", "lto"}, name) ||
+        (llvm::is_contained(
+             {"arch", "gpu-architecture", "code", "gpu-code", "gencode", "generate-code"}, name) &&
+         rawValue(option).contains("lto_"));
+    if (namesLto && has("-fatbin", "--fatbin") && !links())
+      return option.name + " and -fatbin";
+  }
   return {};
 }
 

@@ -169,6 +169,9 @@ private:
   }
 
   Error compileHostSide() const {
+    if (record_.hasLtoIr && options_.pipeline.mayChangeModule())
+      if (Error error = addToHostSide(deviceLinkDemandSource()))
+        return error;
     if (!isPortable())
       return runTool(compiler_);
     Command compiler = compilerWithoutFolding(compiler_, cicc_);

@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/Steps/Compile/PackStep.h"
 
 #include "ptxopt/Host/Emit/HostSource.h"
+#include "ptxopt/Host/Emit/Registration.h"
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Toolchain/Exec.h"
@@ -52,6 +53,7 @@ Expected<UnitRecord> describeUnit(const Session &session, const Command &fatbina
       path = image.starts_with("nvvm") ? optionValue(step->arguments, "-o").str()
                                        : llvm::join(PtxasCommand(step->arguments).inputs, "");
     }
+    record.hasLtoIr |= image.starts_with("nvvm");
     if (!llvm::is_contained(paths, path))
       paths.push_back(path);
     record.images.push_back({isPtx, ("sm_" + image.split(",sm=").second.split(',').first).str(),
@@ -92,7 +94,9 @@ static Error recordUnit(const Session &session, const Command &fatbinary, String
   if (Error error = addRewrittenPtx(session, ptxFiles, *record))
     return error;
   Expected<std::string> text = recordSource(*record);
-  return text ? appendToFile(source, *text) : text.takeError();
+  if (!text)
+    return text.takeError();
+  return appendToFile(source, *text + (record->hasLtoIr ? deviceLinkDemandSource() : ""));
 }
 
 Error runPacker(const Session &session, const Command &fatbinary) {

@@ -23,7 +23,9 @@ UnitSides::UnitSides(const Session &session, const UnitFiles &unit, UnitRecord &
                      DiagnosticEngine &diagnostics)
     : session_(session), unit_(unit), record_(record), diagnostics_(diagnostics) {}
 
-DeviceSurface UnitSides::FrontEndInput::surface() const { return {tokens, sourceOf(command)}; }
+DeviceSurface UnitSides::FrontEndInput::surface() const {
+  return {tokens, sourceOf(command), llvm::is_contained(command.arguments, "--relaxed_constexpr")};
+}
 
 Expected<UnitSides::FrontEndInput> UnitSides::readInputFor(StringRef output) const {
   Expected<Command> command = session_.stepThatWrites(output);
@@ -151,6 +153,12 @@ Error UnitSides::readHostObject(const ElfFile &object) {
     return makeError({sourceOf(devices_.front().command).str()},
                      "portable-calls cannot read relative vtables; build without "
                      "-fexperimental-relative-c++-abi-vtables");
+  auto symbols = object.symbols();
+  if (!symbols)
+    return symbols.takeError();
+  for (const ElfSymbol &symbol : *symbols)
+    if (symbol.record.getBinding() == elf::STB_WEAK && symbol.record.getType() == elf::STT_FUNC)
+      offered_.push_back(plainName(symbol.name));
   return readKeys(object).moveInto(hostKeys_);
 }
 
@@ -168,9 +176,14 @@ Error UnitSides::compileDeviceSide(size_t index) {
   if (!stock)
     return stock.takeError();
   DeviceSurface surface = device.surface();
+  for (const std::string &name : offered_)
+    if (surface.hidden.contains(name) && surface.functions.contains(name))
+      ++surface.exported[name];
   // Only the link looks for the functions that other files name.
-  if (!unit_.isPortable)
+  if (!unit_.isPortable) {
     surface.exported.clear();
+    surface.exportsUnmarked = false;
+  }
   WantedFunctions wanted = findWantedFunctions(*record_.host, surface, **stock);
   if (!wanted.isAnyMissing) {
     record_.keptPtx.push_back(record_.ptx[index]);
@@ -180,7 +193,7 @@ Error UnitSides::compileDeviceSide(size_t index) {
   SourceEditor editor(device.tokens, labels_.devices[index], classesThatDiffer_);
   editor.markOnlySystemTemplates(std::move(wanted.names));
   Expected<KeptPtx> kept = compileKeptCopy(session_, device.command, editor, unit_.isPortable,
-                                           wanted.reachToolkit || !classesThatDiffer_.empty());
+                                           wanted.isAnyUnmarked || !classesThatDiffer_.empty());
   if (!kept)
     return kept.takeError();
   if (!kept->problem.empty())

@@ -73,6 +73,8 @@ private:
   Labels labels_;
   std::set<std::string> classesThatDiffer_, warnings_;
   std::optional<EntityKeys> hostKeys_;
+  /// The plain names of the functions that the host's object offers to the linker as weak ones.
+  std::vector<std::string> offered_;
   std::set<HostSymbol> readOnDevice_;
 };
 

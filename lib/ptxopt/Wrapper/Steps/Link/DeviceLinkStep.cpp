@@ -2,6 +2,8 @@
 
 #include "ptxopt/Driver/Assemble/Assemble.h"
 #include "ptxopt/Driver/Assemble/StackReserve.h"
+#include "ptxopt/Host/Emit/HostSource.h"
+#include "ptxopt/Host/Emit/Registration.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Program/Units/RecordFields.h"
 #include "ptxopt/Support/InputFile.h"
@@ -54,12 +56,16 @@ static Error reserveStacks(StringRef cubinFile) {
   return writeFile(cubinFile, cubin);
 }
 
-/// The units' placeholders are now in `cubin`, which the next phase packs.
-static Error notePlaceholders(const Session &session, StringRef cubin, ArrayRef<UnitRecord> units) {
+/// What the next phase, which packs `cubin`, needs to know of its units.
+static Error noteUnits(const Session &session, StringRef cubin, const DeviceLinkInputs &inputs) {
   std::vector<UnitRecord> noted;
-  for (const UnitRecord &unit : units)
-    if (unit.host && !unit.placeholders.empty())
-      noted.push_back({.id = unit.id, .host = unit.host, .placeholders = unit.placeholders});
+  for (const UnitRecord &unit : inputs.units)
+    noted.push_back({.id = unit.id,
+                     .hasLtoIr = unit.hasLtoIr,
+                     .host = unit.host,
+                     .placeholders = unit.placeholders});
+  if (!inputs.ltoUnits.empty())
+    noted.push_back({.hasLtoIr = true});
   return writeFile(session.noteFor(cubin, "host"), packFields(noted));
 }
 
@@ -97,7 +103,7 @@ private:
       return error;
     if (Error error = DeviceLinkInputs::read(linker_).moveInto(inputs_))
       return error;
-    return notePlaceholders(session_, output_, inputs_.units);
+    return noteUnits(session_, output_, inputs_);
   }
 
   Error rewrite() {
@@ -136,6 +142,7 @@ Error packDeviceLink(const Session &session, const Command &fatbinary) {
     return becomeTool(fatbinary);
   std::map<uint64_t, HostValue> values;
   std::map<std::string, std::vector<HostSymbol>> locals;
+  bool hasLtoIr = false;
   for (StringRef argument : fatbinary.arguments) {
     auto note =
         llvm::MemoryBuffer::getFile(session.noteFor(argument.split(",file=").second, "host"));
@@ -145,12 +152,18 @@ Error packDeviceLink(const Session &session, const Command &fatbinary) {
     if (!units)
       return makeError({(*note)->getBufferIdentifier().str()}, "the file is damaged");
     for (UnitRecord &unit : *units) {
-      locals[unit.id] = localSymbols(*unit.host);
+      hasLtoIr |= unit.hasLtoIr;
+      if (unit.host)
+        locals[unit.id] = localSymbols(*unit.host);
       values.merge(unit.placeholders);
     }
   }
-  return session.run(Phase::LinkFatbinary,
-                     [&](Action) { return packForPatching(session, fatbinary, values, locals); });
+  return session.run(Phase::LinkFatbinary, [&](Action) {
+    if (Error error = packForPatching(session, fatbinary, values, locals); error || !hasLtoIr)
+      return error;
+    return appendToFile(optionValue(fatbinary.arguments, "--embedded-fatbin"),
+                        deviceLinkProofSource());
+  });
 }
 
 } // namespace ptxopt

@@ -78,7 +78,7 @@ private:
       return error;
     if (Error error = ElfFile::parse(trialBytes_->getBuffer()).moveInto(trial_))
       return error;
-    return readLinkedRecords(*trial_, link_.output(), link_.inputs()).moveInto(units_);
+    return readLinkedRecords(*trial_, link_.output(), inputs_).moveInto(units_);
   }
 
   /// Leaves in `units_` those that have the host's addresses.
@@ -117,7 +117,7 @@ private:
     return runProcess(command);
   }
 
-  Expected<bool> linkOnTrial() const {
+  Expected<bool> linkOnTrial() {
     // Some options of some linkers do not go with --emit-relocs.
     for (bool emitsRelocations : {true, false}) {
       Expected<ProcessResult> result =
@@ -128,8 +128,13 @@ private:
         diagnostics_.warn({link_.output()},
                           "the linker fails with --emit-relocs, so the device cannot call "
                           "functions that only plain C++ files name");
-      if (!result->status)
+      if (!result->status) {
+        inputs_ = link_.inputs();
+        for (std::string &file : LinkCommand::tracedInputs(result->out))
+          if (!llvm::is_contained(inputs_, file))
+            inputs_.push_back(std::move(file));
         return true;
+      }
       // The compiler reports the signal that ends its linker.
       StringRef said = result->err;
       if (result->signal || said.contains("with signal") || said.contains("due to signal") ||
@@ -175,6 +180,7 @@ private:
   DiagnosticEngine &diagnostics_;
   std::unique_ptr<llvm::MemoryBuffer> trialBytes_;
   std::optional<ElfFile> trial_;
+  std::vector<std::string> inputs_;
   std::vector<UnitRecord> units_;
 };
 
