@@ -50,7 +50,7 @@ static uint64_t targetAt(const HostProgram &host, const HostSymbol &symbol) {
     if (function.isAddressTaken && function.device && function.symbol == symbol)
       return llvm::xxh3_64bits(symbol.unit + " " + symbol.name);
   for (const HostVtable &vtable : host.vtables) {
-    if (vtable.symbol != symbol)
+    if (vtable.symbol != symbol || !host.mayBeReadOnDevice(vtable))
       continue;
     std::string words;
     for (const HostVtable::Word &word :

@@ -38,6 +38,8 @@ struct HostFunction {
   /// module of its own, since the unit's module lacks the functions that only the host names.
   /// Where both have it, the names are the same.
   Function *device = nullptr;
+  /// In a linked program, if no unit has a device version: what follows its name in a stop.
+  std::string whyNotCallable = {};
 };
 
 struct HostVtable {
@@ -137,6 +139,11 @@ public:
   bool isLinked = false;
   /// In a linked program: words for each indirect call, by its Instruction::sourceOffset.
   std::map<uint32_t, std::string> callSites;
+  /// Those that have no target, and store their pointer for the stop.
+  std::set<uint32_t> callsThatStore;
+  /// Each is a pointer that a call might meet, and the one of `functions` that a stop then names.
+  /// It is the function's address, or that of its slot in a vtable that the device cannot read.
+  std::vector<std::pair<HostValue, size_t>> culprits;
   /// There too: where a trial link put each symbol. The real link may differ.
   std::map<std::string, uint64_t> trialAddresses;
 

@@ -1,6 +1,7 @@
 #include "ptxopt/Analysis/PointerUses.h"
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Analysis/Values.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
@@ -106,11 +107,24 @@ bool isTestedForNull(const CallSite &call, AnalysisManager &analyses) {
   });
 }
 
+void forEachKernelAddress(Module &module, function_ref<void(Symbol &, Operand &)> visit) {
+  if (llvm::any_of(module.functions(), [](Function *each) { return isDeviceRuntimeCall(*each); }))
+    return;
+  for (Symbol *user : module.symbols())
+    Module::forEachReference(*user, [&](Operand &operand) {
+      if (auto *kernel = dyn_cast<Function>(operand.symbol()); kernel && kernel->isKernel)
+        visit(*user, operand);
+    });
+}
+
 PointerUses findPointerUses(Module &module) {
   AnalysisManager analyses;
   PointerUses uses;
   uses.callsIndirectly = analyses.get<CallGraph>(module).hasIndirectCalls();
   uses.takesAddresses = !analyses.get<CallGraph>(module).addressTaken().empty();
+  forEachKernelAddress(module, [&](Symbol &, Operand &) { uses.namesKernels = true; });
+  uses.callsOtherUnits =
+      llvm::any_of(module.functions(), [](Function *each) { return needsAnotherUnit(*each); });
   for (Function *function : module.definedFunctions()) {
     uses.readsVirtualBases =
         std::max(uses.readsVirtualBases, readsVirtualBase(*function, analyses));

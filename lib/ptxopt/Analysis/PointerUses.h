@@ -16,14 +16,21 @@ class DefUse;
 struct PointerUses {
   bool callsIndirectly = false;
   bool takesAddresses = false;
+  /// See forEachKernelAddress.
+  bool namesKernels = false;
+  /// Whether it directly calls a function that it does not define.
+  bool callsOtherUnits = false;
   Likelihood readsVirtualBases = Likelihood::Unlikely;
 
   /// Whether a pointer or an object from elsewhere can make the module go wrong.
   bool consumes() const { return callsIndirectly || readsVirtualBases == Likelihood::Likely; }
-  bool needsLink() const { return consumes() || takesAddresses; }
+  bool needsLink() const { return consumes() || takesAddresses || namesKernels; }
 };
 
 PointerUses findPointerUses(Module &module);
+
+/// Visits the uses of kernels' addresses, unless the module hands those to the device runtime.
+void forEachKernelAddress(Module &module, function_ref<void(Symbol &user, Operand &)> visit);
 
 /// Whether the pointer is tested for null first, as a hook is that the program need not set.
 bool isTestedForNull(const CallSite &call, AnalysisManager &analyses);

@@ -12,6 +12,7 @@ ptxopt_add_layer(Host
     Source/DeviceClasses.cpp
     Source/DeviceSurface.cpp
     Source/Labels.cpp
+    Source/MathFunctions.cpp
     Source/SlotProbes.cpp
     Source/SourceEdits.cpp
     Source/SourceTokens.cpp

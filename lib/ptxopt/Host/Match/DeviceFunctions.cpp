@@ -1,5 +1,6 @@
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 
+#include "ptxopt/Host/Source/MathFunctions.h"
 #include "ptxopt/Host/Source/SourceEdits.h"
 #include "ptxopt/IR/CallSite.h"
 #include "ptxopt/Support/Demangle.h"
@@ -32,15 +33,15 @@ DeviceFunctions::Index::Index(const Module &module, bool trustsNumbers)
   std::vector<Function *> destroyers;
   llvm::StringMap<Function *> deleters;
   for (Function *function : module.functions()) {
-    if (!function->resolveAlias().isDefined() || function->isKernel)
+    if (!function->resolveAlias().isDefined())
       continue;
     MangledName name(function->name());
     const NamePart *root = name.root();
     std::string key = root ? keys.of(*root) : keys.of(function->name());
     if (key.empty())
       continue;
-    byKey[key].push_back(function);
-    if (!root || root->kind != NamePart::Function)
+    (function->isKernel ? kernels : byKey)[key].push_back(function);
+    if (!root || root->kind != NamePart::Function || function->isKernel)
       continue;
     if (name.isLocalToUnit() && !root->scope())
       byPlainName[name.spell(*root->parts.front())].push_back(function);
@@ -100,7 +101,13 @@ Function *DeviceFunctions::find(const HostFunction &function, bool isOwnUnit) co
   } else {
     found = find(index_, function.symbol, function.key, isOwnUnit);
   }
+  if (!found && function.symbol.unit.empty())
+    found = dyn_cast_if_present<Function>(module_.lookUp(mathStandInName(function.symbol.name)));
   return found && !isCutOff(found->resolveAlias()) ? &found->resolveAlias() : nullptr;
+}
+
+Function *DeviceFunctions::findKernel(const HostFunction &function) const {
+  return onlyOne(index_.kernels.lookup(function.key));
 }
 
 } // namespace ptxopt

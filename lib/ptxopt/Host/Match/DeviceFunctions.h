@@ -17,6 +17,9 @@ public:
   /// `isOwnUnit` says whether the module is of the unit in which `function` was seen.
   Function *find(const HostFunction &function, bool isOwnUnit) const;
 
+  /// The kernel that the host launches by this function, which was seen in the module's unit.
+  Function *findKernel(const HostFunction &function) const;
+
   const EntityKeys &keys() const { return index_.keys; }
 
 private:
@@ -28,7 +31,7 @@ private:
     void addStandIns(Function &destroyer, const llvm::StringMap<Function *> &deleters);
 
     EntityKeys keys;
-    Table byKey;
+    Table byKey, kernels;
     /// Those local to the unit, by their name alone.
     Table byPlainName;
     /// The stand-ins for destructors, by the keys of these.

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Host/Match/DeviceFunctions.h"
+#include "ptxopt/Host/Source/MathFunctions.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/MangledName.h"
@@ -44,6 +45,8 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
       wanted.isAnyUnmarked |= surface.virtuals.contains(name) && surface.unmarked.contains(name);
       continue;
     }
+    if (isMathFunction(function.symbol.name) && !surface.functions.contains(name))
+      wanted.mathFunctions.push_back(function.symbol.name);
     // The compiler writes an assignment for both sides.
     wanted.isAnyUnmarked |= name == "operator=";
     if (Function *device = functions.find(function, /*isOwnUnit=*/true);
@@ -62,7 +65,7 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
         !StringRef(name).contains("__device_stub"))
       wanted.isAnyUnmarked = true;
   }
-  wanted.isAnyMissing |= wanted.isAnyUnmarked;
+  wanted.isAnyMissing |= wanted.isAnyUnmarked || !wanted.mathFunctions.empty();
   return wanted;
 }
 

@@ -15,6 +15,8 @@ struct WantedFunctions {
   bool isAnyUnmarked = false;
   /// The plain names of those that the host is known to name, or that may fill a slot.
   llvm::StringSet<> names;
+  /// Those of the maths library.
+  std::vector<std::string> mathFunctions = {};
 };
 
 WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface &surface,

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Host/Source/DeviceClasses.h"
 #include "ptxopt/Host/Source/DeviceSurface.h"
+#include "ptxopt/Host/Source/MathFunctions.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -77,6 +78,10 @@ bool SourceEditor::isGivenUp(size_t token) const {
   });
 }
 
+void SourceEditor::addMathFunction(StringRef symbol) {
+  epilogue_ += "\n" + mathStandInSource(symbol);
+}
+
 bool SourceEditor::isMarked(const Definition &function, const SourceEdits &edits) const {
   if (!edits.keepFunctions || givenUp_.contains(&function))
     return false;
@@ -110,7 +115,7 @@ std::string SourceEditor::edit(const SourceEdits &edits) const {
     prologue += insertions.size() > before ? destructorKeeper : "";
     prologue += edits.keepVtables && !classesThatDiffer_.empty() ? vtableKeeper : "";
   }
-  return tokens_.edited(insertions, prologue);
+  return tokens_.edited(insertions, prologue) + (edits.keepFunctions ? epilogue_ : "");
 }
 
 std::vector<StringRef> SourceEditor::giveUp(ArrayRef<std::pair<StringRef, unsigned>> places) {

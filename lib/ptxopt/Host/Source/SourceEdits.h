@@ -47,6 +47,9 @@ public:
   /// thousands.
   void markOnlySystemTemplates(llvm::StringSet<> names) { systemTemplates_ = std::move(names); }
 
+  /// Adds a stand-in for a function of the maths library, wherever functions are kept.
+  void addMathFunction(StringRef symbol);
+
   std::string edit(const SourceEdits &edits) const;
 
   /// Stops marking the functions that hold these files and lines. If none of them is marked, it
@@ -64,6 +67,7 @@ private:
   std::vector<Definition> functions_;
   std::set<const Definition *> givenUp_;
   std::optional<llvm::StringSet<>> systemTemplates_;
+  std::string epilogue_;
 };
 
 } // namespace ptxopt

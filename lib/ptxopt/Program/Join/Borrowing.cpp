@@ -38,13 +38,15 @@ public:
       for (Symbol *symbol : units_[unit] ? units_[unit]->kept().symbols() : std::vector<Symbol *>())
         if (isRegistered(*symbol))
           addCode(unit, {unit, symbol});
-    while (std::exchange(hasGrown_, false))
+    while (std::exchange(hasGrown_, false)) {
+      takeDefinitions();
       for (size_t unit = 0; unit < units_.size(); ++unit)
         if (!borrowers_[unit].calls.empty()) {
           takeHostFunctions(unit);
           takePointers(unit);
           takeVtables(unit);
         }
+    }
     return std::move(needs_);
   }
 
@@ -112,12 +114,55 @@ private:
       forEachGlobalReference(symbol, [&](Symbol &used) { code.insert(&used); });
       for (Function *function : flow.escapingFrom(symbol))
         pointers_.insert({function, root.unit});
+      if (std::optional<UnitSymbol> definition = findDefinition(unit, symbol))
+        calledElsewhere_.emplace_back(unit, *definition);
       if (auto *function = dyn_cast<Function>(&symbol))
         for (const CallSite *call : flow.openCallsIn(*function))
           addCall(unit, {call->signature(), root.unit});
       else if (isObjectVtable(cast<Variable>(symbol)))
         vtables_.push_back({{root.unit, &symbol}, unit, {}});
     }
+  }
+
+  /// Null unless the symbol is a function that another unit defines, in code that `unit` can take.
+  std::optional<UnitSymbol> findDefinition(size_t unit, const Symbol &symbol) const {
+    auto *declaration = dyn_cast<Function>(&symbol);
+    if (!declaration || !needsAnotherUnit(*declaration))
+      return std::nullopt;
+    for (auto [owner, code] : llvm::enumerate(units_))
+      if (auto *function =
+              dyn_cast_if_present<Function>(code ? code->kept().lookUp(symbol.name()) : nullptr);
+          function && function->resolveAlias().isDefined() && !function->isKernel &&
+          !code->isOverridden(*function) &&
+          passSameValues(function->signature, declaration->signature) &&
+          canLink(units_[unit]->kept(), code->kept()))
+        return UnitSymbol{owner, function};
+    return std::nullopt;
+  }
+
+  void takeDefinitions() {
+    while (!calledElsewhere_.empty()) {
+      auto [unit, definition] = calledElsewhere_.pop_back_val();
+      needs_[unit].definitions.emplace(definition.symbol->name(), definition);
+      if (definition.unit == unit)
+        needs_[unit].ownTargets.insert(definition.symbol);
+      addCode(unit, definition);
+    }
+  }
+
+  /// Whether the function calls one that no unit defines, perhaps by way of other units.
+  bool lacksDefinitions(size_t unit, Symbol &function) const {
+    llvm::SetVector<Symbol *> code;
+    code.insert(&function);
+    for (size_t next = 0; next < code.size(); ++next) {
+      Symbol &symbol = *code[next];
+      forEachGlobalReference(symbol, [&](Symbol &used) { code.insert(&used); });
+      if (std::optional<UnitSymbol> definition = findDefinition(unit, symbol))
+        code.insert(definition->symbol);
+      else if (isa<Function>(symbol) && needsAnotherUnit(cast<Function>(symbol)))
+        return true;
+    }
+    return false;
   }
 
   void addCall(size_t unit, CallKind call) {
@@ -155,14 +200,12 @@ private:
     auto [known, isNew] = isResolved_.try_emplace(target.symbol);
     if (!isNew)
       return known->second;
-    known->second = llvm::none_of(reachableFrom(target.symbol), [](Symbol *symbol) {
-      return isa<Function>(symbol) && needsAnotherUnit(*cast<Function>(symbol));
-    });
+    known->second = !lacksDefinitions(unit, *target.symbol);
     if (!known->second)
       diagnostics_.warn({units_[target.unit]->firstRecord().name},
                         "'" + sourceName(target.symbol->name()) +
-                            "' cannot be called on the device, since it needs a function that its "
-                            "unit does not define; build with -rdc=true");
+                            "' cannot be called on the device, since it needs a function that no "
+                            "unit with portable-calls defines");
     return known->second;
   }
 
@@ -296,6 +339,9 @@ private:
   /// What kernels let out: functions with their units, and vtables.
   llvm::MapVector<Function *, size_t> pointers_;
   std::vector<Needs::Vtable> vtables_;
+
+  /// Definitions that a unit has yet to take.
+  SmallVector<std::pair<size_t, UnitSymbol>> calledElsewhere_;
 
   llvm::DenseMap<Symbol *, bool> isResolved_;
   llvm::DenseSet<Symbol *> ambiguous_;

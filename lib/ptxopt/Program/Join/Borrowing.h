@@ -36,6 +36,9 @@ struct Needs {
   };
   std::vector<Vtable> vtables;
 
+  /// For each function that this code calls and its own unit does not define, by name.
+  std::map<std::string, UnitSymbol> definitions;
+
   /// By unit, its own included: all that the kernels and those functions refer to.
   std::map<size_t, llvm::SetVector<Symbol *>> code;
   /// The unit's own functions among those above.

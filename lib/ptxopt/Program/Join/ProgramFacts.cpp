@@ -1,7 +1,10 @@
 #include "ptxopt/Program/Join/ProgramFacts.h"
 
+#include "ptxopt/Binary/HostElf.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Host/Match/VtableLayouts.h"
+#include "ptxopt/Program/Units/LinkInputs.h"
+#include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringSet.h"
@@ -9,6 +12,27 @@
 #include <set>
 
 namespace ptxopt {
+
+static llvm::StringMap<std::string> findPlainFiles(ArrayRef<std::string> inputs,
+                                                   const llvm::StringSet<> &functions) {
+  llvm::StringMap<std::string> files;
+  auto visit = [&](const ElfFile &object, StringRef name) -> Error {
+    auto symbols = object.symbols();
+    if (!symbols || hasRecords(object))
+      return symbols.takeError();
+    auto source =
+        llvm::find_if(*symbols, [](auto &each) { return each.record.getType() == elf::STT_FILE; });
+    for (const ElfSymbol &symbol : *symbols)
+      if (symbol.record.getBinding() == elf::STB_GLOBAL && !symbol.isUndefined() &&
+          functions.contains(symbol.name) && !object.findSection(fatbinSection))
+        files.try_emplace(symbol.name, source == symbols->end() ? name : source->name);
+    return Error::success();
+  };
+  // This serves only a message.
+  for (const std::string &input : inputs)
+    llvm::consumeError(forEachObject(input, visit));
+  return files;
+}
 
 ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
@@ -74,6 +98,7 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   llvm::StringSet<> named;
   for (const HostFunction &function : merged.host.functions)
     named.insert(function.symbol.name);
+  merged.plainFiles = findPlainFiles(program.inputs, named);
   for (const ElfSymbol &symbol : program.symbols)
     if (!symbol.isUndefined() && (named.contains(symbol.name) || symbol.name.starts_with("_ZTV")))
       merged.host.trialAddresses[symbol.name.str()] = symbol.record.st_value;

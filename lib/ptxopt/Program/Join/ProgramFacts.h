@@ -16,6 +16,8 @@ struct LinkedProgram {
   ArrayRef<UnitRecord> units;
   HostProgram facts = {};
   std::vector<ElfSymbol> symbols = {};
+  /// The files that it read.
+  ArrayRef<std::string> inputs = {};
 };
 
 /// The host side of the whole program. A symbol that several units name appears once.
@@ -27,6 +29,8 @@ struct ProgramFacts {
   /// Where each function with external linkage lies in the trial link.
   llvm::StringMap<uint64_t> externalFunctions;
 
+  /// The source file of each function of `host` that an object with no device code defines.
+  llvm::StringMap<std::string> plainFiles;
   /// For each weak function, the units whose definition gave way to another.
   llvm::StringMap<std::vector<size_t>> overridden;
 

@@ -105,6 +105,9 @@ std::map<size_t, std::string> UnitCode::matchHostFunctions(const Modules &kept,
       if (Function *device = functions.find(function, llvm::is_contained(users, record));
           device && !overridden_.contains(function.symbol.name))
         names.try_emplace(index, device->name());
+      else if (Function *kernel =
+                   llvm::is_contained(users, record) ? functions.findKernel(function) : nullptr)
+        kernels_.try_emplace(index, kernel->name());
   }
   return names;
 }
@@ -133,8 +136,9 @@ Expected<std::unique_ptr<UnitCode>> UnitCode::read(const Unit &unit, std::vector
     if (auto *function = dyn_cast_if_present<Function>(code->kept_->lookUp(name)))
       code->versions_[index] = function;
   PointerUses uses = findPointerUses(*code->stock_);
-  code->usesPointers_ = uses.needsLink() || (uses.readsVirtualBases == Likelihood::Possible &&
-                                             facts.host.hasVirtualBases());
+  code->usesPointers_ =
+      uses.needsLink() || (uses.callsOtherUnits && !code->isRelocatable()) ||
+      (uses.readsVirtualBases == Likelihood::Possible && facts.host.hasVirtualBases());
   // The compiler may have tailored a function whose address it did not see taken.
   AnalysisManager analyses;
   for (Function *function : analyses.get<CallGraph>(*code->stock_).addressTaken())

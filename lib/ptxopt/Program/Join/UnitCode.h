@@ -56,6 +56,8 @@ public:
   bool usesPointers() const { return usesPointers_; }
   /// The version in kept() of a function of ProgramFacts::host, or null.
   Function *deviceVersionOf(size_t hostFunction) const { return versions_.lookup(hostFunction); }
+  /// The names of its kernels, by the index of the host function that launches each.
+  const std::map<size_t, std::string> &kernels() const { return kernels_; }
   /// Whether this unit's weak definition gave way to another.
   bool isOverridden(const Function &function) const {
     return overridden_.contains(function.name());
@@ -92,6 +94,7 @@ private:
   std::unique_ptr<Module> stock_, kept_;
   std::optional<PointerFlow> flow_;
   llvm::DenseMap<size_t, Function *> versions_;
+  std::map<size_t, std::string> kernels_;
   llvm::StringSet<> overridden_, callable_;
   bool usesPointers_ = false;
 };

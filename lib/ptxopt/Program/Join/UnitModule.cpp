@@ -4,9 +4,11 @@
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/CallSite.h"
+#include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Linker/Link.h"
 #include "ptxopt/Program/Join/SharedMemoryFit.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
+#include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
 #include "ptxopt/Transforms/Utils/Data.h"
@@ -63,7 +65,6 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
   if (Error error = add(unit_, code_.load(chooseBuild(commonShared), diagnostics)))
     return error;
   Module &own = *inputs.front().module;
-  dropUnresolvedFunctions(own);
   for (const auto &[owner, code] : needs_.code)
     if (owner != unit_) {
       if (Error error =
@@ -77,6 +78,8 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
   Expected<LinkedModule> linked = linkModules(std::move(inputs), diagnostics);
   if (!linked)
     return linked.takeError();
+  if (Error error = resolveCalls(*linked->module))
+    return error;
   for (Symbol *symbol : linked->module->symbols())
     if (auto origin = origins_.find(symbol);
         origin != origins_.end() && origin->second.unit != unit_ &&
@@ -84,6 +87,63 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
          (isa<Function>(symbol) && sharesAddressesWith(origin->second.unit))))
       imports.push_back({symbol, origin->second.unit, origin->second.name});
   return std::move(linked->module);
+}
+
+/// Points the calls of functions that other units define at their copies.
+Error UnitModule::resolveCalls(Module &module) const {
+  for (Symbol *user : module.symbols())
+    Module::forEachReference(*user, [&](Operand &operand) {
+      auto *function = dyn_cast<Function>(operand.symbol());
+      if (!function || !needsAnotherUnit(*function))
+        return;
+      if (auto found = needs_.definitions.find(function->name().str());
+          found != needs_.definitions.end())
+        if (Function *copy = copyOf(found->second))
+          operand.setSymbol(copy);
+    });
+  dropUnresolvedFunctions(module);
+  orderDeclarations(module);
+  if (code_.isRelocatable())
+    return Error::success();
+  for (Function *function : module.functions())
+    if (needsAnotherUnit(*function))
+      return makeError(
+          {code_.firstRecord().name},
+          "device code calls " + quotedName(*function) +
+              ", which no unit with portable-calls defines for the device; define it in a "
+              "header or a .cu file");
+  return Error::success();
+}
+
+/// Gives the module's kernels the addresses by which the host launches them.
+void UnitModule::assignKernelValues() {
+  for (const auto &[index, name] : code_.kernels())
+    if (auto *kernel = dyn_cast_if_present<Function>(ownSymbol(code_.unit().newNameOf(name))))
+      host.values.emplace(kernel,
+                          HostValue{HostValue::Kind::Address, 0, host.functions[index].symbol});
+}
+
+/// Words for a stop, if a call meets a host function that has no device version in any unit.
+void UnitModule::explainHostFunctions() {
+  for (auto [index, function] : llvm::enumerate(host.functions)) {
+    auto inAnyUnit = [&](auto has) {
+      return llvm::any_of(variant_.units, [&](const UnitCode *code) { return code && has(*code); });
+    };
+    if (inAnyUnit([&, index = index](const UnitCode &code) { return code.deviceVersionOf(index); }))
+      continue;
+    std::string file = plan_.facts.plainFiles.lookup(function.symbol.name);
+    if (inAnyUnit(
+            [&, index = index](const UnitCode &code) { return code.kernels().contains(index); }))
+      function.whyNotCallable =
+          "which is a kernel; launch it, or move its work to a __device__ function";
+    else if (!file.empty())
+      function.whyNotCallable = "which is defined in " + file +
+                                ", where no device code is made; define it in a header or a .cu "
+                                "file, as __host__ __device__";
+    else
+      function.whyNotCallable = "for which no __device__ version was found; it must be __host__ "
+                                "__device__, and call only such functions";
+  }
 }
 
 Symbol *UnitModule::findCopy(size_t unit, StringRef name) const {
@@ -241,10 +301,13 @@ Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics
   addHostTargets(module, host, targets);
   dropUnreachable(module);
   assignValues(module);
+  assignKernelValues();
+  explainHostFunctions();
   withholdWhatOverfills(module, diagnostics);
   dropUnreachable(module);
   adoptHostAddresses(module);
   noteCallSites(module, host);
+  noteCulprits(module, host);
 
   if (!movedConstants.empty())
     for (ConstantClasses classes(module); const ConstantClasses::Class &each : classes.classes())

@@ -43,6 +43,9 @@ public:
 private:
   UnitCode::Build chooseBuild(ArrayRef<Variable *> commonShared) const;
   Expected<std::unique_ptr<Module>> link(DiagnosticEngine &diagnostics);
+  Error resolveCalls(Module &module) const;
+  void assignKernelValues();
+  void explainHostFunctions();
   Symbol *findCopy(size_t unit, StringRef name) const;
   Function *copyOf(UnitSymbol function) const;
   void addVtables(Module &module, SmallVectorImpl<Operand> &targets);

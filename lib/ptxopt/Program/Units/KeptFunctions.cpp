@@ -1,6 +1,7 @@
 #include "ptxopt/Program/Units/KeptFunctions.h"
 
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/IR/Builder.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -48,6 +49,14 @@ std::vector<std::string> dropUnresolvedFunctions(Module &module) {
     if (needsAnotherUnit(*function))
       unresolved.push_back(function);
   return dropFunctions(module, std::move(unresolved));
+}
+
+void defineAsTraps(Module &module) {
+  for (Function *function : module.functions())
+    if (needsAnotherUnit(*function)) {
+      function->linkage = Linkage::Internal;
+      Builder(function->createBlock()).create(Mnemonic::get(Opcode::Trap), {});
+    }
 }
 
 BodyText::BodyText(StringRef ptx) {

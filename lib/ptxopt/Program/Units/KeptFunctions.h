@@ -18,6 +18,9 @@ std::vector<std::string> dropFunctions(Module &module, std::vector<Symbol *> fun
 /// fail the build. Returns their names.
 std::vector<std::string> dropUnresolvedFunctions(Module &module);
 
+/// Lets ptxas take a whole program that calls other units, and that will never run.
+void defineAsTraps(Module &module);
+
 /// cicc's output as text, since a helper that only makes sense when it is inlined may not parse.
 /// An emptied function just traps, and no line moves.
 class BodyText {

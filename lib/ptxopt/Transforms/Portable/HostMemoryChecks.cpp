@@ -1,5 +1,6 @@
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 
+#include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
@@ -28,6 +29,27 @@ Register *HostConstants::contains(Builder &builder, HostValue::Range range, Oper
   return builder.compare(Modifier::Lt, Type::U64, pointer, load(builder, {RangeSize, range}));
 }
 
+/// Returns the first block of code that stops if it can name the pointer, or goes to `unknown`.
+BasicBlock &HostMemoryChecks::searchCulprits(Register *site, Register *pointer,
+                                             BasicBlock &unknown) {
+  Variable *table = addCulpritTable(module_, host_);
+  if (!table)
+    return unknown;
+  auto addBlock = [&] { return Builder(unknown.parent().createBlock()); };
+  Builder start = addBlock(), loop = addBlock(), next = addBlock(), found = addBlock();
+  Register *row = start.compute(Opcode::Mov, Type::U64, Operand(table));
+  start.block().setFallthrough(&loop.block());
+  Register *address = loop.load(StateSpace::Global, Type::U64, Operand::address(row));
+  loop.create(Mnemonic::get("add.u64"), {row, row, Operand::integer(16)});
+  loop.branchIf(loop.compare(Modifier::Eq, Type::U64, address, Operand::integer(0)), unknown,
+                next.block());
+  next.branchIf(next.compare(Modifier::Eq, Type::U64, address, pointer), found.block(),
+                loop.block());
+  emitStop(found, "%s leads to %s",
+           {site, found.load(StateSpace::Global, Type::U64, Operand::address(row, -8))});
+  return start.block();
+}
+
 Function &HostMemoryChecks::badCallFunction() {
   if (badCall_)
     return *badCall_;
@@ -42,7 +64,8 @@ Function &HostMemoryChecks::badCallFunction() {
   };
   Builder entry(function.entry()), notNull(function.createBlock());
   entry.branchIf(entry.compare(Modifier::Eq, Type::U64, pointer, Operand::integer(0)),
-                 stopping("%s goes through a null pointer"), notNull.block());
+                 stopping("%s goes through a null pointer"),
+                 searchCulprits(site, pointer, notNull.block()));
   notNull.branchIf(
       constants_.contains(notNull, HostValue::OwnFile, pointer),
       stopping(
@@ -64,13 +87,6 @@ void HostMemoryChecks::emitBadCall(Builder &builder, StringRef site,
   badCalls_.emit(builder, badCallFunction(), {emitString(builder, site), *pointer});
 }
 
-Operand HostMemoryChecks::badPointerAddress() {
-  if (!badPointer_)
-    badPointer_ =
-        &addTable(module_, "__ptxopt_bad_pointer", StateSpace::Global, Operand::integer(0));
-  return Operand::address(badPointer_);
-}
-
 Function &HostMemoryChecks::addBadCallTarget(Instruction &call, StringRef site) {
   Function &target = addHelper(module_, module_.uniqueName("__ptxopt_bad_target"), 0).function;
   auto copy = [&](ArrayRef<Variable *> variables) {
@@ -85,12 +101,13 @@ Function &HostMemoryChecks::addBadCallTarget(Instruction &call, StringRef site) 
   target.signature.results = copy(signature.results);
   target.signature.parameters = copy(signature.parameters);
   Builder builder(target.entry());
-  emitBadCall(builder, site, builder.load(StateSpace::Global, Type::U64, badPointerAddress()));
+  emitBadCall(builder, site,
+              builder.load(StateSpace::Global, Type::U64, badPointerAddress(module_)));
   return target;
 }
 
 void HostMemoryChecks::noteBadPointer(Builder &builder, Operand pointer, Operand isBad) {
-  builder.create(Mnemonic::get("st.global.u64"), {badPointerAddress(), pointer}, &isBad);
+  builder.create(Mnemonic::get("st.global.u64"), {badPointerAddress(module_), pointer}, &isBad);
 }
 
 /// Rows of {begin, size, twin}, and one of zeros. The vtables come first, and then the read-only

@@ -65,9 +65,9 @@ private:
   Misses insertSearch(Instruction &load,
                       function_ref<Register *(Builder &, Register *)> needsSearch);
   Misses insertSearchOutsideVtables(Instruction &load);
+  BasicBlock &searchCulprits(Register *site, Register *pointer, BasicBlock &unknown);
   Function &badCallFunction();
   Variable &memoryTable();
-  Operand badPointerAddress();
 
   Module &module_;
   HostProgram &host_;
@@ -75,7 +75,7 @@ private:
   VtablePool &vtables_;
   Function *badCall_ = nullptr;
   FinalCalls badCalls_;
-  Variable *table_ = nullptr, *badPointer_ = nullptr;
+  Variable *table_ = nullptr;
 };
 
 } // namespace ptxopt

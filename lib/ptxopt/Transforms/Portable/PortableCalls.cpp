@@ -19,6 +19,7 @@
 #include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Portable/Shortcut.h"
@@ -66,6 +67,8 @@ public:
     for (Function *function : module_.definedFunctions())
       if (Error error = translate(*function))
         return error;
+    if (!context_.needs().realAddresses)
+      translateKernelAddresses();
     poolVtableAddresses(module_, context_, hasOnlyOwnClasses);
     vtables_.replaceVtables();
     for (Variable *variable : module_.variables())
@@ -133,9 +136,11 @@ private:
     translateOperands(function);
     for (const VtableRead &read : reads)
       redirect(read);
-    for (const auto &[trap, pointer] : failures) {
+    for (auto &[trap, pointer] : failures) {
       Builder builder(*trap->parent(), trap);
       trap->erase();
+      if (!pointer && host_.callsThatStore.contains(trap->sourceOffset()))
+        pointer = builder.load(StateSpace::Global, Type::U64, badPointerAddress(module_));
       checks_.emitBadCall(builder, host_.callSites[trap->sourceOffset()], pointer);
     }
     for (const auto &[call, targets] : staying_[&function])
@@ -330,6 +335,36 @@ private:
           leaf = constants_.load(builder, valueOf(*target, leaf.offset()));
         });
     });
+  }
+
+  /// The host can then launch a kernel that the device has chosen.
+  void translateKernelAddresses() {
+    auto hasValue = [&](const Operand &operand) {
+      auto *kernel = dyn_cast_if_present<Function>(operand.symbol());
+      return kernel && kernel->isKernel && host_.values.contains(kernel);
+    };
+    llvm::SetVector<Symbol *> users;
+    forEachKernelAddress(module_, [&](Symbol &user, Operand &) { users.insert(&user); });
+    for (Symbol *user : users) {
+      if (auto *function = dyn_cast<Function>(user)) {
+        normalize(*function, context_.analyses());
+        function->forEachInstruction([&](Instruction &instruction) {
+          for (Operand &operand : instruction.operands())
+            operand.forEachLeaf([&](Operand &leaf) {
+              if (Builder builder(instruction); hasValue(leaf))
+                leaf = constants_.load(builder,
+                                       valueOf(cast<Function>(*leaf.symbol()), leaf.offset()));
+            });
+        });
+        context_.analyses().invalidate(*function, Changed::Instructions);
+      }
+      // What is left lies in initializers.
+      Module::forEachReference(*user, [&](Operand &operand) {
+        if (hasValue(operand))
+          operand = Operand::integer(
+              host_.placeholderFor(valueOf(cast<Function>(*operand.symbol()), operand.offset())));
+      });
+    }
   }
 
   /// In a packed struct each byte is a mask on the address, and all 8 lie side by side.

@@ -90,7 +90,8 @@ void checkTargets(const Subject &subject, Findings &findings) {
 void checkKernelAddresses(const Subject &subject, Findings &findings) {
   Module &module = subject.module;
   // Code that uses the device runtime hands it kernels' descriptors, and gets them.
-  if (subject.context.needs().realAddresses || !addressTables(module).empty() ||
+  if (subject.context.needs().realAddresses || subject.context.needs().hostAddresses ||
+      !addressTables(module).empty() ||
       llvm::any_of(module.functions(), [](Function *each) { return isDeviceRuntimeCall(*each); }))
     return;
   auto check = [&](const Operand &operand, const Symbol &user, function_ref<Location()> locate) {

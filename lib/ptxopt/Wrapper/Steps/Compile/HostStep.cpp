@@ -7,6 +7,7 @@
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/IR/Printer.h"
+#include "ptxopt/Program/Units/KeptFunctions.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
@@ -116,7 +117,9 @@ private:
 
     RewriteOptions options = options_;
     options.world.host = &host_;
-    if (isPortable() && findPointerUses(**module).needsLink()) {
+    PointerUses uses = findPointerUses(**module);
+    bool lacksCallees = isPortable() && uses.callsOtherUnits && !hasDeviceLink();
+    if (lacksCallees || (isPortable() && uses.needsLink())) {
       // This code never runs: the link builds it anew.
       needsLink_ = true;
       options.world.isClosed = false;
@@ -125,8 +128,10 @@ private:
     }
     session_.settings().prepare(options, (*module)->architecture());
     auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, options, diagnostics_);
-    if (!rewritten || !rewritten->changed)
+    if (!rewritten || (!rewritten->changed && !lacksCallees))
       return rewritten.takeError();
+    if (lacksCallees)
+      defineAsTraps(*rewritten->module);
     return writeFile(ptxFiles_[index], printModule(*rewritten->module));
   }
 

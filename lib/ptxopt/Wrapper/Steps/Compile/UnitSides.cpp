@@ -191,6 +191,8 @@ Error UnitSides::compileDeviceSide(size_t index) {
   }
 
   SourceEditor editor(device.tokens, labels_.devices[index], classesThatDiffer_);
+  for (const std::string &symbol : wanted.mathFunctions)
+    editor.addMathFunction(symbol);
   editor.markOnlySystemTemplates(std::move(wanted.names));
   Expected<KeptPtx> kept = compileKeptCopy(session_, device.command, editor, unit_.isPortable,
                                            wanted.isAnyUnmarked || !classesThatDiffer_.empty());

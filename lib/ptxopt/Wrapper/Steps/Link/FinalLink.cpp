@@ -159,7 +159,7 @@ private:
   }
 
   Error compileModules() const {
-    LinkedProgram program{units_};
+    LinkedProgram program{.units = units_, .inputs = inputs_};
     if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
     if (Error error = trial_->symbols().moveInto(program.symbols))

@@ -1,0 +1,113 @@
+#include "ptxopt/Transforms/Portable/Culprits.h"
+
+#include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/IR/Builder.h"
+#include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+
+#include <set>
+
+namespace ptxopt {
+
+/// Each takes room in the module. Any further function is known by its address only.
+static constexpr size_t mostRows = 256;
+static constexpr size_t longestName = 200;
+
+static bool isOfStandardLibrary(StringRef name) {
+  return name.starts_with("std::") || name.starts_with("__");
+}
+
+static void findCulprits(Module &module, HostProgram &host, AnalysisManager &analyses) {
+  std::vector<const CallSite *> calls = analyses.get<CallGraph>(module).indirectCalls();
+  std::set<size_t> parameterCounts;
+  std::set<int64_t> slotOffsets;
+  for (const CallSite *call : calls) {
+    parameterCounts.insert(call->arguments.size());
+    if (CalleeSet set = analyses.get<CalleeSets>(module).of(*call, true); set.virtualCall)
+      slotOffsets.insert(set.virtualCall->slotOffset);
+  }
+  // `this` and the place for a result are parameters too.
+  auto mayBeCalled = [&](const HostFunction &function) {
+    if (function.whyNotCallable.empty() || isOfStandardLibrary(sourceName(function.symbol.name)))
+      return false;
+    std::optional<size_t> count = parameterCount(function.symbol.name);
+    if (!count)
+      return !calls.empty() && function.symbol.name != "main";
+    auto fitting = parameterCounts.lower_bound(*count);
+    return fitting != parameterCounts.end() && *fitting <= *count + 2;
+  };
+
+  std::set<size_t> inTwins;
+  for (const HostVtable &vtable : host.vtables)
+    for (size_t point : vtable.isAbstract ? std::vector<size_t>() : vtable.addressPoints())
+      for (int64_t offset : slotOffsets) {
+        size_t word = point + offset / 8;
+        std::optional<size_t> slot =
+            word < vtable.words.size() ? vtable.words[word].function : std::nullopt;
+        if (slot && host.mayBeReadOnDevice(vtable))
+          inTwins.insert(*slot);
+        else if (slot && host.culprits.size() < mostRows / 2 && mayBeCalled(host.functions[*slot]))
+          host.culprits.push_back(
+              {{HostValue::Kind::Address, int64_t(8 * word), vtable.symbol}, *slot});
+      }
+  for (auto [index, function] : llvm::enumerate(host.functions))
+    if (host.culprits.size() < mostRows && (function.isAddressTaken || inTwins.contains(index)) &&
+        mayBeCalled(function))
+      host.culprits.push_back({{HostValue::Kind::Address, 0, function.symbol}, index});
+}
+
+void noteCulprits(Module &module, HostProgram &host) {
+  AnalysisManager analyses;
+  findCulprits(module, host, analyses);
+  auto hasNoTarget = [&](const CallSite *call) {
+    return analyses.get<CalleeSets>(module).of(*call, /*isClosedWorld=*/true).functions.empty();
+  };
+  if (host.culprits.empty() ||
+      llvm::none_of(analyses.get<CallGraph>(module).indirectCalls(), hasNoTarget))
+    return;
+  // Such a call leaves no test behind from which the stop could take the pointer.
+  std::vector<const CallSite *> calls = prepareIndirectCalls(module, analyses);
+  llvm::erase_if(calls,
+                 [&](const CallSite *call) { return !canPromote(*call) || !hasNoTarget(call); });
+  for (const CallSite *call : calls) {
+    Builder(call->instruction())
+        .create(Mnemonic::get("st.global.u64"), {badPointerAddress(module), call->callee});
+    host.callsThatStore.insert(call->instruction().sourceOffset());
+  }
+}
+
+Operand badPointerAddress(Module &module) {
+  StringRef name = "__ptxopt_bad_pointer";
+  Symbol *variable = module.lookUp(name);
+  return Operand::address(
+      variable ? variable : &addTable(module, name, StateSpace::Global, Operand::integer(0)));
+}
+
+Variable *addCulpritTable(Module &module, HostProgram &host) {
+  if (host.culprits.empty())
+    return nullptr;
+  SmallVector<Operand> words;
+  std::map<size_t, Variable *> texts;
+  for (const auto &[address, index] : host.culprits) {
+    const HostFunction &function = host.functions[index];
+    Variable *&text = texts[index];
+    if (!text) {
+      std::string name = sourceName(function.symbol.name);
+      if (name.size() > longestName)
+        name = name.substr(0, longestName) + "...";
+      text = &addString(module, "'" + name + "', " + function.whyNotCallable);
+    }
+    words.append({Operand::integer(host.placeholderFor(address)),
+                  Operand(text).withFlags(Operand::Generic)});
+  }
+  words.push_back(Operand::integer(0));
+  Variable &table = addTable(module, "__ptxopt_culprits", StateSpace::Global, words);
+  // So that no assembler takes a placeholder for the value.
+  table.linkage = Linkage::Visible;
+  return &table;
+}
+
+} // namespace ptxopt

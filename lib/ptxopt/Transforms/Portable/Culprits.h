@@ -1,0 +1,19 @@
+// Lets a stop name the host function that a call has met, in place of its address.
+
+#pragma once
+
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/IR/Module.h"
+
+namespace ptxopt {
+
+/// Fills in HostProgram::culprits and callsThatStore. This comes before any pass replaces a call.
+void noteCulprits(Module &module, HostProgram &host);
+
+/// Rows of an address and its words, and then a zero. Null if there is no culprit.
+Variable *addCulpritTable(Module &module, HostProgram &host);
+
+/// Where a call leaves its pointer for a stop that cannot be handed it.
+Operand badPointerAddress(Module &module);
+
+} // namespace ptxopt
