@@ -142,7 +142,7 @@ public:
   /// Those that have no target, and store their pointer for the stop.
   std::set<uint32_t> callsThatStore;
   /// Each is a pointer that a call might meet, and the one of `functions` that a stop then names.
-  /// It is the function's address, or that of its slot in a vtable that the device cannot read.
+  /// It is the function's address, or that of its slot in a vtable.
   std::vector<std::pair<HostValue, size_t>> culprits;
   /// There too: where a trial link put each symbol. The real link may differ.
   std::map<std::string, uint64_t> trialAddresses;

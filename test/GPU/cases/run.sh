@@ -1,7 +1,8 @@
 # The cases that a pass repairs print PASS with it, and every case fails under stock nvcc.
 set -u
 repaired="kernel-address cross-unit-virtual folded-vtables hd-fnptr-arg host-callback host-only-slot
-  lambda-one-side lambda-template-head member-fnptr virtual-host-copy"
+  kernel-picked-on-device lambda-one-side lambda-template-head libm-pointer member-fnptr
+  out-of-line-members virtual-host-copy"
 
 # check CASE COMPILER: a case that does not build has failed.
 check() {

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/PointerUses.h"
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Support/Demangle.h"
@@ -49,7 +50,7 @@ static void findCulprits(Module &module, HostProgram &host, AnalysisManager &ana
             word < vtable.words.size() ? vtable.words[word].function : std::nullopt;
         if (slot && host.mayBeReadOnDevice(vtable))
           inTwins.insert(*slot);
-        else if (slot && host.culprits.size() < mostRows / 2 && mayBeCalled(host.functions[*slot]))
+        if (slot && host.culprits.size() < mostRows / 2 && mayBeCalled(host.functions[*slot]))
           host.culprits.push_back(
               {{HostValue::Kind::Address, int64_t(8 * word), vtable.symbol}, *slot});
       }
@@ -69,13 +70,24 @@ void noteCulprits(Module &module, HostProgram &host) {
       llvm::none_of(analyses.get<CallGraph>(module).indirectCalls(), hasNoTarget))
     return;
   // Such a call leaves no test behind from which the stop could take the pointer.
-  std::vector<const CallSite *> calls = prepareIndirectCalls(module, analyses);
-  llvm::erase_if(calls,
-                 [&](const CallSite *call) { return !canPromote(*call) || !hasNoTarget(call); });
-  for (const CallSite *call : calls) {
-    Builder(call->instruction())
-        .create(Mnemonic::get("st.global.u64"), {badPointerAddress(module), call->callee});
-    host.callsThatStore.insert(call->instruction().sourceOffset());
+  std::vector<std::pair<Instruction *, SmallVector<Operand, 2>>> stores;
+  for (const CallSite *call : prepareIndirectCalls(module, analyses)) {
+    if (!canPromote(*call) || !hasNoTarget(call))
+      continue;
+    // A slot must not be read, since the vtable may be the host's.
+    llvm::SetVector<Instruction *> slotLoads;
+    findSlotLoads(call->instruction().parent()->parent(), analyses, {}, slotLoads);
+    if (auto slot = analyses.get<CalleeSets>(module).of(*call, true).virtualCall)
+      stores.push_back(
+          {&call->instruction(), {slot->vtablePointer, Operand::integer(slot->slotOffset)}});
+    else if (slotLoads.empty())
+      stores.push_back({&call->instruction(), {call->callee, Operand::integer(0)}});
+  }
+  for (const auto &[call, terms] : stores) {
+    Builder builder(*call);
+    builder.create(Mnemonic::get("st.global.u64"),
+                   {badPointerAddress(module), builder.compute(Opcode::Add, Type::U64, terms)});
+    host.callsThatStore.insert(call->sourceOffset());
   }
 }
 
