@@ -1,20 +1,8 @@
 // The heavy function is only ever called directly, so the kernel of 1024 threads does not pay for
 // it.
 #include "../../check.h"
-__device__ __noinline__ int relax(int rounds) {
-  double v[48], sum = 0;
-#pragma unroll
-  for (int i = 0; i < 48; ++i)
-    v[i] = rounds + i;
-  for (int round = 0; round < rounds; ++round)
-#pragma unroll
-    for (int i = 0; i < 48; ++i)
-      v[i] = v[i] * v[(i + 7) % 48] + 1;
-#pragma unroll
-  for (int i = 0; i < 48; ++i)
-    sum += v[i];
-  return sum;
-}
+#include "../relax.h"
+__device__ __noinline__ int relax(int rounds) { return relaxInRegisters(rounds); }
 __global__ void narrow(int *out) { *out = relax(threadIdx.x); }
 __device__ int inc(int x) { return x + 1; }
 __device__ int (*step)(int) = inc;

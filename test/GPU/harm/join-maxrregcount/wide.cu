@@ -1,18 +1,6 @@
 // nvcc: -maxrregcount=64
-__device__ int relax(int rounds) {
-  double v[48], sum = 0;
-#pragma unroll
-  for (int i = 0; i < 48; ++i)
-    v[i] = rounds + i;
-  for (int round = 0; round < rounds; ++round)
-#pragma unroll
-    for (int i = 0; i < 48; ++i)
-      v[i] = v[i] * v[(i + 7) % 48] + 1;
-#pragma unroll
-  for (int i = 0; i < 48; ++i)
-    sum += v[i];
-  return sum;
-}
+#include "../relax.h"
+__device__ int relax(int rounds) { return relaxInRegisters(rounds); }
 __device__ int (*solver)(int) = relax;
 __global__ void wide(int *out, int rounds) { out[threadIdx.x] = solver(rounds); }
 void runWide(int *out) { wide<<<1, 1024>>>(out, 0); }

@@ -33,7 +33,11 @@ struct List final : Pass {
 
 PTXOPT_PLUGIN(registry) {
   auto create = [](PassOptions &) { return std::make_unique<List>(); };
-  registry.add({.name = "list-linked", .create = create, .needs = {.closedWorld = true}});
-  registry.add({.name = "list-host", .create = create, .needs = {.hostSide = true}});
-  registry.add({.name = "list-units", .create = create, .needs = {.otherUnits = true}});
+  auto add = [&](const char *name, PassNeeds needs) {
+    registry.add(
+        {.name = name, .description = "List the functions", .create = create, .needs = needs});
+  };
+  add("list-linked", {.closedWorld = true});
+  add("list-host", {.hostSide = true});
+  add("list-units", {.otherUnits = true});
 }

@@ -59,6 +59,7 @@ static Error reserveStacks(StringRef cubinFile) {
 /// What the next phase, which packs `cubin`, needs to know of its units.
 static Error noteUnits(const Session &session, StringRef cubin, const DeviceLinkInputs &inputs) {
   std::vector<UnitRecord> noted;
+  noted.reserve(inputs.units.size());
   for (const UnitRecord &unit : inputs.units)
     noted.push_back({.id = unit.id,
                      .hasLtoIr = unit.hasLtoIr,

@@ -32,8 +32,9 @@ static Error dropDependency(StringRef dependencyFile, StringRef path) {
   if (!file)
     return file.takeError();
   std::string text = (*file)->getBuffer().str();
-  for (const std::string &word : {path.str(), replaceAll(path, " ", "\\ ")})
-    text = replaceAll(replaceAll(text, word + ":", ""), word, "");
+  std::string escaped = replaceAll(path, " ", "\\ ");
+  for (const std::string &word : {path.str() + ":", escaped + ":", path.str(), escaped})
+    text = replaceAll(text, word, "");
   return writeFile(dependencyFile, text);
 }
 
