@@ -41,7 +41,10 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
   DeviceFunctions functions(stock);
   for (const HostFunction &function : host.functions) {
     std::string name = plainName(function.symbol.name);
-    if (!function.isAddressTaken) {
+    MangledName mangled(function.symbol.name);
+    // Only the compiler takes a destructor's address, for `atexit` or `throw`.
+    bool isDestructor = mangled.root() && mangled.root()->baseName().kind == NamePart::Destructor;
+    if (!function.isAddressTaken || isDestructor) {
       wanted.isAnyUnmarked |= surface.virtuals.contains(name) && surface.unmarked.contains(name);
       continue;
     }
@@ -55,7 +58,6 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
     if (StringRef(name).starts_with("operator") && !surface.functions.contains(name))
       name = "operator";
     wanted.isAnyUnmarked |= surface.unmarked.contains(name);
-    MangledName mangled(function.symbol.name);
     // These are GCC's and Clang's names for the function to which a lambda converts.
     if (surface.functions.contains(name) || name == "_FUN" || name == "__invoke") {
       wanted.names.insert(name);
