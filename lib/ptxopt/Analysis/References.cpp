@@ -47,8 +47,11 @@ bool isDeviceRuntimeCall(const Function &function) {
 }
 
 bool needsAnotherUnit(const Function &function) {
+  StringRef name = function.name();
+  // ptxas leaves these to the driver too.
+  bool isOfDriver = name.starts_with("__") || name.starts_with("cnp") || name == "vfprintf";
   return isExternal(function) && !isSystemCall(function) && !isDeviceRuntimeCall(function) &&
-         !function.name().starts_with("__");
+         !isOfDriver;
 }
 
 bool isCompilerConstant(const Variable &variable) {
