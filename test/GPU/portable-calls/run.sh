@@ -26,8 +26,8 @@ for build in $builds; do
     timeout 20 $build/$program || fail $build/$program
   done
   stops $build null 'null pointer'
-  stops $build host-only 'host-only function'
-  stops $build needs-host 'host-only function'
+  stops $build host-only "'hostOnly(int)', for which no __device__ version"
+  stops $build needs-host "'needsHost(int)', for which no __device__ version"
   stops $build garbage garbage
   stops $build null-vtable 'null pointer'
   stops $build virtual-base-member 'another module'

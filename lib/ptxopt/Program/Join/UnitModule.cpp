@@ -1,5 +1,6 @@
 #include "ptxopt/Program/Join/UnitModule.h"
 
+#include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/Analysis/Vtables.h"
@@ -123,6 +124,12 @@ void UnitModule::assignKernelValues() {
                           HostValue{HostValue::Kind::Address, 0, host.functions[index].symbol});
 }
 
+static bool isOfLambda(const HostFunction &function) {
+  MangledName name(function.symbol.name);
+  const NamePart *scope = name.root() ? name.root()->scope() : nullptr;
+  return scope && scope->baseName().kind == NamePart::Closure;
+}
+
 /// Words for a stop, if a call meets a host function that has no device version in any unit.
 void UnitModule::explainHostFunctions() {
   for (auto [index, function] : llvm::enumerate(host.functions)) {
@@ -140,6 +147,9 @@ void UnitModule::explainHostFunctions() {
       function.whyNotCallable = "which is defined in " + file +
                                 ", where no device code is made; define it in a header or a .cu "
                                 "file, as __host__ __device__";
+    else if (function.key.empty() || isOfLambda(function))
+      function.whyNotCallable = "which was matched with no device version; a lambda or an unnamed "
+                                "class must be the same code for both sides";
     else
       function.whyNotCallable = "for which no __device__ version was found; it must be __host__ "
                                 "__device__, and call only such functions";
