@@ -46,6 +46,10 @@ static StringRef wordsFor(Action action) {
     return "wait until the host side can be read";
   case Action::CompileBothSidesAgain:
     return "compile the host side to read it, and the device side with all that the host names";
+  case Action::MendStubs:
+    return "mend the launch of lambdas that capture a function";
+  case Action::FindHazards:
+    return "look in the source for faults that nvcc lets through";
   case Action::LabelHostSide:
     return "label the lambdas and local classes";
   case Action::CompileBothSidesAgainIfNeeded:
@@ -102,6 +106,10 @@ static void planHostCompile(BuildPlan &plan, const Pipeline &pipeline) {
   const PassNeeds &needs = pipeline.needs();
   for (Phase phase : {Phase::Cicc, Phase::Ptxas, Phase::Fatbinary})
     add(plan, phase, {Postpone});
+  if (needs.hostAddresses)
+    add(plan, Phase::HostCompile, {MendStubs});
+  if (needs.sourceHazards)
+    add(plan, Phase::HostCompile, {FindHazards});
   // Labels may change the object, which a mere report must not.
   if (pipeline.mayChangeModule())
     add(plan, Phase::HostCompile, {LabelHostSide});
@@ -120,7 +128,8 @@ static void planCompilation(BuildPlan &plan, const Pipeline &pipeline,
   using enum Action;
   const PassNeeds &needs = pipeline.needs();
   bool waitsForHost =
-      (needs.hostSide || needs.hostPointers || needs.hostAddresses) && request.compilesHostCode;
+      (needs.hostSide || needs.hostPointers || needs.hostAddresses || needs.sourceHazards) &&
+      request.compilesHostCode;
   bool namesUnit = needs.realAddresses && plan.hasDeviceLink;
   if (namesUnit)
     add(plan, Phase::Cudafe, {NameUnit});

@@ -30,6 +30,8 @@ enum class Action : uint8_t {
   CompileKeepingFunctions,
   /// The tool's work is left to the HostCompile phase.
   Postpone,
+  MendStubs,
+  FindHazards,
   LabelHostSide,
   CompileBothSidesAgain,
   CompileBothSidesAgainIfNeeded,

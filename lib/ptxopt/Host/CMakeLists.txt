@@ -3,6 +3,13 @@ ptxopt_add_layer(Host
     Emit/HostSource.cpp
     Emit/Patching.cpp
     Emit/Registration.cpp
+    Hazards/Declarations.cpp
+    Hazards/HostCalls.cpp
+    Hazards/HostKernels.cpp
+    Hazards/HostPointers.cpp
+    Hazards/Layouts.cpp
+    Hazards/LoweredCode.cpp
+    Hazards/SlicedCopies.cpp
     Match/DeviceFunctions.cpp
     Match/EntityKeys.cpp
     Match/HostFacts.cpp
@@ -12,6 +19,7 @@ ptxopt_add_layer(Host
     Source/DeviceClasses.cpp
     Source/DeviceSurface.cpp
     Source/Labels.cpp
+    Source/LaunchStubs.cpp
     Source/MathFunctions.cpp
     Source/SlotProbes.cpp
     Source/SourceEdits.cpp

@@ -13,6 +13,7 @@ namespace ptxopt {
 
 class Function;
 class HostProgram;
+struct SourceHazard;
 class Instruction;
 class NameFilter;
 
@@ -26,6 +27,8 @@ struct World {
   HostProgram *host = nullptr;
   /// The recursive functions whose stack frames grew when the passes last ran on this module.
   std::vector<std::string> smallFrames = {};
+  /// What is wrong in the unit's source, which only the nvcc wrapper sees.
+  const std::vector<SourceHazard> *hazards = nullptr;
 
   /// Whether the function gets only the changes that it needs to be correct.
   bool keepsFrameSmall(const Function &function) const;

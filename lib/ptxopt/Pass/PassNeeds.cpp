@@ -8,7 +8,8 @@ void PassNeeds::merge(const PassNeeds &other) {
   for (bool PassNeeds::*need :
        {&PassNeeds::hostSide, &PassNeeds::hostPointers, &PassNeeds::closedWorld,
         &PassNeeds::realAddresses, &PassNeeds::hostAddresses, &PassNeeds::otherUnits,
-        &PassNeeds::checkedCalls, &PassNeeds::directCalls, &PassNeeds::flatRecursion})
+        &PassNeeds::checkedCalls, &PassNeeds::directCalls, &PassNeeds::flatRecursion,
+        &PassNeeds::sourceHazards})
     this->*need |= other.*need;
 }
 

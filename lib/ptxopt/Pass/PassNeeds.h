@@ -28,6 +28,8 @@ struct PassNeeds {
   bool directCalls = false;
   /// Recursions become loops where they can.
   bool flatRecursion = false;
+  /// It reads World::hazards.
+  bool sourceHazards = false;
 
   /// Adds those of another pass.
   void merge(const PassNeeds &other);

@@ -20,6 +20,31 @@ std::string ptxopt::demangle(StringRef name) {
   return result;
 }
 
+/// Keeps `depth` levels of template arguments. The `<` of an operator opens none.
+static std::string elideArguments(llvm::StringRef name, int depth) {
+  std::string kept;
+  int level = 0;
+  for (size_t index = 0; index < name.size(); ++index) {
+    char c = name[index];
+    llvm::StringRef before = name.take_front(index);
+    bool isOperator = before.rtrim("<>-=").ends_with("operator");
+    level -= c == '>' && !isOperator && !before.ends_with("-") && level > 0;
+    if (level <= depth)
+      kept += c;
+    if (c == '<' && !isOperator && level++ == depth)
+      kept += "...";
+  }
+  return kept;
+}
+
+std::string ptxopt::shortName(StringRef name) {
+  constexpr size_t longest = 120;
+  std::string whole = sourceName(name), text = whole;
+  for (int depth = 3; depth >= 0 && text.size() > longest; --depth)
+    text = elideArguments(whole, depth);
+  return text;
+}
+
 std::string ptxopt::sourceName(StringRef name) {
   MangledName mangled(name);
   return mangled.root() ? mangled.spell(*mangled.root()) : withoutStaticPrefix(name).str();

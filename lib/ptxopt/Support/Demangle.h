@@ -16,6 +16,9 @@ std::string demangle(StringRef name);
 /// The same as the user wrote it, without what nvcc adds to a file-local name.
 std::string sourceName(StringRef name);
 
+/// The same for a message: the deepest template arguments of a long name become `...`.
+std::string shortName(StringRef name);
+
 /// With -rdc, a file-local symbol is named __nv_static_<length>_<file's id>_<name>.
 StringRef withoutStaticPrefix(StringRef name);
 

@@ -10,6 +10,7 @@ ptxopt_add_layer(Transforms
     Check/Lint/HostChecks.cpp
     Check/Lint/Lint.cpp
     Check/Lint/OtherUnits.cpp
+    Check/Lint/SourceChecks.cpp
     Check/Reports/DotCallGraph.cpp
     Check/Reports/DotCfg.cpp
     Check/Reports/DotLabel.cpp

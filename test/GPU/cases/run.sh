@@ -1,7 +1,7 @@
 # The cases that a pass repairs print PASS with it, and every case fails under stock nvcc.
 set -u
-repaired="kernel-address cross-unit-virtual folded-vtables hd-fnptr-arg host-callback host-only-slot
-  kernel-picked-on-device lambda-one-side lambda-template-head libm-pointer member-fnptr
+repaired="kernel-address cross-unit-virtual folded-vtables function-reference hd-fnptr-arg host-callback
+  host-only-slot kernel-picked-on-device lambda-one-side lambda-template-head libm-pointer member-fnptr
   out-of-line-members virtual-host-copy"
 
 # check CASE COMPILER: a case that does not build has failed.

@@ -6,6 +6,14 @@
 namespace ptxopt {
 namespace {
 
+TEST(Demangle, ShortensOnlyLongNames) {
+  EXPECT_EQ(shortName("f<a<b<c<d<e>>>>>(int)"), "f<a<b<c<d<e>>>>>(int)");
+  std::string filler(200, 'x');
+  EXPECT_EQ(shortName("f<a<" + filler + ">, b>(int)"), "f<a<...>, b>(int)");
+  EXPECT_EQ(shortName("a<" + filler + ">::operator<<(b<c>)"), "a<...>::operator<<(b<...>)");
+  EXPECT_EQ(shortName("a<" + filler + ">::operator->()"), "a<...>::operator->()");
+}
+
 TEST(Demangle, FindsWhatIsLocalToAUnit) {
   for (const char *name : {
            "_ZL4fillPii",                     // static

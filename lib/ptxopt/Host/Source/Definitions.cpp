@@ -47,6 +47,15 @@ std::vector<ClassDefinition> findClasses(const SourceTokens &tokens) {
   return classes;
 }
 
+void forEachMember(const SourceTokens &tokens, const ClassDefinition &definition,
+                   function_ref<void(size_t, size_t)> visit) {
+  size_t start = definition.body + 1;
+  for (size_t index = start, end = tokens.closing(definition.body); index < end;
+       index = tokens.closing(index) + 1)
+    if (tokens.at(index) == ";" || tokens.at(index) == "{")
+      visit(std::exchange(start, tokens.closing(index) + 1), index);
+}
+
 static bool isSideAttribute(const SourceTokens &tokens, size_t index) {
   return tokens.isAttribute(index, "host") || tokens.isAttribute(index, "device");
 }

@@ -26,6 +26,9 @@ struct LambdaDefinition : Definition {
 };
 
 std::vector<ClassDefinition> findClasses(const SourceTokens &tokens);
+/// Visits the range of each member's declaration, which ends at its body or its semicolon.
+void forEachMember(const SourceTokens &tokens, const ClassDefinition &definition,
+                   function_ref<void(size_t, size_t)> visit);
 /// Those outside system headers that are extended or have no captures.
 std::vector<LambdaDefinition> findLambdas(const SourceTokens &tokens);
 /// Each starts at its `__device__`. For a mere declaration or a variable, `body` is its end.

@@ -13,24 +13,8 @@ static bool holds(size_t start, size_t end, function_ref<bool(size_t)> test) {
   return false;
 }
 
-static bool holdsWord(const SourceTokens &tokens, size_t start, size_t end,
-                      ArrayRef<StringRef> words) {
-  return holds(start, end,
-               [&](size_t index) { return llvm::is_contained(words, tokens.at(index)); });
-}
-
-/// Visits the range of each member's declaration, which ends at its body or its semicolon.
-static void forEachMember(const SourceTokens &tokens, const ClassDefinition &definition,
-                          function_ref<void(size_t, size_t)> visit) {
-  size_t start = definition.body + 1;
-  for (size_t index = start, end = tokens.closing(definition.body); index < end;
-       index = tokens.closing(index) + 1)
-    if (tokens.at(index) == ";" || tokens.at(index) == "{")
-      visit(std::exchange(start, tokens.closing(index) + 1), index);
-}
-
 static bool isDeclaredVirtual(const SourceTokens &tokens, size_t start, size_t end) {
-  return holdsWord(tokens, start, end, {"virtual", "override", "final"});
+  return tokens.holdsWord(start, end, {"virtual", "override", "final"});
 }
 
 std::vector<ClassDefinition> findDeviceClasses(const SourceTokens &tokens) {
@@ -42,7 +26,7 @@ std::vector<ClassDefinition> findDeviceClasses(const SourceTokens &tokens) {
       return withDeviceMembers.contains(tokens.at(index));
     });
     forEachMember(tokens, each, [&](size_t start, size_t end) {
-      mayBeVirtual |= holdsWord(tokens, start, end, {"virtual"});
+      mayBeVirtual |= tokens.holdsWord(start, end, {"virtual"});
       isForDevice |=
           holds(start, end, [&](size_t index) { return tokens.isAttribute(index, "device"); });
     });
@@ -66,10 +50,9 @@ static std::string slotDeclarations(const SourceTokens &tokens, const ClassDefin
   };
   append(definition.bases, definition.body);
   // An override needs no keyword, and gets a slot of its own unless it is for the first base.
-  bool countsAll = holdsWord(tokens, definition.bases, definition.body, {",", "virtual"});
+  bool countsAll = tokens.holdsWord(definition.bases, definition.body, {",", "virtual"});
   forEachMember(tokens, definition, [&](size_t start, size_t end) {
-    if (isDeclaredVirtual(tokens, start, end) ||
-        (countsAll && holdsWord(tokens, start, end, {"("})))
+    if (isDeclaredVirtual(tokens, start, end) || (countsAll && tokens.holdsWord(start, end, {"("})))
       append(start, end);
   });
   return text;
@@ -149,7 +132,7 @@ static bool mayEvaluate(Side side, const SourceTokens &tokens, size_t place,
     for (size_t index = tokens.statementStart(end); index < end; ++index) {
       StringRef text = tokens.at(index);
       isShared |= text == "constexpr" || text == "consteval";
-      isShared |= text == "const" && isFirstName && holdsWord(tokens, index, end, {"="});
+      isShared |= text == "const" && isFirstName && tokens.holdsWord(index, end, {"="});
       isFirstName &= text != "(";
       isHost |= tokens.isAttribute(index, "host");
       for (StringRef attribute : {"device", "global", "constant", "managed"})

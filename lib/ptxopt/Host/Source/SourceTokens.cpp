@@ -18,7 +18,7 @@ namespace {
 
 class Tokenizer {
 public:
-  explicit Tokenizer(StringRef source) : rest_(source) {}
+  Tokenizer(StringRef source, SourceTokens::Toolkit toolkit) : rest_(source), toolkit_(toolkit) {}
 
   std::vector<SourceToken> run() {
     while (!rest_.empty()) {
@@ -50,8 +50,9 @@ private:
     auto [file, flags] = text.rsplit('"');
     // A macro of a system header that is used in the user's file is marked as well.
     if (file != file_) {
-      isSystem_ = flags.contains('3');
-      isRead_ = !file.ends_with("ptxopt/unit.h") && !isInToolkit(file);
+      bool isOfToolkit = file.ends_with("ptxopt/unit.h") || isInToolkit(file);
+      isSystem_ = flags.contains('3') || isOfToolkit;
+      isRead_ = !isOfToolkit || toolkit_ == SourceTokens::Toolkit::Read;
     }
     file_ = file;
     line_ = line;
@@ -101,6 +102,7 @@ private:
   }
 
   StringRef rest_, file_;
+  SourceTokens::Toolkit toolkit_;
   llvm::StringMap<bool> isInToolkit_;
   unsigned line_ = 1;
   bool isSystem_ = false, isRead_ = true;
@@ -109,7 +111,8 @@ private:
 
 } // namespace
 
-SourceTokens::SourceTokens(StringRef source) : source_(source), tokens_(Tokenizer(source).run()) {
+SourceTokens::SourceTokens(StringRef source, Toolkit toolkit)
+    : source_(source), tokens_(Tokenizer(source, toolkit).run()) {
   std::vector<uint32_t> open;
   uint32_t brace = none;
   for (auto [index, token] : llvm::enumerate(tokens_)) {
@@ -132,6 +135,30 @@ SourceTokens::SourceTokens(StringRef source) : source_(source), tokens_(Tokenize
 
 bool SourceTokens::isWord(size_t index) const {
   return !at(index).empty() && (llvm::isAlpha(at(index).front()) || at(index).front() == '_');
+}
+
+bool SourceTokens::isSpelt(size_t index, ArrayRef<StringRef> texts) const {
+  return llvm::all_of(texts, [&](StringRef text) { return at(index++) == text; });
+}
+
+bool SourceTokens::holdsWord(size_t start, size_t end, ArrayRef<StringRef> words) const {
+  for (size_t index = start; index < end; ++index)
+    if (llvm::is_contained(words, at(index)))
+      return true;
+  return false;
+}
+
+std::string SourceTokens::spell(size_t start, size_t end) const {
+  std::string text;
+  for (size_t index = start; index < end; ++index)
+    text.append(at(index)).push_back(' ');
+  return text;
+}
+
+size_t SourceTokens::statementEnd(size_t index) const {
+  while (!llvm::is_contained({"", ";", ")", "}"}, at(index)))
+    index = closing(index) + 1;
+  return std::min(index, size());
 }
 
 size_t SourceTokens::statementStart(size_t index) const {

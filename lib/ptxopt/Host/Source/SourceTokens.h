@@ -1,4 +1,4 @@
-// The tokens of preprocessed CUDA source, without those of the toolkit's headers.
+// The tokens of preprocessed CUDA source.
 
 #pragma once
 
@@ -30,8 +30,11 @@ class SourceTokens {
 public:
   static constexpr uint32_t none = ~0U;
 
+  /// If the toolkit's headers are read, they count as system headers.
+  enum class Toolkit : uint8_t { Skip, Read };
+
   /// `source` must outlive this.
-  explicit SourceTokens(StringRef source);
+  explicit SourceTokens(StringRef source, Toolkit toolkit = Toolkit::Skip);
 
   size_t size() const { return tokens_.size(); }
   const SourceToken &operator[](size_t index) const { return tokens_[index]; }
@@ -39,6 +42,12 @@ public:
   StringRef at(size_t index) const { return index < size() ? tokens_[index].text : ""; }
 
   bool isWord(size_t index) const;
+  /// Whether these tokens start there.
+  bool isSpelt(size_t index, ArrayRef<StringRef> texts) const;
+  /// Whether any of the words lies from `start` to just before `end`.
+  bool holdsWord(size_t start, size_t end, ArrayRef<StringRef> words) const;
+  /// The tokens of such a range, each followed by a space.
+  std::string spell(size_t start, size_t end) const;
   /// Whether `__attribute__((name))` starts there.
   bool isAttribute(size_t index, StringRef name) const {
     return at(index) == "__attribute__" && at(index + 3) == name && at(index + 4) == ")";
@@ -52,6 +61,8 @@ public:
   size_t bodyFrom(size_t index) const;
   /// The first token of the statement or declaration that holds this one.
   size_t statementStart(size_t index) const;
+  /// And its semicolon, or the bracket that closes what it lies in.
+  size_t statementEnd(size_t index) const;
 
   std::string edited(const Insertions &insertions, StringRef prologue = {}) const;
 

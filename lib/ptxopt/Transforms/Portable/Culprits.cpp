@@ -107,7 +107,7 @@ Variable *addCulpritTable(Module &module, HostProgram &host) {
     const HostFunction &function = host.functions[index];
     Variable *&text = texts[index];
     if (!text) {
-      std::string name = sourceName(function.symbol.name);
+      std::string name = shortName(function.symbol.name);
       if (name.size() > longestName)
         name = name.substr(0, longestName) + "...";
       text = &addString(module, "'" + name + "', " + function.whyNotCallable);

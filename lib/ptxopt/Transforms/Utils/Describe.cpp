@@ -6,7 +6,7 @@
 
 namespace ptxopt {
 
-std::string quotedName(const Symbol &symbol) { return "'" + sourceName(symbol.name()) + "'"; }
+std::string quotedName(const Symbol &symbol) { return "'" + shortName(symbol.name()) + "'"; }
 
 std::string className(StringRef vtableName) {
   MangledName name(vtableName);

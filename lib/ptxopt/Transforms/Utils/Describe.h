@@ -8,7 +8,7 @@
 
 namespace ptxopt {
 
-/// The name that the programmer wrote, in single quotes.
+/// The name that the programmer wrote, in single quotes. A long one is shortened.
 std::string quotedName(const Symbol &symbol);
 /// The class that a vtable's mangled name is for.
 std::string className(StringRef vtableName);

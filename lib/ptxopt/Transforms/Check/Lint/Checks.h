@@ -18,6 +18,10 @@ struct Subject {
   std::vector<const CallSite *> indirectCalls;
 };
 
+/// Ends a remedy. It is empty if the source has a fault, which that pass would not cure.
+std::string orPortableCalls(const Subject &subject, StringRef limits = {});
+
+void checkSource(const Subject &subject, Findings &findings);
 void checkTargets(const Subject &subject, Findings &findings);
 void checkKernelAddresses(const Subject &subject, Findings &findings);
 void checkRecursion(const Subject &subject, Findings &findings);

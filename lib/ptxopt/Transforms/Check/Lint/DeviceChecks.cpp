@@ -72,9 +72,11 @@ void checkTargets(const Subject &subject, Findings &findings) {
       llvm::copy_if(graph.addressTaken(), std::back_inserter(others),
                     [&](Function *function) { return !graph.isOnlyVirtual(*function); });
 
-    StringRef foreign = "a pointer or an object from host code or from another unit is not valid "
-                        "here: make it in this unit's device code, or build with ptxopt-nvcc "
-                        "-Xptxas -pass=portable-calls";
+    std::string foreign =
+        "a pointer or an object from host code or from another unit is not valid here: make it in "
+        "this unit's device code" +
+        orPortableCalls(subject, " if the target is a __device__ function that a .cu file of the "
+                                 "same program or library defines");
     if (!others.empty())
       reportWrongSignature(*call, others, "check the pointer's type; " + foreign, findings);
     else

@@ -8,9 +8,10 @@
 namespace ptxopt::lint {
 
 /// In the order of Check.
-static constexpr llvm::StringLiteral names[] = {"no-target",   "wrong-signature", "host-address",
-                                                "host-object", "other-unit",      "kernel-address",
-                                                "recursion",   "registers"};
+static constexpr llvm::StringLiteral names[] = {
+    "no-target",      "wrong-signature", "host-address", "host-object", "other-unit",
+    "kernel-address", "recursion",       "registers",    "host-call",   "host-target",
+    "host-memory",    "host-kernel",     "sliced-copy",  "layout"};
 static_assert(std::size(names) == static_cast<size_t>(Check::Count));
 
 Findings::Findings(PassOptions &options) : asJson_(options.takeFlag("json")) {

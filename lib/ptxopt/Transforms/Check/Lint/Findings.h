@@ -18,6 +18,12 @@ enum class Check : uint8_t {
   KernelAddress,
   Recursion,
   Registers,
+  HostCall,
+  HostTarget,
+  HostMemory,
+  HostKernel,
+  SlicedCopy,
+  Layout,
   Count
 };
 

@@ -22,12 +22,16 @@ static const CallSite *findFittingCall(const Subject &subject, const Function &f
   return nullptr;
 }
 
-static std::vector<Diagnostic> noteOnCall(const Subject &subject, const CallSite *call) {
+/// Points to the call that would fail, if one is known.
+static void report(const Subject &subject, Check check, const CallSite *call,
+                   const Function &target, const Twine &message, const Twine &remedy,
+                   Findings &findings) {
   if (!call)
-    return {};
-  return {note(subject.module.locate(call->instruction()),
-               "this call in " + quotedName(call->instruction().parent()->parent()) +
-                   " would fail on it")};
+    return findings.add(check, locateFunction(target), message, remedy);
+  findings.add(
+      check, subject.module.locate(call->instruction()), message, remedy,
+      {note(locateFunction(target), quotedName(target) + " is defined here, and the call is in " +
+                                        quotedName(call->instruction().parent()->parent()))});
 }
 
 static bool isTargetOnDevice(const Subject &subject, const Function &function) {
@@ -47,16 +51,16 @@ void checkHostAddresses(const Subject &subject, const HostProgram &host, Finding
                                          !isTargetOnDevice(subject, *function.device);
     if (!isWrong)
       continue;
-    findings.add(Check::HostAddress, locateFunction(*function.device),
-                 "host code takes the address of " +
-                     Twine(function.isStub ? "__device__" : "__host__ __device__") + " function " +
-                     quotedName(*function.device) +
-                     (function.isStub
-                          ? ", which is not its address on the device"
-                          : ", which fits an indirect call but is no target on the device"),
-                 "take the address in device code, as in a __device__ variable that the host reads "
-                 "with cudaMemcpyFromSymbol, or add -Xptxas -pass=portable-calls",
-                 noteOnCall(subject, call));
+    report(subject, Check::HostAddress, call, *function.device,
+           "host code takes the address of " +
+               Twine(function.isStub ? "__device__" : "__host__ __device__") + " function " +
+               quotedName(*function.device) +
+               (function.isStub ? ", which is not its address on the device"
+                                : ", which fits an indirect call but is no target on the device"),
+           "take the address in device code, as in a __device__ variable that the host reads "
+           "with cudaMemcpyFromSymbol" +
+               orPortableCalls(subject),
+           findings);
   }
 }
 
@@ -86,12 +90,11 @@ void checkHostObjects(const Subject &subject, const HostProgram &host, Findings 
         suspect = slot;
     }
     if (suspect)
-      findings.add(Check::HostObject, locateFunction(*suspect->device),
-                   "class '" + name +
-                       "' has device virtual functions, but only host code constructs it, so its "
-                       "objects point to the host's vtable",
-                   "construct the objects in device code, or add -Xptxas -pass=portable-calls",
-                   noteOnCall(subject, call));
+      report(subject, Check::HostObject, call, *suspect->device,
+             "class '" + name +
+                 "' has device virtual functions, but only host code constructs it, so its "
+                 "objects point to the host's vtable",
+             "construct the objects in device code" + orPortableCalls(subject), findings);
   }
 }
 

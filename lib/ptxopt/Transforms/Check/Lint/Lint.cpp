@@ -38,6 +38,7 @@ public:
         if (call.isIndirect())
           subject.indirectCalls.push_back(&call);
 
+    checkSource(subject, findings_);
     if (const HostProgram *host = context.world().host; host && !context.needs().hostAddresses) {
       checkHostAddresses(subject, *host, findings_);
       checkHostObjects(subject, *host, findings_);

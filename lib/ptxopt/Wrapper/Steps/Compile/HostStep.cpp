@@ -6,6 +6,7 @@
 #include "ptxopt/Host/Emit/Registration.h"
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Match/HostFacts.h"
+#include "ptxopt/Host/Source/LaunchStubs.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
@@ -56,6 +57,10 @@ public:
 private:
   Error run(Action action) {
     switch (action) {
+    case Action::MendStubs:
+      return mendStubs();
+    case Action::FindHazards:
+      return sides_->findHazards().moveInto(hazards_);
     case Action::LabelHostSide:
       return sides_->labelHostSource();
     case Action::CompileBothSidesAgainIfNeeded:
@@ -93,6 +98,12 @@ private:
   bool hasDeviceLink() const { return session_.settings().plan.hasDeviceLink; }
   StringRef objectPath() const { return optionValue(compiler_.arguments, "-o"); }
 
+  Error mendStubs() const {
+    auto stubs = readFile(stub_);
+    return stubs ? writeFile(stub_, decayCapturedFunctions((*stubs)->getBuffer()))
+                 : stubs.takeError();
+  }
+
   Error compileBothSides() {
     if (Error error = sides_->probeHostSide())
       return error;
@@ -117,6 +128,8 @@ private:
 
     RewriteOptions options = options_;
     options.world.host = &host_;
+    // They are the same for each architecture.
+    options.world.hazards = index == 0 ? &hazards_ : nullptr;
     PointerUses uses = findPointerUses(**module);
     bool lacksCallees = isPortable() && uses.callsOtherUnits && !hasDeviceLink();
     if (lacksCallees || (isPortable() && uses.needsLink())) {
@@ -223,6 +236,7 @@ private:
   std::optional<UnitSides> sides_;
   /// What the passes see. It is empty unless they need it.
   HostProgram host_;
+  std::vector<SourceHazard> hazards_;
   std::unique_ptr<llvm::MemoryBuffer> objectBytes_;
   std::optional<ElfFile> object_;
   bool needsLink_ = false;

@@ -1,11 +1,13 @@
 #include "ptxopt/Wrapper/Steps/Compile/UnitSides.h"
 
 #include "ptxopt/Analysis/PointerUses.h"
+#include "ptxopt/Host/Hazards/Hazards.h"
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Host/Match/VtableLayouts.h"
 #include "ptxopt/Host/Match/WantedFunctions.h"
 #include "ptxopt/Host/Source/DeviceClasses.h"
+#include "ptxopt/Host/Source/LaunchStubs.h"
 #include "ptxopt/Host/Source/SlotProbes.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Support/Demangle.h"
@@ -124,24 +126,53 @@ Error UnitSides::compileProbe(StringRef object) const {
   return runToolQuietly(compilerWithoutFolding(probe, devices_.front().command)).takeError();
 }
 
-Error UnitSides::probeHostSide() {
-  // The stub file launches and registers kernels, and includes the fat binary.
-  auto stub = readFile(unit_.stub);
-  if (!stub)
-    return stub.takeError();
-  std::string stubText = (*stub)->getBuffer().str(),
+Error UnitSides::probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) const {
+  auto original = readFile(unit_.stub);
+  if (!original)
+    return original.takeError();
+  std::string originalText = (*original)->getBuffer().str(),
               object = session_.fileFor(unit_.source, "probe.o");
-  if (Error error = writeFile(unit_.stub, ""))
+  if (Error error = writeFile(unit_.stub, stubs))
     return error;
   Error failure = compileProbe(object);
-  if (Error error = llvm::joinErrors(std::move(failure), writeFile(unit_.stub, stubText)))
+  if (Error error = llvm::joinErrors(std::move(failure), writeFile(unit_.stub, originalText)))
     return error;
 
   auto bytes = readFile(object);
   if (!bytes)
     return bytes.takeError();
-  Expected<ElfFile> file = ElfFile::parse((*bytes)->getBuffer());
-  return file ? readHostObject(*file) : file.takeError();
+  Expected<ElfFile> elf = ElfFile::parse((*bytes)->getBuffer());
+  return elf ? read(*elf) : elf.takeError();
+}
+
+Error UnitSides::probeHostSide() {
+  // The stub file launches and registers kernels, and includes the fat binary.
+  return probeWith("", [&](const ElfFile &object) { return readHostObject(object); });
+}
+
+Expected<std::vector<SourceHazard>> UnitSides::findHazards() const {
+  Hazards hazards;
+  findHostPointers(host_->tokens, hazards);
+  findSlicedCopies(host_->tokens, hazards);
+  // nvcc takes the stubs from the last architecture.
+  const FrontEndInput &device = devices_.back();
+  auto lowered = readFile(optionValue(device.command.arguments, "--gen_device_file_name"));
+  if (!lowered)
+    return lowered.takeError();
+  LoweredCode code((*lowered)->getBuffer());
+  findHostCalls(code, hazards);
+  if (!usersCodeDiffers(host_->tokens, device.tokens))
+    return hazards;
+
+  findLayoutsThatDiffer(host_->tokens, device.tokens, code, hazards);
+  auto stubs = readFile(unit_.stub);
+  if (!stubs)
+    return stubs.takeError();
+  if (Error error = probeWith(withoutFatbin((*stubs)->getBuffer()), [&](const ElfFile &object) {
+        return findHostKernels(object, host_->tokens, device.tokens, hazards);
+      }))
+    return error;
+  return hazards;
 }
 
 Error UnitSides::readHostObject(const ElfFile &object) {

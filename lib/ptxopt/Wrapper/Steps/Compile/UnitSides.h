@@ -4,6 +4,7 @@
 #pragma once
 
 #include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Analysis/SourceHazard.h"
 #include "ptxopt/Host/Match/EntityKeys.h"
 #include "ptxopt/Host/Source/DeviceSurface.h"
 #include "ptxopt/Host/Source/Labels.h"
@@ -36,6 +37,7 @@ public:
 
   /// Comes first.
   Error readSources();
+  Expected<std::vector<SourceHazard>> findHazards() const;
   /// Changes the source that the host compiler gets.
   Error labelHostSource();
   /// If false, a check of the unit's pointers has nothing to learn from the host side.
@@ -59,6 +61,8 @@ private:
 
   Expected<FrontEndInput> readInputFor(StringRef output) const;
   Error compileProbe(StringRef object) const;
+  /// Compiles the host side with this text in place of the stub file.
+  Error probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) const;
   Error compileDeviceSide(size_t index);
   Error noteLayouts(size_t index, const KeptPtx &kept);
   void warn(const Twine &message);
