@@ -105,7 +105,8 @@ public:
       if (result)
         return result;
       std::string message = withoutTemporaryNames(toString(result.takeError()));
-      if ((!links_ && addressTables(module_).empty()) || !findRemedy(message))
+      bool mayBeOurFault = links_ || options_.holdsAllUnits || !addressTables(module_).empty();
+      if (!mayBeOurFault || !findRemedy(message))
         return makeError(Location{module_.name().str()}, message);
     }
   }
@@ -114,7 +115,7 @@ private:
   static constexpr llvm::StringLiteral ptxFile = "module.ptx", unitFile = "unit.cubin",
                                        cubinFile = "module.cubin";
 
-  /// Prepares another attempt, if the table is what made this one fail.
+  /// Prepares another attempt, if one could succeed.
   bool findRemedy(StringRef message) {
     // Before PTX 8.8, and for limits that come from options, only a failure tells the limit.
     std::optional<unsigned> limit = tightestBrokenLimit(message);

@@ -27,6 +27,9 @@ struct AssembleOptions {
   bool linksDeviceRuntime = false;
   /// Whether to assemble a whole program as a unit and link that, as nvcc does under -rdc.
   bool links = false;
+  /// Whether a relocatable module is a whole program all the same, so that its functions may be
+  /// held to its kernels' register limits, as with `links`.
+  bool holdsAllUnits = false;
   /// Where results are kept, so that what was measured need not be assembled again. May be empty.
   std::string cacheDirectory = {};
   /// If not null: keeps what ptxas makes for later builds.

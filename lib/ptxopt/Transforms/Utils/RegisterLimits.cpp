@@ -83,6 +83,15 @@ void capUnboundedKernels(Module &module, unsigned limit) {
       capRegisters(*function, limit, /*includesCallees=*/true);
 }
 
+/// To ptxas a small struct is no different from a number of its size.
+static bool takeSameRegisters(const Signature &a, const Signature &b) {
+  auto allSame = [](ArrayRef<Variable *> x, ArrayRef<Variable *> y) {
+    return std::ranges::equal(x, y, {}, &Variable::size, &Variable::size);
+  };
+  return passSameValues(a, b) ||
+         (allSame(a.parameters, b.parameters) && allSame(a.results, b.results));
+}
+
 namespace {
 
 /// Walks the calls as nvlink sees them: an indirect one reaches every function of its signature
@@ -122,7 +131,7 @@ private:
       return;
     signatures_.push_back(&signature);
     for (Function *target : calls_.addressTaken())
-      if (passSameValues(target->signature, signature))
+      if (takeSameRegisters(target->signature, signature))
         add(*target);
   }
 

@@ -306,6 +306,7 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
   options->prepareFor(assembling);
   options->world.isRelocatable = true;
   assembling.links = assembling.linksDeviceRuntime = false;
+  assembling.holdsAllUnits = true;
   assembling.ptxasOptions.emplace_back("-c");
   auto rewritten =
       runsPasses ? rewriteModule(std::move(*linked), /*isLinked=*/true, *options, diagnostics)
