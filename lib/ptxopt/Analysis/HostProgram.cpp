@@ -37,6 +37,12 @@ bool HostProgram::mayBeReadOnDevice(const HostVtable &vtable) const {
          });
 }
 
+bool HostProgram::mayBeReadOnDevice(const HostTable &table) const {
+  return llvm::any_of(functions, [&](const HostFunction &function) {
+    return function.device && table.functions.contains(function.symbol);
+  });
+}
+
 HostValue HostProgram::valueOf(const Function &function) {
   auto [entry, isNew] =
       values.try_emplace(&function, HostValue{HostValue::Kind::Unique, firstFreeNumber});

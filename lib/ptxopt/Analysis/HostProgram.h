@@ -83,6 +83,13 @@ struct HostVtable {
   std::vector<size_t> addressPoints() const;
 };
 
+/// A constant that holds the addresses of functions, as a table of operations does in C.
+struct HostTable {
+  HostSymbol symbol;
+  uint64_t wordCount = 0;
+  std::set<HostSymbol> functions = {};
+};
+
 /// A 64-bit number that only the running program knows.
 struct HostValue {
   enum class Kind : uint8_t {
@@ -94,6 +101,8 @@ struct HostValue {
     /// Where range `number` of host memory begins, and its size.
     RangeBegin,
     RangeSize,
+    /// The word that lies `number` bytes into the constant `symbol`.
+    Contents,
   };
   /// The ranges, as they are when the module is registered.
   enum Range : uint8_t {
@@ -123,6 +132,7 @@ public:
   /// exports, whose address another module may take.
   std::vector<HostFunction> functions;
   std::vector<HostVtable> vtables;
+  std::vector<HostTable> tables;
   /// Of a unit: the functions that it defines with `__attribute__((weak))`.
   std::vector<std::string> weakFunctions;
   /// The plain names of the classes that may have other slots on the device, and those of their
@@ -165,6 +175,7 @@ public:
   bool mayHaveOtherSlots(StringRef vtable) const;
   /// Whether device code could read it, to call a virtual function or to find a virtual base.
   bool mayBeReadOnDevice(const HostVtable &vtable) const;
+  bool mayBeReadOnDevice(const HostTable &table) const;
 
   /// An integer to put in the initializer of a `.u64` or `.b64` variable, and nowhere else. Before
   /// the module is registered, start-up code replaces it with the value, in cubins and in PTX.

@@ -22,21 +22,27 @@ bool mayLoadFromObject(const Instruction &instruction) {
   return !parameter || !parameter->dimensions.empty();
 }
 
-bool mayReadVtable(const Instruction &load, const DefUse &defUse) {
-  if (!isIndirectLoad(load))
-    return false;
-  bool isGeneric = load.mnemonic().space() == StateSpace::Generic, found = false;
+SmallVector<Instruction *> findOriginsOfAddress(const Instruction &load, const DefUse &defUse) {
+  SmallVector<Instruction *> origins;
   forEachSource(*cast<Register>(load.operand(1).symbol()), defUse,
                 {Opcode::Mov, Opcode::Selp, Opcode::Add, Opcode::Sub, Opcode::Cvta},
                 [&](Instruction &source) {
-                  found |= isGeneric ? source.is(Opcode::Ld) : mayLoadFromObject(source);
+                  if (source.is(Opcode::Ld))
+                    origins.push_back(&source);
                 });
-  return found;
+  return origins;
+}
+
+bool mayReadVtable(const Instruction &load, const DefUse &defUse) {
+  return isIndirectLoad(load) &&
+         llvm::any_of(findOriginsOfAddress(load, defUse), [&](const Instruction *origin) {
+           return load.mnemonic().space() == StateSpace::Generic || mayLoadFromObject(*origin);
+         });
 }
 
 void findSlotLoads(Function &function, AnalysisManager &analyses,
                    const llvm::DenseSet<Function *> &virtuals,
-                   llvm::SetVector<Instruction *> &loads) {
+                   llvm::SetVector<Instruction *> &loads, bool inAnyTable) {
   llvm::SetVector<Register *> pointers;
   llvm::DenseSet<Register *> mayBeVirtual;
   function.forEachInstruction([&](Instruction &instruction) {
@@ -59,7 +65,8 @@ void findSlotLoads(Function &function, AnalysisManager &analyses,
     const auto &defUse = analyses.get<DefUse>(function);
     forEachSource(*pointer, defUse, {Opcode::Mov, Opcode::Selp}, [&](Instruction &source) {
       if (isIndirectLoad(source) &&
-          (mayBeVirtual.contains(pointer) || mayReadVtable(source, defUse)))
+          (mayBeVirtual.contains(pointer) || mayReadVtable(source, defUse) ||
+           (inAnyTable && !findOriginsOfAddress(source, defUse).empty())))
         loads.insert(&source);
     });
   }

@@ -41,15 +41,19 @@ bool isIndirectLoad(const Instruction &instruction);
 /// Whether it loads from anywhere but a scalar parameter. A kernel may take an object by value.
 bool mayLoadFromObject(const Instruction &instruction);
 
+/// The loads from which the address of an indirect load may come.
+SmallVector<Instruction *> findOriginsOfAddress(const Instruction &load, const DefUse &defUse);
+
 /// Whether the instruction loads through a pointer that may come from an object, perhaps in halves,
 /// and perhaps by way of the caller.
 bool mayReadVtable(const Instruction &load, const DefUse &defUse);
 
 /// Adds the loads that may read a vtable's slot: their result is called, or compared with a
 /// function's address, and their address may come from an object or that function is in `virtuals`.
+/// With `inAnyTable` the address may also be a parameter.
 void findSlotLoads(Function &function, AnalysisManager &analyses,
                    const llvm::DenseSet<Function *> &virtuals,
-                   llvm::SetVector<Instruction *> &loads);
+                   llvm::SetVector<Instruction *> &loads, bool inAnyTable = false);
 
 /// Visits the instructions that read the result of `load`, looking through those of the
 /// `transparent` kinds. Returns false if the result may have other uses.

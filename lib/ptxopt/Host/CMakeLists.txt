@@ -8,11 +8,11 @@ ptxopt_add_layer(Host
     Hazards/HostKernels.cpp
     Hazards/HostPointers.cpp
     Hazards/Layouts.cpp
-    Hazards/LoweredCode.cpp
     Hazards/SlicedCopies.cpp
     Match/DeviceFunctions.cpp
     Match/EntityKeys.cpp
     Match/HostFacts.cpp
+    Match/LambdaHolders.cpp
     Match/VtableLayouts.cpp
     Match/WantedFunctions.cpp
     Source/Definitions.cpp
@@ -20,6 +20,7 @@ ptxopt_add_layer(Host
     Source/DeviceSurface.cpp
     Source/Labels.cpp
     Source/LaunchStubs.cpp
+    Source/LoweredCode.cpp
     Source/MathFunctions.cpp
     Source/SlotProbes.cpp
     Source/SourceEdits.cpp

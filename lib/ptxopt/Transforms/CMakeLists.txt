@@ -36,6 +36,7 @@ ptxopt_add_layer(Transforms
     Expose/AddressTable.cpp
     Expose/ExposeFnAddr.cpp
     Expose/KernelCodeReads.cpp
+    Portable/ConstantTables.cpp
     Portable/Culprits.cpp
     Portable/HostMemoryChecks.cpp
     Portable/HostTargets.cpp

@@ -105,7 +105,7 @@ Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, 
   std::map<HostSymbol, Reference> references;
   int64_t uniqueSize = 0;
   for (const HostValue &value : llvm::make_second_range(values))
-    if (value.kind == HostValue::Kind::Address)
+    if (!value.symbol.name.empty())
       references[value.symbol].reach = std::max(references[value.symbol].reach, value.number);
     else if (value.kind == HostValue::Kind::Unique)
       uniqueSize = std::max(uniqueSize, value.number + 1);
@@ -133,8 +133,7 @@ Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, 
   os << addressArraySource("__ptxopt_addresses", named) << patcherSource
      << "namespace __ptxopt {\nstatic const Patch patches[] = {\n";
   for (const auto &[offset, isText, value] : *places) {
-    Reference reference =
-        value->kind == HostValue::Kind::Address ? references[value->symbol] : Reference{"0"};
+    Reference reference = value->symbol.name.empty() ? Reference{"0"} : references[value->symbol];
     os << llvm::formatv("{{{0}, {1}, Kind({2}), {3}, {4}, {5}},\n", offset, isText,
                         int(value->kind), value->number, reference.spare, reference.slot);
   }

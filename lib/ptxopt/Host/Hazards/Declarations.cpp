@@ -76,6 +76,9 @@ std::optional<Declaration> findDeclaration(const SourceTokens &tokens, size_t us
     } else if (text == tokens.at(use)) {
       // A later name of a declaration, as in `int a, b;`, has no type before it.
       std::optional<Declaration> found = readDeclaration(tokens, index);
+      // As in `int *p = p;`.
+      if (found && use < found->initializer.second && tokens[use].brace == tokens[index].brace)
+        return std::nullopt;
       size_t before = index - 1 - (tokens.at(index - 1) == "*");
       if (found || (tokens.at(before) == "," && !parenthesisAround(tokens, index)))
         return found;

@@ -5,7 +5,7 @@
 
 #include "ptxopt/Analysis/SourceHazard.h"
 #include "ptxopt/Binary/ElfFile.h"
-#include "ptxopt/Host/Hazards/LoweredCode.h"
+#include "ptxopt/Host/Source/LoweredCode.h"
 
 namespace ptxopt {
 

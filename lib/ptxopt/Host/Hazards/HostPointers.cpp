@@ -86,6 +86,17 @@ private:
            !tokens_.holdsWord(variable.type, variable.name, {","});
   }
 
+  /// portable-calls copies these to the device.
+  bool isTableOfFunctions(const Declaration &variable) const {
+    if (!tokens_.holdsWord(variable.start, variable.name, {"const", "constexpr"}))
+      return false;
+    for (size_t index = variable.name + 1, end = tokens_.statementEnd(variable.name); index < end;
+         ++index)
+      if (deviceFunctions_.contains(tokens_.at(index)) && tokens_.at(index + 1) != "(")
+        return true;
+    return false;
+  }
+
   /// Whether anything between its declaration and `use` may have changed the variable.
   bool mayHaveChanged(const Declaration &variable, size_t use) const {
     size_t scope = tokens_[variable.name].brace;
@@ -101,12 +112,14 @@ private:
 
   std::optional<Origin> originOf(TokenRange expression) const {
     auto [start, end] = stripCasts(tokens_, expression);
-    start += tokens_.isSpelt(start, {"std", ":", ":"}) ? 3 : 0;
+    bool isInStd = tokens_.isSpelt(start, {"std", ":", ":"});
+    start += isInStd ? 3 : 0;
     if (start >= end)
       return std::nullopt;
     StringRef first = tokens_.at(start);
-    bool isNew = (first == "new" && tokens_.at(start + 1) != "(") || first == "make_shared" ||
-                 first == "make_unique";
+    bool isNew = (first == "new" && tokens_.at(start + 1) != "(") ||
+                 (isInStd && (first == "make_shared" || first == "make_unique") &&
+                  tokens_.at(tokens_[end - 1].partner - 1) == ">");
     if ((isNew && !hasOwnNew_) ||
         ((first == "malloc" || first == "calloc") && tokens_.closing(start + 1) == end - 1))
       return Origin{("the result of '" + first + "'").str(), start};
@@ -115,7 +128,8 @@ private:
     size_t name = start + takesAddress;
     std::optional<Declaration> variable =
         tokens_.isWord(name) ? findDeclaration(tokens_, name) : std::nullopt;
-    if (!variable || isForDevice(tokens_, {variable->start, variable->name}))
+    if (!variable || isForDevice(tokens_, {variable->start, variable->name}) ||
+        isTableOfFunctions(*variable))
       return std::nullopt;
     std::string quoted = ("'" + tokens_.at(name) + "'").str();
     auto isCallOf = [&](StringRef member) {

@@ -60,9 +60,12 @@ public:
     bool isProven = true;
     /// The wrapper of a `__host__ __device__` lambda is larger than its closure.
     bool hasOtherSize = false;
+
+    std::string text() const { return isProven ? "#" + llvm::utohexstr(digest) : ""; }
   };
 
-  explicit Digester(const EntityKeys &keys) : keys_(keys) {}
+  explicit Digester(const EntityKeys &keys, bool needsSameLayout = true)
+      : keys_(keys), needsSameLayout_(needsSameLayout) {}
 
   /// As this side spells it. A wrapper type counts as its tag.
   uint64_t identityOf(const NamePart &part) {
@@ -112,7 +115,7 @@ private:
       key.isProven = part.text.empty() && !keys_.repeated_.contains(identityOf(part));
 
     const NamePart *scope = part.scope();
-    if (part.kind == NamePart::Function && scope && keyOf(*scope).hasOtherSize)
+    if (needsSameLayout_ && part.kind == NamePart::Function && scope && keyOf(*scope).hasOtherSize)
       key.isProven = false;
     // A lambda has no overloads, and each compiler has its own name for the function that it
     // converts to.
@@ -128,6 +131,7 @@ private:
   }
 
   const EntityKeys &keys_;
+  bool needsSameLayout_;
   llvm::DenseMap<const NamePart *, uint64_t> identities_;
   llvm::DenseMap<const NamePart *, Key> known_;
 };
@@ -171,8 +175,13 @@ void EntityKeys::addLabel(const NamePart &function) {
 }
 
 std::string EntityKeys::of(const NamePart &part) const {
-  Digester::Key key = Digester(*this).keyOf(part);
-  return key.isProven ? "#" + llvm::utohexstr(key.digest) : "";
+  return Digester(*this).keyOf(part).text();
+}
+
+std::string EntityKeys::ofAnyLayout(StringRef name) const {
+  MangledName mangled(name);
+  return mangled.root() ? Digester(*this, /*needsSameLayout=*/false).keyOf(*mangled.root()).text()
+                        : "";
 }
 
 std::string EntityKeys::of(StringRef name) const {

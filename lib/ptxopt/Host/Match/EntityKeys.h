@@ -22,6 +22,8 @@ public:
   /// Empty if nothing could be proved the same.
   std::string of(StringRef name) const;
   std::string of(const NamePart &part) const;
+  /// The same for a function that is known not to depend on its class's layout.
+  std::string ofAnyLayout(StringRef name) const;
 
   /// The first release stored the demangled name with the labels in it.
   static bool isOfFirstRelease(StringRef key) { return !key.empty() && !key.starts_with("#"); }

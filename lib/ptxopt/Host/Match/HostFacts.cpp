@@ -47,6 +47,9 @@ static bool holdsProgramAddresses(const ElfSection &section) {
 
 namespace {
 
+/// By section and value.
+using Places = std::map<std::pair<uint32_t, uint64_t>, const ElfSymbol *>;
+
 class FactReader {
 public:
   FactReader(const ElfFile &file, StringRef unit, std::vector<ElfSymbol> symbols)
@@ -55,6 +58,8 @@ public:
     for (const ElfSymbol &symbol : symbols_) {
       if (symbol.name.starts_with("_ZTT"))
         hasTableOfVtables_.insert(symbol.name.drop_front(4));
+      if (mayBeTable(symbol))
+        constants_[{symbol.section, symbol.record.st_value}] = &symbol;
       if (symbol.isUndefined() ||
           (!isFunction(symbol) && !isVtable(symbol) && !isForConstruction(symbol)))
         continue;
@@ -114,6 +119,27 @@ private:
            !(file_.sections()[symbol.section].header.sh_flags & elf::SHF_GROUP);
   }
 
+  /// A constant of the program's own, to which another object can refer.
+  bool mayBeTable(const ElfSymbol &symbol) const {
+    constexpr uint64_t largest = 1 << 16;
+    if (symbol.record.getType() != elf::STT_OBJECT || symbol.section >= file_.sections().size() ||
+        symbol.record.st_size > largest || (unit_.empty() && isLocal(symbol)) ||
+        symbol.name.starts_with("_ZT") || symbol.name.starts_with("__"))
+      return false;
+    StringRef section = file_.sections()[symbol.section].name;
+    return section.starts_with(".data.rel.ro") || section.starts_with(".rodata");
+  }
+
+  void noteTableEntry(uint32_t section, uint64_t place, const ElfSymbol &function) {
+    const ElfSymbol *constant = symbolAround(constants_, section, place);
+    if (!constant)
+      return;
+    auto [entry, isNew] = tables_.try_emplace(constant, facts_.tables.size());
+    if (isNew)
+      facts_.tables.push_back({hostSymbol(*constant), constant->record.st_size / 8});
+    facts_.tables[entry->second].functions.insert(hostSymbol(function));
+  }
+
   size_t indexOf(const ElfSymbol &function) {
     auto [entry, isNew] = functions_.try_emplace(&function, facts_.functions.size());
     if (isNew)
@@ -156,10 +182,9 @@ private:
     return pointer.takeError();
   }
 
-  /// The function or vtable that holds a place.
-  const ElfSymbol *symbolAround(uint32_t section, uint64_t place) const {
-    auto after = byPlace_.upper_bound({section, place});
-    if (after == byPlace_.begin())
+  static const ElfSymbol *symbolAround(const Places &symbols, uint32_t section, uint64_t place) {
+    auto after = symbols.upper_bound({section, place});
+    if (after == symbols.begin())
       return nullptr;
     const ElfSymbol *symbol = std::prev(after)->second;
     return symbol && symbol->section == section &&
@@ -182,7 +207,7 @@ private:
         section.header.sh_flags & elf::SHF_EXECINSTR &&
         (relocation.type == elf::R_X86_64_PC32 || relocation.type == elf::R_X86_64_PLT32);
     uint64_t place = relocation.addend + (isRelative ? 4 : 0);
-    const ElfSymbol *target = symbolAround(symbol.section, place);
+    const ElfSymbol *target = symbolAround(byPlace_, symbol.section, place);
     return target && (isVtable(*target) || target->record.st_value == place) ? target : nullptr;
   }
 
@@ -214,7 +239,7 @@ private:
     for (const ElfRelocation &relocation : *relocations) {
       if (section->name.contains("._ZTI"))
         noteBase(relocation);
-      const ElfSymbol *user = symbolAround(section->index, relocation.offset);
+      const ElfSymbol *user = symbolAround(byPlace_, section->index, relocation.offset);
       const ElfSymbol *target = targetOf(relocation, *section);
       if (auto vtable = vtables_.find(user); vtable != vtables_.end()) {
         if (relocation.type != addressRelocation())
@@ -230,6 +255,7 @@ private:
         facts_.vtables[used->second].isUsed = true;
       } else if (mayBeFunction(*target)) {
         facts_.functions[indexOf(*target)].isAddressTaken = true;
+        noteTableEntry(section->index, relocation.offset, *target);
       }
     }
     return Error::success();
@@ -272,10 +298,10 @@ private:
   StringRef unit_;
   std::vector<ElfSymbol> symbols_;
   EntityKeys keys_;
-  /// By section and value.
-  std::map<std::pair<uint32_t, uint64_t>, const ElfSymbol *> byPlace_;
+  /// The functions and vtables, and what may be tables.
+  Places byPlace_, constants_;
   llvm::StringSet<> hasTableOfVtables_, bases_, relative_;
-  llvm::DenseMap<const ElfSymbol *, size_t> functions_, vtables_;
+  llvm::DenseMap<const ElfSymbol *, size_t> functions_, vtables_, tables_;
   llvm::DenseMap<const ElfSymbol *, bool> onlyCallsExit_;
   HostProgram facts_;
 };
@@ -312,6 +338,8 @@ std::vector<HostSymbol> localSymbols(const HostProgram &unit) {
     symbols.insert(function.symbol);
   for (const HostVtable &vtable : unit.vtables)
     symbols.insert(vtable.symbol);
+  for (const HostTable &table : unit.tables)
+    symbols.insert(table.symbol);
   std::erase_if(symbols, [](const HostSymbol &symbol) { return symbol.unit.empty(); });
   return {symbols.begin(), symbols.end()};
 }

@@ -38,7 +38,7 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
   merged.host.isLinked = true;
   std::map<HostSymbol, size_t> functions;
-  std::set<HostSymbol> vtables;
+  std::set<HostSymbol> vtables, tables;
   // The linked file cannot tell whose local symbols are whose, and the units have told already.
   llvm::StringSet<> localNames;
 
@@ -68,6 +68,9 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
       if (vtables.insert(vtable.symbol).second)
         merged.host.vtables.push_back(std::move(vtable));
     }
+    for (const HostTable &table : facts.tables)
+      if (tables.insert(table.symbol).second)
+        merged.host.tables.push_back(table);
     mergeLayouts(merged.host, facts, addFunction);
   };
 

@@ -32,6 +32,7 @@ void describeFields(UnitRecord::Image &image, auto &&field) {
 void describeFields(HostProgram &host, auto &&field) {
   field("functions", host.functions);
   field("vtables", host.vtables);
+  field("tables", host.tables);
   field("weakFunctions", host.weakFunctions);
   field("classesThatDiffer", host.classesThatDiffer);
   field("deviceVtables", host.deviceVtables);
@@ -64,6 +65,12 @@ void describeFields(HostVtable &vtable, auto &&field) {
 void describeFields(HostVtable::Word &word, auto &&field) {
   field("number", word.number);
   field("function", word.function);
+}
+
+void describeFields(HostTable &table, auto &&field) {
+  field("symbol", table.symbol);
+  field("wordCount", table.wordCount);
+  field("functions", table.functions);
 }
 
 void describeFields(HostValue &value, auto &&field) {

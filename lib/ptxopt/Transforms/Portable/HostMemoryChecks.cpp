@@ -1,5 +1,6 @@
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 
+#include "ptxopt/Transforms/Portable/ConstantTables.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Utils/Data.h"
@@ -110,7 +111,20 @@ void HostMemoryChecks::noteBadPointer(Builder &builder, Operand pointer, Operand
   builder.create(Mnemonic::get("st.global.u64"), {badPointerAddress(module_), pointer}, &isBad);
 }
 
-/// Rows of {begin, size, twin}, and one of zeros. The vtables come first, and then the read-only
+const HostMemoryChecks::Twins &HostMemoryChecks::twins() {
+  if (twins_)
+    return *twins_;
+  Twins &twins = twins_.emplace();
+  for (auto [index, vtable] : llvm::enumerate(host_.vtables))
+    if (Variable *twin = findTwin(module_, index))
+      twins.emplace_back(vtable.symbol, twin);
+  for (const HostTable &table : host_.tables)
+    if (host_.mayBeReadOnDevice(table))
+      twins.emplace_back(table.symbol, &addTableCopy(module_, host_, table));
+  return twins;
+}
+
+/// Rows of {begin, size, twin}, and one of zeros. The twins come first, and then the read-only
 /// memory of each loaded file, which has no twin.
 Variable &HostMemoryChecks::memoryTable() {
   if (table_)
@@ -119,10 +133,9 @@ Variable &HostMemoryChecks::memoryTable() {
     return Operand::integer(host_.placeholderFor(value));
   };
   SmallVector<Operand> rows;
-  for (auto [index, vtable] : llvm::enumerate(host_.vtables))
-    if (Variable *twin = findTwin(module_, index))
-      rows.append({placeholder({Address, 0, vtable.symbol}), Operand::integer(*twin->size()),
-                   Operand(twin).withFlags(Operand::Generic)});
+  for (const auto &[symbol, twin] : twins())
+    rows.append({placeholder({Address, 0, symbol}), Operand::integer(*twin->size()),
+                 Operand(twin).withFlags(Operand::Generic)});
   rows.append({Operand::integer(0), Operand::integer(nullPageSize), Operand::integer(0)});
   for (int64_t range = HostValue::FirstFile; range < HostValue::RangeCount; ++range)
     rows.append(
@@ -211,16 +224,15 @@ void HostMemoryChecks::redirectWithoutBranch(Instruction &load) {
   Register *address = builder.compute(Opcode::Add, Type::U64,
                                       {operand.symbol(), Operand::integer(operand.offset())});
   Register *chosen = address;
-  for (auto [index, vtable] : llvm::enumerate(host_.vtables))
-    if (Variable *twin = findTwin(module_, index)) {
-      Register *offset = builder.compute(
-          Opcode::Sub, Type::U64, {address, constants_.load(builder, {Address, 0, vtable.symbol})});
-      Register *inTwin =
-          builder.compute(Opcode::Add, Type::U64, {emitGenericAddress(builder, *twin), offset});
-      Register *isInside =
-          builder.compare(Modifier::Lt, Type::U64, offset, Operand::integer(*twin->size()));
-      chosen = builder.compute(Opcode::Selp, Type::U64, {inTwin, chosen, isInside});
-    }
+  for (const auto &[symbol, twin] : twins()) {
+    Register *offset = builder.compute(Opcode::Sub, Type::U64,
+                                       {address, constants_.load(builder, {Address, 0, symbol})});
+    Register *inTwin =
+        builder.compute(Opcode::Add, Type::U64, {emitGenericAddress(builder, *twin), offset});
+    Register *isInside =
+        builder.compare(Modifier::Lt, Type::U64, offset, Operand::integer(*twin->size()));
+    chosen = builder.compute(Opcode::Selp, Type::U64, {inTwin, chosen, isInside});
+  }
   operand = Operand::address(chosen);
 }
 

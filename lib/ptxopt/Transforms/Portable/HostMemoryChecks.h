@@ -44,8 +44,9 @@ public:
   Function &addBadCallTarget(Instruction &call, StringRef site);
   void noteBadPointer(Builder &builder, Operand pointer, Operand isBad);
 
-  /// These make a load that would read a host vtable read its twin. This one is for a load that may
-  /// read other data. If `site` is not empty, one from other read-only host memory is a bad call.
+  /// These make a load that would read a host vtable or table read its twin. This one is for a load
+  /// that may read other data. If `site` is not empty, one from other read-only host memory is a
+  /// bad call.
   void redirectIfOnHost(Instruction &load, StringRef site);
   /// For a load that must read a vtable. Any other address is a bad call.
   void redirectOrStop(Instruction &load, StringRef site);
@@ -67,6 +68,9 @@ private:
   Misses insertSearchOutsideVtables(Instruction &load);
   BasicBlock &searchCulprits(Register *site, Register *pointer, BasicBlock &unknown);
   Function &badCallFunction();
+  /// The host's vtables and constant tables that the module has twins of.
+  using Twins = std::vector<std::pair<HostSymbol, Variable *>>;
+  const Twins &twins();
   Variable &memoryTable();
 
   Module &module_;
@@ -75,6 +79,7 @@ private:
   VtablePool &vtables_;
   Function *badCall_ = nullptr;
   FinalCalls badCalls_;
+  std::optional<Twins> twins_;
   Variable *table_ = nullptr;
 };
 

@@ -19,6 +19,7 @@
 #include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Portable/ConstantTables.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
@@ -39,7 +40,9 @@ public:
   Translator(Module &module, PassContext &context)
       : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
         vtables_(module), checks_(module, host_, constants_, vtables_),
-        exposed_(exposedFunctions(module)) {
+        exposed_(exposedFunctions(module)),
+        hasTables_(llvm::any_of(
+            host_.tables, [&](const HostTable &table) { return host_.mayBeReadOnDevice(table); })) {
     for (auto [index, vtable] : llvm::enumerate(host_.vtables))
       if (Variable *twin = findTwin(module, index))
         twins_[twin] = &vtable;
@@ -54,7 +57,7 @@ public:
   Error run() {
     // Promotion leaves some of these behind with no use, and they would still be executed.
     for (Function *function : module_.definedFunctions())
-      findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function]);
+      findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function], hasTables_);
     if (context_.get<CallGraph>(module_).hasIndirectCalls())
       if (Error error =
               context_.run("promote-calls,flatten-recursion,tabulate-classes", module_).takeError())
@@ -109,7 +112,7 @@ private:
       if (earlier.contains(&each))
         slotLoads.insert(&each);
     });
-    findSlotLoads(function, context_.analyses(), virtuals_, slotLoads);
+    findSlotLoads(function, context_.analyses(), virtuals_, slotLoads, hasTables_);
     bool isConcerned =
         !staying_[&function].empty() || !slotLoads.empty() || !offsetLoadsIn(function).empty();
     function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
@@ -216,7 +219,7 @@ private:
     for (Instruction *load : slotLoads) {
       bool isSlot = !host_.sharesVtables && choosesVirtualFunction(*load, analyses, virtuals_);
       // A load that the compiler knows to be global is most likely from an array of pointers.
-      if (isSlot || host_.sharesVtables || !twins_.empty() ||
+      if (isSlot || host_.sharesVtables || !twins_.empty() || hasTables_ ||
           load->mnemonic().space() != StateSpace::Global)
         reads.push_back({load, isSlot ? VtableRead::Slot : VtableRead::MaybeSlot});
       // Data can have the same shape, so this is believed only of a program with virtual bases.
@@ -229,6 +232,10 @@ private:
         reads.push_back({load, ofCalls.contains(load)              ? VtableRead::VirtualBaseOfCall
                                : findsVirtualBase(*load, analyses) ? VtableRead::VirtualBase
                                                                    : VtableRead::MaybeOffset});
+    if (hasTables_)
+      for (Instruction *load : findLoadsBeside(slotLoads, function, analyses))
+        if (llvm::none_of(reads, [&](const VtableRead &read) { return read.load == load; }))
+          reads.push_back({load, VtableRead::MaybeOffset});
     return reads;
   }
 
@@ -381,6 +388,8 @@ private:
   VtablePool vtables_;
   HostMemoryChecks checks_;
   llvm::DenseSet<Function *> exposed_;
+  /// Whether a call may read its target from one of the host's constant tables.
+  bool hasTables_;
   /// The functions to which only a vtable can lead.
   llvm::DenseSet<Function *> virtuals_;
   llvm::DenseMap<Symbol *, const HostVtable *> twins_;

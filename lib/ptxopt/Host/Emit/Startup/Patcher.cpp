@@ -8,7 +8,7 @@ namespace __ptxopt {
 typedef unsigned long Word;
 
 /// As HostValue::Kind and HostValue::Range.
-enum Kind { symbolAddress, uniqueAddress, rangeBegin, rangeSize };
+enum Kind { symbolAddress, uniqueAddress, rangeBegin, rangeSize, contents };
 enum { ownFile, lowMemory, libraries, firstFile, rangeCount = 128 };
 
 /// One placeholder. A list of them ends with an offset of 0.
@@ -127,6 +127,12 @@ static Word valueOf(const Patch &patch, const Tables &tables) {
     return ranges[patch.number].end - ranges[patch.number].begin;
   if (patch.kind == uniqueAddress)
     return (Word)tables.unique + patch.number;
+  if (patch.kind == contents) {
+    Word word = 0;
+    if (*patch.address)
+      __builtin_memcpy(&word, (const char *)*patch.address + patch.number, 8);
+    return word;
+  }
   // The host compiler removes a function or vtable whose address the program cannot see.
   if (!*patch.address)
     return (Word)tables.unique + patch.spare + patch.number;

@@ -199,13 +199,18 @@ static std::vector<SourceEdits> editsToTry(bool isPortable) {
   return attempts;
 }
 
+std::string keptLoweredFile(const Session &session, StringRef ptx) {
+  return session.fileFor(ptx, "kept.gpu");
+}
+
 Expected<KeptPtx> compileKeptCopy(const Session &session, const Command &cicc, SourceEditor &editor,
                                   bool isPortable, bool keepsAll) {
   StringRef ptx = optionValue(cicc.arguments, "-o");
   Command copy = cicc;
   setOptionValue(copy.arguments, "-o", session.fileFor(ptx, "kept.ptx"));
-  for (StringRef output : {"--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"})
+  for (StringRef output : {"--gen_c_file_name", "--stub_file_name"})
     setOptionValue(copy.arguments, output, session.fileFor(ptx, output.drop_front(2)));
+  setOptionValue(copy.arguments, "--gen_device_file_name", keptLoweredFile(session, ptx));
   llvm::erase(copy.arguments, "--gen_module_id_file");
   KeptCompiler compiler(session, std::move(copy), editor, keepsAll);
   if (Error error = compiler.run(editsToTry(isPortable)))

@@ -28,4 +28,7 @@ Expected<KeptPtx> compileKeeping(const Session &session, const Command &cicc, So
 Expected<KeptPtx> compileKeptCopy(const Session &session, const Command &cicc, SourceEditor &editor,
                                   bool isPortable, bool keepsAll);
 
+/// Where that leaves the C that the front end made, for the ordinary compilation that wrote `ptx`.
+std::string keptLoweredFile(const Session &session, StringRef ptx);
+
 } // namespace ptxopt

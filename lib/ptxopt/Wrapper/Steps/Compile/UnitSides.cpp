@@ -4,6 +4,7 @@
 #include "ptxopt/Host/Hazards/Hazards.h"
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Match/HostFacts.h"
+#include "ptxopt/Host/Match/LambdaHolders.h"
 #include "ptxopt/Host/Match/VtableLayouts.h"
 #include "ptxopt/Host/Match/WantedFunctions.h"
 #include "ptxopt/Host/Source/DeviceClasses.h"
@@ -197,6 +198,10 @@ Error UnitSides::completeDeviceSide() {
   for (size_t index = 0; index < devices_.size(); ++index)
     if (Error error = compileDeviceSide(index))
       return error;
+  for (HostFunction &function : record_.host->functions)
+    if (auto safe = safeMembers_.find(function.symbol);
+        safe != safeMembers_.end() && safe->second == devices_.size())
+      function.key = hostKeys_->ofAnyLayout(function.symbol.name);
   warnOfSlots();
   return Error::success();
 }
@@ -234,9 +239,34 @@ Error UnitSides::compileDeviceSide(size_t index) {
          "stop its kernel: " +
          kept->problem);
   record_.keptPtx.push_back(kept->text);
+  if (Error error = findSafeMembers(index))
+    return error;
   if (!unit_.isPortable || (kept->givenUp.empty() && classesThatDiffer_.empty()))
     return Error::success();
   return noteLayouts(index, *kept);
+}
+
+Error UnitSides::findSafeMembers(size_t index) {
+  std::vector<HostFunction> members;
+  for (const HostFunction &function : record_.host->functions)
+    if (function.isAddressTaken && function.key.empty())
+      if (std::string key = hostKeys_->ofAnyLayout(function.symbol.name); !key.empty())
+        members.push_back({function.symbol, key});
+  if (members.empty())
+    return Error::success();
+
+  auto module = readUnitPtx(record_, record_.keptPtx[index]);
+  if (!module)
+    return module.takeError();
+  auto lowered = readFile(keptLoweredFile(session_, unit_.ptx[index]));
+  if (!lowered)
+    return lowered.takeError();
+  LoweredCode code((*lowered)->getBuffer());
+  DeviceFunctions functions(**module);
+  for (const HostFunction &member : members)
+    if (Function *device = functions.find(member, /*isOwnUnit=*/true))
+      safeMembers_[member.symbol] += !mayUseLambdaHolder(code, device->name());
+  return Error::success();
 }
 
 Error UnitSides::noteLayouts(size_t index, const KeptPtx &kept) {

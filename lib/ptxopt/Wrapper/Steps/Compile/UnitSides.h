@@ -64,6 +64,8 @@ private:
   /// Compiles the host side with this text in place of the stub file.
   Error probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) const;
   Error compileDeviceSide(size_t index);
+  /// Counts in `safeMembers_` the functions that this architecture shows to need no layout.
+  Error findSafeMembers(size_t index);
   Error noteLayouts(size_t index, const KeptPtx &kept);
   void warn(const Twine &message);
   void warnOfSlots();
@@ -80,6 +82,7 @@ private:
   /// The plain names of the functions that the host's object offers to the linker as weak ones.
   std::vector<std::string> offered_;
   std::set<HostSymbol> readOnDevice_;
+  std::map<HostSymbol, size_t> safeMembers_;
 };
 
 } // namespace ptxopt

@@ -4,6 +4,7 @@
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Toolchain/Words.h"
+#include "ptxopt/Wrapper/Steps/Compile/KeptCompile.h"
 
 namespace ptxopt {
 
@@ -18,7 +19,7 @@ Expected<DeviceTypes> describeTypes(const Session &session, const UnitRecord &re
       return cicc.takeError();
     // Without these files no target is ruled out.
     for (const std::string &file : {optionValue(cicc->arguments, "--gen_device_file_name").str(),
-                                    session.fileFor(path, "gen_device_file_name")})
+                                    keptLoweredFile(session, path)})
       if (auto source = llvm::MemoryBuffer::getFile(file))
         types.read((*source)->getBuffer());
 

@@ -18,6 +18,8 @@ struct LoweredCode {
   /// The functions, and the variables that have an initializer in braces.
   llvm::MapVector<StringRef, Definition> definitions;
   llvm::MapVector<StringRef, Definition> classes;
+  /// For each `typedef` that mentions a class, the last of those.
+  llvm::StringMap<StringRef> aliases;
   std::vector<Definition> kernels;
   /// Each word outside all braces, and so each name that the device side declares.
   llvm::StringSet<> declared;
