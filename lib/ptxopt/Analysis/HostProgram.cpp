@@ -31,6 +31,22 @@ bool HostProgram::mayHaveOtherSlots(StringRef vtable) const {
   return llvm::is_contained(classesThatDiffer, last.kind == NamePart::Word ? last.text : "");
 }
 
+bool HostProgram::mayDerive(StringRef vtable, StringRef base) const {
+  MangledName name(vtable);
+  if (!name.root() || name.root()->kind != NamePart::Vtable)
+    return true;
+  std::vector<std::string> classes = {name.root()->parts.back()->path()};
+  for (size_t done = 0; done < classes.size(); ++done) {
+    auto known = bases.find(classes[done]);
+    if (classes[done] == base || known == bases.end())
+      return true;
+    for (const std::string &each : known->second)
+      if (!llvm::is_contained(classes, each))
+        classes.push_back(each);
+  }
+  return false;
+}
+
 bool HostProgram::mayBeReadOnDevice(const HostVtable &vtable) const {
   return vtable.hasVirtualBases || llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
            return word.function && functions[*word.function].device;

@@ -141,8 +141,11 @@ public:
   std::vector<HostVtable> deviceVtables;
   /// With those: the plain names of the virtual members to which each side may make a pointer.
   std::vector<std::string> hostMembers, deviceMembers;
-  /// The slots that the host's pointers to those members hold, where the unit could tell.
-  std::map<std::string, std::set<size_t>> hostSlots;
+  /// The slots that the host's pointers to those members hold, where the unit could tell. They
+  /// are by the NamePart::path of the class, and then by the member's plain name.
+  std::map<std::string, std::map<std::string, std::set<size_t>>> hostSlots;
+  /// In a linked program: the bases of the device's classes, by such paths.
+  std::map<std::string, std::set<std::string>> bases;
   /// Whether some vtables are left out, since their slots hold distances and not addresses.
   bool hasRelativeVtables = false;
   /// Whether this is all of a program or shared library, and not one unit.
@@ -173,6 +176,8 @@ public:
   bool hasVirtualBases() const;
   /// Whether a vtable, by its mangled name, is for one of `classesThatDiffer`.
   bool mayHaveOtherSlots(StringRef vtable) const;
+  /// Whether that vtable may be for the class with the path `base`, or for one derived from it.
+  bool mayDerive(StringRef vtable, StringRef base) const;
   /// Whether device code could read it, to call a virtual function or to find a virtual base.
   bool mayBeReadOnDevice(const HostVtable &vtable) const;
   bool mayBeReadOnDevice(const HostTable &table) const;

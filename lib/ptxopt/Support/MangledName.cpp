@@ -344,6 +344,14 @@ ArrayRef<ThunkAdjustment> MangledName::adjustments() const { return reader_->par
 
 std::string MangledName::thunkTarget() const { return ("_Z" + reader_->parser->thunkTarget).str(); }
 
+std::string NamePart::path() const {
+  std::string text = baseName().text;
+  for (const NamePart *outer = scope(); outer; outer = outer->scope())
+    if (StringRef word = outer->baseName().text; !word.starts_with("("))
+      text.insert(0, (word + "::").str());
+  return text;
+}
+
 std::string plainName(StringRef symbol) {
   MangledName name(symbol);
   return name.root() ? name.root()->baseName().text : symbol.str();

@@ -48,6 +48,8 @@ struct NamePart {
   const NamePart *scope() const;
   /// And its last word, without template arguments.
   const NamePart &baseName() const;
+  /// The words of the name and its scopes, as in "mesh::Cell". An unnamed namespace has none.
+  std::string path() const;
   bool isNamed(StringRef word) const { return baseName().kind == Word && baseName().text == word; }
 };
 

@@ -119,7 +119,7 @@ private:
     StringRef first = tokens_.at(start);
     bool isNew = (first == "new" && tokens_.at(start + 1) != "(") ||
                  (isInStd && (first == "make_shared" || first == "make_unique") &&
-                  tokens_.at(tokens_[end - 1].partner - 1) == ">");
+                  tokens_.isSpelt(tokens_[end - 1].partner - 1, {">", "("}));
     if ((isNew && !hasOwnNew_) ||
         ((first == "malloc" || first == "calloc") && tokens_.closing(start + 1) == end - 1))
       return Origin{("the result of '" + first + "'").str(), start};

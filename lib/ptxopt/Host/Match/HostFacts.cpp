@@ -176,9 +176,10 @@ private:
       return section.takeError();
     // The slot's offset, plus 1 on x86-64.
     auto pointer = readRecord<uint64_t>(section->contents, symbol.record.st_value, symbol.name);
-    StringRef member = name.root()->parts.front()->baseName().text;
-    if (pointer && member.consume_front(slotProbePrefix))
-      facts_.hostSlots[member.str()].insert(*pointer / 8);
+    const NamePart &probe = *name.root()->parts.front();
+    StringRef member = probe.baseName().text;
+    if (pointer && probe.scope() && member.consume_front(slotProbePrefix))
+      facts_.hostSlots[probe.scope()->path()][member.str()].insert(*pointer / 8);
     return pointer.takeError();
   }
 

@@ -87,8 +87,9 @@ void mergeLayouts(HostProgram &program, const HostProgram &unit,
   llvm::append_range(program.classesThatDiffer, unit.classesThatDiffer);
   llvm::append_range(program.hostMembers, unit.hostMembers);
   llvm::append_range(program.deviceMembers, unit.deviceMembers);
-  for (const auto &[member, slots] : unit.hostSlots)
-    program.hostSlots[member].insert(slots.begin(), slots.end());
+  for (const auto &[owner, members] : unit.hostSlots)
+    for (const auto &[member, slots] : members)
+      program.hostSlots[owner][member].insert(slots.begin(), slots.end());
   for (const HostVtable &vtable : unit.deviceVtables)
     for (Word &word : program.deviceVtables.emplace_back(vtable).words)
       if (word.function)

@@ -64,19 +64,21 @@ static std::string keyOf(const NamePart &name) {
   return key;
 }
 
+using ClassNamer = std::string (*)(const NamePart &);
+
 /// `type` is as it is spelt inside a mangled name. Nothing if it is not.
-static std::optional<std::string> keyOfType(StringRef type) {
+static std::optional<std::string> keyOfType(StringRef type, ClassNamer namer = keyOf) {
   std::string mangled = ("_Z" + type).str();
   MangledName name(mangled);
   if (!name.root() || name.root()->kind == NamePart::Function)
     return std::nullopt;
-  return keyOf(*name.root());
+  return namer(*name.root());
 }
 
 /// Empty for a type that the front end made up and numbered.
-static std::string keyOfTag(StringRef tag) {
+static std::string keyOfTag(StringRef tag, ClassNamer namer = keyOf) {
   if (tag.consume_front("__SO__") || tag.consume_front("_Z"))
-    return keyOfType(tag).value_or("");
+    return keyOfType(tag, namer).value_or("");
   return tag.size() > 3 && tag.starts_with("__") && llvm::isDigit(tag[3]) ? "" : tag.str();
 }
 
@@ -138,25 +140,30 @@ private:
 
   /// A base is a member `__b_BASE`, or `__v_BASE` if it is virtual. Or its members stand in its
   /// place, as in `__b_BASE___b_ITS_BASE_x`. In C, a first member serves as a base.
-  void readClass(StringRef tag, Tokens body) {
-    std::string key = keyOfTag(tag);
+  static void readBases(StringRef tag, Tokens body, ClassNamer namer, DeviceTypes::Bases &classes) {
+    std::string key = keyOfTag(tag, namer);
     if (key.empty())
       return;
-    std::set<std::string> &bases = types_.classes[key];
+    std::set<std::string> &bases = classes[key];
     if (body.size() > 3 && body[1] == "struct" && body[3] != "*")
-      bases.insert(keyOfTag(body[2]));
+      bases.insert(keyOfTag(body[2], namer));
     for (StringRef member : body)
       while (member.consume_front("__b_") || member.consume_front("__v_")) {
         std::optional<std::string> base;
         size_t end = 0;
         while (!base && end < member.size()) {
           end = std::min(member.find('_', end + 1), member.size());
-          base = keyOfType(member.take_front(end));
+          base = keyOfType(member.take_front(end), namer);
         }
         bases.insert(base.value_or(""));
         member = member.substr(end + 1);
       }
     bases.erase("");
+  }
+
+  void readClass(StringRef tag, Tokens body) {
+    readBases(tag, body, keyOf, types_.classes);
+    readBases(tag, body, [](const NamePart &name) { return name.path(); }, types_.classPaths);
   }
 
   std::string readType(Tokens words) const {
@@ -220,6 +227,8 @@ void DeviceTypes::merge(const DeviceTypes &other) {
   functions.insert(other.functions.begin(), other.functions.end());
   for (const auto &[name, bases] : other.classes)
     classes[name].insert(bases.begin(), bases.end());
+  for (const auto &[name, bases] : other.classPaths)
+    classPaths[name].insert(bases.begin(), bases.end());
 }
 
 std::set<std::string> findHiddenVariables(StringRef hostSource, ArrayRef<StringRef> variables) {

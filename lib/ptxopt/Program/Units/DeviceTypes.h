@@ -25,8 +25,11 @@ struct DeviceTypes {
   /// Of all pointers to functions that the code mentions, those of virtual calls included.
   std::set<Parameters> pointers;
   std::map<std::string, Parameters> functions;
-  /// The bases of each class whose definition was seen.
-  std::map<std::string, std::set<std::string>> classes;
+  using Bases = std::map<std::string, std::set<std::string>>;
+  /// Of each class whose definition was seen.
+  Bases classes;
+  /// The same by NamePart::path, which keeps more classes apart.
+  Bases classPaths;
   /// The variables that the unit's host code never names.
   std::set<std::string> hiddenVariables;
 

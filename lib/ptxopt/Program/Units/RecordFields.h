@@ -83,6 +83,7 @@ void describeFields(DeviceTypes &types, auto &&field) {
   field("pointers", types.pointers);
   field("functions", types.functions);
   field("classes", types.classes);
+  field("classPaths", types.classPaths);
   field("hiddenVariables", types.hiddenVariables);
 }
 

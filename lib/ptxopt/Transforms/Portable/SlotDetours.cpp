@@ -93,11 +93,14 @@ private:
 
     // For each of the host's slots, the device's that it may mean.
     std::map<size_t, std::set<size_t>> meanings;
-    for (const auto &[member, hostSlots] : host_.hostSlots)
+    for (const auto &[owner, members] : host_.hostSlots) {
+      if (!host_.mayDerive(withoutSuffix(vtable.name()), owner))
+        continue;
       for (auto [index, name] : llvm::enumerate(names))
-        if (name == member)
-          for (size_t slot : hostSlots)
+        if (auto hostSlots = members.find(name); hostSlots != members.end())
+          for (size_t slot : hostSlots->second)
             meanings[slot].insert(index);
+    }
     // A slot to which the device makes pointers keeps the meaning that it has under nvcc.
     std::erase_if(meanings, [&](const auto &entry) {
       return entry.second == std::set{entry.first} ||
