@@ -1,6 +1,5 @@
 #include "ptxopt/Program/Join/UnitModule.h"
 
-#include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/Analysis/Vtables.h"
@@ -9,6 +8,7 @@
 #include "ptxopt/Linker/Link.h"
 #include "ptxopt/Program/Join/SharedMemoryFit.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
+#include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
