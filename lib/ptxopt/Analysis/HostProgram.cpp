@@ -49,7 +49,7 @@ bool HostProgram::mayDerive(StringRef vtable, StringRef base) const {
 
 bool HostProgram::mayBeReadOnDevice(const HostVtable &vtable) const {
   return vtable.hasVirtualBases || llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
-           return word.function && functions[*word.function].device;
+           return word.function && functions[*word.function].mayRunOnDevice();
          });
 }
 

@@ -40,6 +40,11 @@ struct HostFunction {
   Function *device = nullptr;
   /// In a linked program, if no unit has a device version: what follows its name in a stop.
   std::string whyNotCallable = {};
+  /// Whether the unit declares a device function of its plain name. It is set only for checks, and
+  /// stands in for a `device` that was not worth compiling.
+  bool isDeclaredForDevice = false;
+
+  bool mayRunOnDevice() const { return device || isDeclaredForDevice; }
 };
 
 struct HostVtable {

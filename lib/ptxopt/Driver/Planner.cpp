@@ -54,6 +54,8 @@ static StringRef wordsFor(Action action) {
     return "label the lambdas and local classes";
   case Action::CompileBothSidesAgainIfNeeded:
     return "if the unit may use pointers, compile both sides again to see what the host names";
+  case Action::CompileHostSideAgainIfNeeded:
+    return "if the unit may use pointers, compile the host side again to see what it names";
   case Action::ReadHostObject:
     return "read the object, and compile the device side again if it lacks what the host may name";
   case Action::RunPasses:
@@ -119,8 +121,10 @@ static void planHostCompile(BuildPlan &plan, const Pipeline &pipeline) {
         {RunPasses, Assemble, Pack, CompileHostSide, ReadHostObject, RecordUnitInObject});
   else
     add(plan, Phase::HostCompile,
-        {needs.hostSide ? CompileBothSidesAgain : CompileBothSidesAgainIfNeeded, RunPasses,
-         Assemble, Pack, RecordUnit, CompileHostSide});
+        {needs.hostSide         ? CompileBothSidesAgain
+         : needs.deviceVersions ? CompileBothSidesAgainIfNeeded
+                                : CompileHostSideAgainIfNeeded,
+         RunPasses, Assemble, Pack, RecordUnit, CompileHostSide});
 }
 
 static void planCompilation(BuildPlan &plan, const Pipeline &pipeline,

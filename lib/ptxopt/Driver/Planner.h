@@ -35,6 +35,7 @@ enum class Action : uint8_t {
   LabelHostSide,
   CompileBothSidesAgain,
   CompileBothSidesAgainIfNeeded,
+  CompileHostSideAgainIfNeeded,
   RunPasses,
   Assemble,
   Pack,

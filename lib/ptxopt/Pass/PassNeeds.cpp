@@ -9,7 +9,7 @@ void PassNeeds::merge(const PassNeeds &other) {
        {&PassNeeds::hostSide, &PassNeeds::hostPointers, &PassNeeds::closedWorld,
         &PassNeeds::realAddresses, &PassNeeds::hostAddresses, &PassNeeds::otherUnits,
         &PassNeeds::checkedCalls, &PassNeeds::directCalls, &PassNeeds::flatRecursion,
-        &PassNeeds::sourceHazards})
+        &PassNeeds::sourceHazards, &PassNeeds::deviceVersions})
     this->*need |= other.*need;
 }
 

@@ -30,6 +30,9 @@ struct PassNeeds {
   bool flatRecursion = false;
   /// It reads World::hazards.
   bool sourceHazards = false;
+  /// With `hostPointers`: it reads HostFunction::device, for the functions and classes that only
+  /// the host hands out.
+  bool deviceVersions = false;
 
   /// Adds those of another pass.
   void merge(const PassNeeds &other);

@@ -1,6 +1,7 @@
 #include "ptxopt/Host/Match/WantedFunctions.h"
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Source/MathFunctions.h"
 #include "ptxopt/Pass/AnalysisManager.h"
@@ -18,6 +19,39 @@ static bool isInToolkitNamespace(const NamePart &function) {
                       [&](StringRef name) { return outermost->isNamed(name); });
 }
 
+/// The source's tokens do not tell operators apart.
+static std::string nameInSource(const std::string &name, const DeviceSurface &surface) {
+  return name.starts_with("operator") && !surface.functions.contains(name) ? "operator" : name;
+}
+
+static bool mayBeForDevice(StringRef name, const DeviceSurface &surface) {
+  // These are GCC's and Clang's names for the function to which a lambda converts.
+  return surface.functions.contains(name) || name == "_FUN" || name == "__invoke";
+}
+
+void markDeclaredForDevice(HostProgram &host, const DeviceSurface &surface) {
+  for (HostFunction &function : host.functions) {
+    MangledName mangled(function.symbol.name);
+    const NamePart *root = mangled.root();
+    if (root && root->baseName().kind == NamePart::Destructor && root->scope())
+      function.isDeclaredForDevice = surface.virtuals.contains(root->scope()->baseName().text);
+    else
+      function.isDeclaredForDevice =
+          mayBeForDevice(nameInSource(plainName(function.symbol.name), surface), surface);
+  }
+}
+
+bool hasClassOnlyOnHost(const HostProgram &host, const Module &stock) {
+  llvm::StringSet<> onDevice;
+  for (const Variable *variable : stock.variables())
+    if (isVtable(*variable))
+      onDevice.insert(sourceName(variable->name()));
+  return llvm::any_of(host.vtables, [&](const HostVtable &vtable) {
+    return vtable.isUsed && !vtable.isAbstract && !vtable.isBase &&
+           host.mayBeReadOnDevice(vtable) && !onDevice.contains(sourceName(vtable.symbol.name));
+  });
+}
+
 WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface &surface,
                                     Module &stock) {
   AnalysisManager analyses;
@@ -31,7 +65,7 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
     else if (graph.isAddressTaken(*function) && !isLocalToUnit(function->name()))
       ++callable[plainName(function->name())];
 
-  WantedFunctions wanted{.isAnyMissing = !surface.virtuals.empty(), .names = surface.virtuals};
+  WantedFunctions wanted{.names = surface.virtuals};
   for (const auto &[name, count] : surface.exported) {
     wanted.isAnyMissing |= callable.lookup(name) < count;
     wanted.names.insert(name);
@@ -55,11 +89,9 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
     if (Function *device = functions.find(function, /*isOwnUnit=*/true);
         device && graph.isAddressTaken(*device))
       continue;
-    if (StringRef(name).starts_with("operator") && !surface.functions.contains(name))
-      name = "operator";
+    name = nameInSource(name, surface);
     wanted.isAnyUnmarked |= surface.unmarked.contains(name);
-    // These are GCC's and Clang's names for the function to which a lambda converts.
-    if (surface.functions.contains(name) || name == "_FUN" || name == "__invoke") {
+    if (mayBeForDevice(name, surface)) {
       wanted.names.insert(name);
       wanted.isAnyMissing = true;
     }

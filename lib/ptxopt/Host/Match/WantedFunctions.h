@@ -9,7 +9,7 @@
 namespace ptxopt {
 
 struct WantedFunctions {
-  /// If false, the ordinary PTX can stand for a build that keeps all functions.
+  /// If false, the ordinary PTX has all but perhaps virtual functions.
   bool isAnyMissing = false;
   /// Whether one has no `__device__` that can be marked as used, as in the toolkit's headers.
   bool isAnyUnmarked = false;
@@ -21,5 +21,11 @@ struct WantedFunctions {
 
 WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface &surface,
                                     Module &stock);
+
+/// Sets HostFunction::isDeclaredForDevice.
+void markDeclaredForDevice(HostProgram &host, const DeviceSurface &surface);
+
+/// Whether the host builds objects of a class with device functions, and `stock` does not.
+bool hasClassOnlyOnHost(const HostProgram &host, const Module &stock);
 
 } // namespace ptxopt

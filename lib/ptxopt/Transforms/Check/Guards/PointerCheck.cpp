@@ -53,7 +53,7 @@ void PointerCheck::addHostEntries(HostProgram &host) {
   for (const HostFunction &function : host.functions) {
     if (!function.isAddressTaken)
       continue;
-    std::string remedy = function.device
+    std::string remedy = function.mayRunOnDevice()
                              ? "Take the address in device code, or " + portableCalls.str()
                              : "It has no device version that a call could reach";
     addEntry(Operand::integer(host.addressOf(function.symbol)), 1, 0,

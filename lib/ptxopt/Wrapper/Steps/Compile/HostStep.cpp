@@ -64,11 +64,12 @@ private:
     case Action::LabelHostSide:
       return sides_->labelHostSource();
     case Action::CompileBothSidesAgainIfNeeded:
+    case Action::CompileHostSideAgainIfNeeded:
       if (Expected<bool> isNeeded = sides_->mayUsePointers(); !isNeeded || !*isNeeded)
         return isNeeded.takeError();
       [[fallthrough]];
     case Action::CompileBothSidesAgain:
-      return compileBothSides();
+      return readBothSides(action);
     case Action::RunPasses:
       for (size_t index = 0; index < ptxFiles_.size(); ++index)
         if (Error error = rewrite(index))
@@ -104,10 +105,13 @@ private:
                  : stubs.takeError();
   }
 
-  Error compileBothSides() {
+  Error readBothSides(Action action) {
     if (Error error = sides_->probeHostSide())
       return error;
-    if (Error error = sides_->completeDeviceSide())
+    if (action == Action::CompileHostSideAgainIfNeeded)
+      record_.keptPtx = record_.ptx;
+    else if (Error error = sides_->completeDeviceSide(/*keepsAllClasses=*/action ==
+                                                      Action::CompileBothSidesAgain))
       return error;
     host_ = *record_.host;
     return Error::success();
@@ -213,7 +217,7 @@ private:
       return error;
     if (Error error = sides_->readHostObject(*object_))
       return error;
-    return sides_->completeDeviceSide();
+    return sides_->completeDeviceSide(/*keepsAllClasses=*/true);
   }
 
   Error recordUnitInObject() {

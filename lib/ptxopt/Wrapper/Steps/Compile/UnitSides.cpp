@@ -185,6 +185,8 @@ Error UnitSides::readHostObject(const ElfFile &object) {
     return makeError({sourceOf(devices_.front().command).str()},
                      "portable-calls cannot read relative vtables; build without "
                      "-fexperimental-relative-c++-abi-vtables");
+  if (!unit_.isPortable)
+    markDeclaredForDevice(*record_.host, devices_.front().surface());
   auto symbols = object.symbols();
   if (!symbols)
     return symbols.takeError();
@@ -194,9 +196,9 @@ Error UnitSides::readHostObject(const ElfFile &object) {
   return readKeys(object).moveInto(hostKeys_);
 }
 
-Error UnitSides::completeDeviceSide() {
+Error UnitSides::completeDeviceSide(bool keepsAllClasses) {
   for (size_t index = 0; index < devices_.size(); ++index)
-    if (Error error = compileDeviceSide(index))
+    if (Error error = compileDeviceSide(index, keepsAllClasses))
       return error;
   for (HostFunction &function : record_.host->functions)
     if (auto safe = safeMembers_.find(function.symbol);
@@ -206,7 +208,7 @@ Error UnitSides::completeDeviceSide() {
   return Error::success();
 }
 
-Error UnitSides::compileDeviceSide(size_t index) {
+Error UnitSides::compileDeviceSide(size_t index, bool keepsAllClasses) {
   const FrontEndInput &device = devices_[index];
   auto stock = readUnitPtx(record_, record_.ptx[index]);
   if (!stock)
@@ -221,7 +223,9 @@ Error UnitSides::compileDeviceSide(size_t index) {
     surface.exportsUnmarked = false;
   }
   WantedFunctions wanted = findWantedFunctions(*record_.host, surface, **stock);
-  if (!wanted.isAnyMissing) {
+  bool needsVirtuals =
+      !surface.virtuals.empty() && (keepsAllClasses || hasClassOnlyOnHost(*record_.host, **stock));
+  if (!wanted.isAnyMissing && !needsVirtuals) {
     record_.keptPtx.push_back(record_.ptx[index]);
     return Error::success();
   }

@@ -46,8 +46,9 @@ public:
   /// One of these two reads the host side. The first compiles it for that purpose.
   Error probeHostSide();
   Error readHostObject(const ElfFile &object);
-  /// Follows either.
-  Error completeDeviceSide();
+  /// Follows either. Without `keepsAllClasses`, virtual functions are a reason to compile again
+  /// only if the host builds a class that the device does not.
+  Error completeDeviceSide(bool keepsAllClasses);
 
 private:
   /// What one run of cicc or cudafe++ read.
@@ -63,7 +64,7 @@ private:
   Error compileProbe(StringRef object) const;
   /// Compiles the host side with this text in place of the stub file.
   Error probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) const;
-  Error compileDeviceSide(size_t index);
+  Error compileDeviceSide(size_t index, bool keepsAllClasses);
   /// Counts in `safeMembers_` the functions that this architecture shows to need no layout.
   Error findSafeMembers(size_t index);
   Error noteLayouts(size_t index, const KeptPtx &kept);
