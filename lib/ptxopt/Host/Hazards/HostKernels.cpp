@@ -70,16 +70,22 @@ Error findHostKernels(const ElfFile &object, const SourceTokens &host, const Sou
         StringRef(plainName(symbol.name)).starts_with(wrapperPrefix))
       wrappers[symbol.section] = symbol.name;
 
+  auto callsLaunch = [&](const ElfRelocation &relocation) {
+    if (relocation.symbol >= symbols->size())
+      return false;
+    // With per-thread streams it is a local function, which is named by its section.
+    const ElfSymbol &callee = (*symbols)[relocation.symbol];
+    return callee.name.starts_with("cudaLaunchKernel") ||
+           (callee.section < object.sections().size() &&
+            object.sections()[callee.section].name == ".text.cudaLaunchKernel");
+  };
   for (const ElfSection &table : object.sections()) {
     if (table.header.sh_type != elf::SHT_RELA || !wrappers.contains(table.header.sh_info))
       continue;
     auto relocations = object.relocations(table);
     if (!relocations)
       return relocations.takeError();
-    if (llvm::any_of(*relocations, [&](const ElfRelocation &relocation) {
-          return relocation.symbol < symbols->size() &&
-                 (*symbols)[relocation.symbol].name.starts_with("cudaLaunchKernel");
-        }))
+    if (llvm::any_of(*relocations, callsLaunch))
       hazards.push_back(describe(wrappers[table.header.sh_info], host, device));
   }
   return Error::success();
