@@ -87,14 +87,6 @@ std::optional<Declaration> findDeclaration(const SourceTokens &tokens, size_t us
   return std::nullopt;
 }
 
-bool isForDevice(const SourceTokens &tokens, TokenRange range) {
-  for (size_t index = range.first; index < range.second; ++index)
-    for (StringRef attribute : {"device", "global", "constant", "managed"})
-      if (tokens.isAttribute(index, attribute))
-        return true;
-  return false;
-}
-
 std::vector<TokenRange> splitList(const SourceTokens &tokens, size_t bracket) {
   std::vector<TokenRange> items;
   size_t start = bracket + 1, end = tokens.closing(bracket);

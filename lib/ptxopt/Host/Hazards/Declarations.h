@@ -29,9 +29,6 @@ std::optional<Declaration> readDeclaration(const SourceTokens &tokens, size_t na
 /// The nearest declaration of the word at `use`, among the scopes that are open there.
 std::optional<Declaration> findDeclaration(const SourceTokens &tokens, size_t use);
 
-/// Whether the tokens have `__device__`, `__global__`, `__constant__` or `__managed__`.
-bool isForDevice(const SourceTokens &tokens, TokenRange range);
-
 /// The items between a bracket and its partner.
 std::vector<TokenRange> splitList(const SourceTokens &tokens, size_t bracket);
 /// Drops casts and parentheses.

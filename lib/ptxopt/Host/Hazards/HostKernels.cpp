@@ -1,7 +1,6 @@
 // The host launches an instance of a kernel template through a wrapper, which nvcc specializes for
 // each instance that the device side has. The general wrapper launches a null kernel.
 
-#include "ptxopt/Host/Hazards/Declarations.h"
 #include "ptxopt/Host/Hazards/Hazards.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/MangledName.h"
@@ -48,8 +47,7 @@ static SourceHazard describe(StringRef wrapper, const SourceTokens &host,
                       {}};
   // A kernel of the toolkit has no tokens.
   for (size_t index = 0; index < host.size() && hazard.note.message.empty(); ++index)
-    if (host.isSpelt(index, {kernel, "("}) &&
-        isForDevice(host, {host.statementStart(index), index}))
+    if (host.isSpelt(index, {kernel, "("}) && isMarkedForDevice(host, index))
       hazard.note = noteAt(host[index], "the kernel is declared here");
   hazard.use = hazard.note.location;
   auto onHost = findLaunches(host, kernel), onDevice = findLaunches(device, kernel);

@@ -43,10 +43,8 @@ private:
   }
 
   bool isInDeviceCode(size_t index) const {
-    for (size_t brace = tokens_[index].brace; brace < tokens_.size(); brace = tokens_[brace].brace)
-      if (isForDevice(tokens_, {tokens_.statementStart(brace), brace}))
-        return true;
-    return false;
+    return anyScope(tokens_, tokens_[index].brace,
+                    [&](size_t brace) { return isMarkedForDevice(tokens_, brace); });
   }
 
   void checkArguments(size_t bracket) {
@@ -69,7 +67,7 @@ private:
     std::optional<Declaration> function = findDeclaration(tokens_, name);
     if (function && function->form == Declaration::Function &&
         !deviceFunctions_.contains(tokens_.at(name)) &&
-        !isForDevice(tokens_, {function->start, function->name}) &&
+        !isMarkedForDevice(tokens_, function->name) &&
         !tokens_.holdsWord(function->start, function->name, {"constexpr"}))
       hazards_.push_back({SourceHazard::Kind::HostTarget, locate(tokens_[name]),
                           ("a kernel is given a pointer to '" + tokens_.at(name) +
@@ -128,8 +126,7 @@ private:
     size_t name = start + takesAddress;
     std::optional<Declaration> variable =
         tokens_.isWord(name) ? findDeclaration(tokens_, name) : std::nullopt;
-    if (!variable || isForDevice(tokens_, {variable->start, variable->name}) ||
-        isTableOfFunctions(*variable))
+    if (!variable || isMarkedForDevice(tokens_, variable->name) || isTableOfFunctions(*variable))
       return std::nullopt;
     std::string quoted = ("'" + tokens_.at(name) + "'").str();
     auto isCallOf = [&](StringRef member) {

@@ -90,6 +90,21 @@ std::vector<LambdaDefinition> findLambdas(const SourceTokens &tokens) {
   return lambdas;
 }
 
+bool anyScope(const SourceTokens &tokens, size_t brace, function_ref<bool(size_t)> holds) {
+  for (; brace < tokens.size(); brace = tokens[brace].brace)
+    if (holds(brace))
+      return true;
+  return false;
+}
+
+bool isMarkedForDevice(const SourceTokens &tokens, size_t index) {
+  for (size_t each = tokens.statementStart(index); each < index; ++each)
+    for (StringRef attribute : {"device", "global", "constant", "managed"})
+      if (tokens.isAttribute(each, attribute))
+        return true;
+  return false;
+}
+
 StringRef declaredName(const SourceTokens &tokens, size_t start, size_t end) {
   int angles = 0;
   StringRef name;

@@ -34,6 +34,13 @@ std::vector<LambdaDefinition> findLambdas(const SourceTokens &tokens);
 /// Each starts at its `__device__`. For a mere declaration or a variable, `body` is its end.
 std::vector<Definition> findDeviceFunctions(const SourceTokens &tokens);
 
+/// Whether `holds` is true of the brace, or of one that lies around it.
+bool anyScope(const SourceTokens &tokens, size_t brace, function_ref<bool(size_t)> holds);
+
+/// Whether the declaration that holds `index` has `__device__`, `__global__`, `__constant__` or
+/// `__managed__` before it.
+bool isMarkedForDevice(const SourceTokens &tokens, size_t index);
+
 /// The name that a function's declaration gives, from a token before it. Each operator has the
 /// name "operator".
 StringRef declaredName(const SourceTokens &tokens, size_t start, size_t end);

@@ -135,9 +135,8 @@ static bool mayEvaluate(Side side, const SourceTokens &tokens, size_t place,
       isShared |= text == "const" && isFirstName && tokens.holdsWord(index, end, {"="});
       isFirstName &= text != "(";
       isHost |= tokens.isAttribute(index, "host");
-      for (StringRef attribute : {"device", "global", "constant", "managed"})
-        isDevice |= tokens.isAttribute(index, attribute);
     }
+    isDevice |= isMarkedForDevice(tokens, end);
   }
   return side == Side::Host ? isHost || !isDevice : isDevice || isShared;
 }

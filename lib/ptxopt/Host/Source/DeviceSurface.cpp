@@ -12,14 +12,6 @@ static bool headHas(const SourceTokens &tokens, size_t index, ArrayRef<StringRef
   return false;
 }
 
-/// Visits the brace of the function's body, and each that lies around it.
-static bool anyScope(const SourceTokens &tokens, size_t brace, function_ref<bool(size_t)> holds) {
-  for (; brace < tokens.size(); brace = tokens[brace].brace)
-    if (holds(brace))
-      return true;
-  return false;
-}
-
 bool isInTemplate(const SourceTokens &tokens, const Definition &function) {
   return anyScope(tokens, function.body,
                   [&](size_t brace) { return headHas(tokens, brace, {"template"}); });
