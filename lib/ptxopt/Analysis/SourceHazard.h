@@ -26,6 +26,8 @@ struct SourceHazard {
   std::string message;
   /// Points to the definition at fault.
   Diagnostic note;
+  /// Whether the passes have seen it already, for another architecture of the unit.
+  bool isRepeated = false;
 };
 
 } // namespace ptxopt

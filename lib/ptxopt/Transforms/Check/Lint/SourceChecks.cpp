@@ -29,6 +29,8 @@ static std::pair<Check, StringRef> checkAndRemedy(SourceHazard::Kind kind) {
 void checkSource(const Subject &subject, Findings &findings) {
   if (const auto *hazards = subject.context.world().hazards)
     for (const SourceHazard &hazard : *hazards) {
+      if (hazard.isRepeated)
+        continue;
       auto [check, remedy] = checkAndRemedy(hazard.kind);
       std::vector<Diagnostic> notes(!hazard.note.message.empty(), hazard.note);
       findings.add(check,

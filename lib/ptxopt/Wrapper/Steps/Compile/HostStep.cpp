@@ -132,8 +132,9 @@ private:
 
     RewriteOptions options = options_;
     options.world.host = &host_;
-    // They are the same for each architecture.
-    options.world.hazards = index == 0 ? &hazards_ : nullptr;
+    options.world.hazards = &hazards_;
+    for (SourceHazard &hazard : hazards_)
+      hazard.isRepeated = index > 0;
     PointerUses uses = findPointerUses(**module);
     bool lacksCallees = isPortable() && uses.callsOtherUnits && !hasDeviceLink();
     if (lacksCallees || (isPortable() && uses.needsLink())) {
