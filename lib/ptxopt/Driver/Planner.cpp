@@ -200,12 +200,18 @@ bool checksOtherUnits(const Pipeline &pipeline, bool isRelocatable) {
   return pipeline.needs().otherUnits && !pipeline.needs().hostAddresses && !isRelocatable;
 }
 
-bool allowsUnitsWithoutPass(const Pipeline &pipeline) {
-  return llvm::any_of(pipeline.steps(), [](const Pipeline::Step &step) {
+static bool hasLinkOption(const Pipeline &pipeline, StringRef flag) {
+  return llvm::any_of(pipeline.steps(), [&](const Pipeline::Step &step) {
     return step.info->needs.hostAddresses &&
-           PassOptions(step.info->name, step.options).takeFlag("allow-mixed");
+           PassOptions(step.info->name, step.options).takeFlag(flag);
   });
 }
+
+bool allowsUnitsWithoutPass(const Pipeline &pipeline) {
+  return hasLinkOption(pipeline, "allow-mixed");
+}
+
+bool wantsManagedHeap(const Pipeline &pipeline) { return hasLinkOption(pipeline, "managed-heap"); }
 
 Expected<Pipeline> passesBeforeJoin(const Pipeline &pipeline) {
   std::vector<std::string> texts;

@@ -120,6 +120,9 @@ bool checksOtherUnits(const Pipeline &pipeline, bool isRelocatable);
 /// Whether a unit that lacks the host's addresses may make a call that cannot work.
 bool allowsUnitsWithoutPass(const Pipeline &pipeline);
 
+/// Whether the program's `operator new` is to draw on managed memory.
+bool wantsManagedHeap(const Pipeline &pipeline);
+
 /// The passes that still run on a unit whose code the final link will build anew: those that have
 /// something to say.
 Expected<Pipeline> passesBeforeJoin(const Pipeline &pipeline);

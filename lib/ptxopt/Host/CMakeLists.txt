@@ -29,7 +29,7 @@ ptxopt_add_layer(Host
 
 # The start-up code is embedded as text. It is also compiled here, to be checked.
 add_library(ptxopt-startup-check OBJECT)
-foreach(name Joiner Patcher Unit)
+foreach(name FaultReporter Joiner ManagedHeap Patcher Unit)
   target_sources(ptxopt-startup-check PRIVATE Emit/Startup/${name}.cpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Emit/Startup/${name}.cpp)
   file(READ Emit/Startup/${name}.cpp ${name})
@@ -37,6 +37,8 @@ endforeach()
 configure_file(Emit/StartupSources.h.in StartupSources.h @ONLY)
 target_include_directories(ptxoptHost PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(ptxopt-startup-check PROPERTIES CXX_STANDARD 98)
+set_source_files_properties(Emit/Startup/FaultReporter.cpp Emit/Startup/ManagedHeap.cpp PROPERTIES
+  COMPILE_OPTIONS "-std=c++17;-fexceptions")
 set_source_files_properties(Emit/Startup/Unit.cpp PROPERTIES
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/Emit/Startup/Surroundings.h")
 ptxopt_set_warnings(ptxopt-startup-check)

@@ -2,6 +2,7 @@ ptxopt_add_layer(Transforms
   SOURCES
     Check/Guards/GuardCalls.cpp
     Check/Guards/GuardCode.cpp
+    Check/Guards/GuardMemory.cpp
     Check/Guards/GuardPointers.cpp
     Check/Guards/GuardStack.cpp
     Check/Guards/PointerCheck.cpp
@@ -40,6 +41,7 @@ ptxopt_add_layer(Transforms
     Portable/Culprits.cpp
     Portable/HostMemoryChecks.cpp
     Portable/HostTargets.cpp
+    Portable/ObjectReads.cpp
     Portable/PortableCalls.cpp
     Portable/Shortcut.cpp
     Portable/SlotDetours.cpp
@@ -61,6 +63,7 @@ ptxopt_add_layer(Transforms
     Scalar/SplitRegisters.cpp
     Scalar/ThreadBranches.cpp
     Utils/AbiSignatures.cpp
+    Utils/AccessNotes.cpp
     Utils/CallAwarePass.cpp
     Utils/ConstantBank.cpp
     Utils/Data.cpp

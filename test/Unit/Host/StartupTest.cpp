@@ -62,7 +62,7 @@ void registerFirst(void **) { calls += "first,"; }
 void registerSecond(void **) { calls += "second,"; }
 
 const char *const renames[] = {"a", "a$1", "k", "k$1", "z", "z$1"};
-__ptxopt_link::Module module = {4, 0, nullptr, {}, {}, nullptr, nullptr};
+__ptxopt_link::Module module = {4, 0, nullptr, nullptr, {}, {}, nullptr, nullptr};
 
 TEST(Joiner, RegistersAllUnitsOfAModuleOnce) {
   EXPECT_FALSE(__ptxopt_link::__ptxopt_join("stranger"));

@@ -219,6 +219,8 @@ Status cuCtxDestroy_v2(Device::Context *context) {
       return context ? Status::DeviceUninitialized : Status::InvalidValue;
     if (contextStack().current() == context)
       contextStack().pop();
+    d.wait(d.lastTicket());
+    d.machine.memory.releaseAll(context);
     if (d.contexts.empty() && !d.isActive)
       d.reset();
     return Status::Success;

@@ -17,7 +17,9 @@ Status allocate(Device &device, void **pointer, size_t size, MemoryKind kind, As
     status = give(pointer, nullptr);
   if (failed(status) || !size)
     return status;
-  std::optional<Region> region = device.machine.memory.allocate(size, kind);
+  auto *context = static_cast<const Device::Context *>(contextStack().current());
+  std::optional<Region> region = device.machine.memory.allocate(
+      size, kind, {}, device.contexts.contains(context) ? context : nullptr);
   return region ? give(pointer, region->start) : Status::MemoryAllocation;
 }
 

@@ -41,7 +41,8 @@ uint64_t DeviceMemory::chooseAddress(uint64_t size) {
   }
 }
 
-std::optional<Region> DeviceMemory::allocate(uint64_t size, MemoryKind kind, StringRef name) {
+std::optional<Region> DeviceMemory::allocate(uint64_t size, MemoryKind kind, StringRef name,
+                                             const void *context) {
   std::unique_lock lock(mutex_);
   if (size > capacity() - used_)
     return std::nullopt;
@@ -53,7 +54,7 @@ std::optional<Region> DeviceMemory::allocate(uint64_t size, MemoryKind kind, Str
   Region region{host, size, reinterpret_cast<char *>(host), kind, name};
   if (!region.isOnHost())
     region.start = chooseAddress(size);
-  allocations_[region.start] = {region, storage};
+  allocations_[region.start] = {region, storage, context};
   used_ += size;
   return region;
 }
@@ -78,12 +79,16 @@ void DeviceMemory::release(uint64_t start) {
   }
 }
 
-void DeviceMemory::releaseAll() {
+void DeviceMemory::releaseAll(const void *context) {
   std::unique_lock lock(mutex_);
-  for (auto &[start, allocation] : allocations_)
-    std::free(allocation.storage);
-  allocations_.clear();
-  used_ = 0;
+  std::erase_if(allocations_, [&](const auto &entry) {
+    const Allocation &allocation = entry.second;
+    if (allocation.context == context && allocation.storage) {
+      used_ -= allocation.size;
+      std::free(allocation.storage);
+    }
+    return allocation.context == context;
+  });
 }
 
 const Region *DeviceMemory::atOrBelow(uint64_t address) const {

@@ -52,12 +52,13 @@ struct Region {
 /// Safe to use from several threads.
 class DeviceMemory {
 public:
-  /// The memory is zeroed. Nothing if there is not enough.
-  std::optional<Region> allocate(uint64_t size, MemoryKind kind, StringRef name = {});
+  /// The memory is zeroed. Nothing if there is not enough. A null context is the primary one.
+  std::optional<Region> allocate(uint64_t size, MemoryKind kind, StringRef name = {},
+                                 const void *context = nullptr);
   /// Lets the device use memory of the host's. Fails if it can use a part of it already.
   bool registerHost(void *start, uint64_t size);
   void release(uint64_t start);
-  void releaseAll();
+  void releaseAll(const void *context = nullptr);
 
   std::optional<Region> find(uint64_t address) const;
   static bool isDeviceAddress(uint64_t address);
@@ -71,6 +72,7 @@ public:
 private:
   struct Allocation : Region {
     void *storage;
+    const void *context = nullptr;
   };
 
   const Region *atOrBelow(uint64_t address) const;

@@ -52,8 +52,32 @@ std::string concatenateFatbins(ArrayRef<LinkedFatbin> modules) {
   return bytes;
 }
 
-std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching) {
-  std::string source = emptyLinkSource(), moduleRows, unitRows;
+StringRef managedHeapReplacementSource() { return managedHeapSource; }
+
+/// Defines `__ptxopt_faults::register0` and so on, for the modules that have notes.
+static std::string faultReportingSource(ArrayRef<LinkedFatbin> modules, LinkKind kind) {
+  std::string rows, functions;
+  size_t count = 0;
+  for (auto [index, module] : llvm::enumerate(modules)) {
+    std::string calls;
+    for (const auto &[name, size] : module.accessNotes) {
+      rows += llvm::formatv("{{{0}, {1}, 0},\n", stringLiteral(name), size);
+      calls += llvm::formatv("  registerNotes(module, allNotes[{0}]);\n", count++);
+    }
+    if (!calls.empty())
+      functions += llvm::formatv("static void register{0}(void **module) {{\n{1}}\n", index, calls);
+  }
+  if (!count)
+    return {};
+  return llvm::formatv("{0}namespace __ptxopt_faults {{\nNotes allNotes[] = {{{1}{{0, 0, 0}};\n"
+                       "const bool isProgram = {2}, hasManagedHeap = {3};\n{4}}\n",
+                       faultReporterSource, rows, kind.isProgram, kind.hasManagedHeap, functions);
+}
+
+std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching,
+                                   LinkKind kind) {
+  std::string source = emptyLinkSource() + faultReportingSource(modules, kind);
+  std::string moduleRows, unitRows;
   llvm::raw_string_ostream os(source);
   // Tools such as cuobjdump find the code by its section.
   os << assemblyStatement(".pushsection .nv_fatbin, \"a\"\n.balign 8\n__ptxopt_fatbin:\n" +
@@ -69,8 +93,10 @@ std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef pat
     if (usesRuntime)
       os << "extern const Wrapper deviceRuntime __asm__(" << stringLiteral(module.deviceRuntime)
          << ");\n";
-    moduleRows += llvm::formatv("{{{0}, {1}, {2}},\n", offset, offset + module.fatbin.size(),
-                                usesRuntime ? "&deviceRuntime" : "0");
+    moduleRows += llvm::formatv(
+        "{{{0}, {1}, {2}, {3}},\n", offset, offset + module.fatbin.size(),
+        usesRuntime ? "&deviceRuntime" : "0",
+        module.accessNotes.empty() ? "0" : "__ptxopt_faults::register" + std::to_string(index));
     offset += module.fatbin.size() + module.relocatableFatbin.size();
 
     for (const JointUnit &unit : module.units) {

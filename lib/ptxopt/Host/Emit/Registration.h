@@ -7,6 +7,7 @@
 
 #include "ptxopt/Support/LLVM.h"
 
+#include <array>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,7 +30,17 @@ struct LinkedFatbin {
   /// If the module calls the device runtime: the symbol of that library's fat binary. The PTX is
   /// then in a fat binary of its own, for the driver to link with it if no cubin suits.
   std::string deviceRuntime, relocatableFatbin;
+  /// The names and sizes of the variables in which its kernels note their accesses.
+  std::map<std::string, uint64_t> accessNotes;
 };
+
+struct LinkKind {
+  bool isProgram = true, hasManagedHeap = false;
+};
+
+/// The functions of CUDA whose calls the linker must wrap, if any module has access notes.
+inline constexpr std::array<const char *, 2> wrappedForFaults = {"cudaGetErrorName",
+                                                                 "cudaGetErrorString"};
 
 /// All their fat binaries, one after another.
 std::string concatenateFatbins(ArrayRef<LinkedFatbin> modules);
@@ -42,7 +53,10 @@ std::string deviceLinkProofSource();
 std::string emptyLinkSource();
 /// A C++ file that registers each module for its units. `patching` comes from patchingSource, for
 /// the concatenated fat binaries.
-std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching);
+std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching,
+                                   LinkKind kind);
+/// C++ that makes a program's `operator new` draw on managed memory.
+StringRef managedHeapReplacementSource();
 
 /// C++ to follow a fat binary of nvcc's, which makes nvcc's code register a patched copy of it.
 std::string patchedRegistrationSource(StringRef patching);

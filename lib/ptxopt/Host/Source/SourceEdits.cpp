@@ -48,6 +48,22 @@ static bool hasPlacementOrSizedDelete(const SourceTokens &tokens) {
   return false;
 }
 
+static std::string withEmptyKernels(StringRef source) {
+  SourceTokens tokens(source, SourceTokens::Toolkit::Read);
+  std::string text = source.str();
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    if (!tokens.isAttribute(index, "global"))
+      continue;
+    size_t body = tokens.bodyFrom(index), end = tokens.closing(body);
+    for (index = body + 1; index < end; ++index)
+      for (const char &c : tokens.at(index))
+        if (c != '\n')
+          text[&c - source.begin()] = ' ';
+    index = end;
+  }
+  return text;
+}
+
 void SourceEditor::editClasses(const SourceEdits &edits, Insertions &insertions) const {
   bool canDelete = edits.keepDeleters && !hasPlacementOrSizedDelete(tokens_);
   auto addMember = [&](const ClassDefinition &owner, StringRef name, const Twine &body) {
@@ -115,7 +131,8 @@ std::string SourceEditor::edit(const SourceEdits &edits) const {
     prologue += insertions.size() > before ? destructorKeeper : "";
     prologue += edits.keepVtables && !classesThatDiffer_.empty() ? vtableKeeper : "";
   }
-  return tokens_.edited(insertions, prologue) + (edits.keepFunctions ? epilogue_ : "");
+  std::string text = tokens_.edited(insertions, prologue) + (edits.keepFunctions ? epilogue_ : "");
+  return emptiesKernels_ ? withEmptyKernels(text) : text;
 }
 
 std::vector<StringRef> SourceEditor::giveUp(ArrayRef<std::pair<StringRef, unsigned>> places) {

@@ -1,6 +1,6 @@
 // Edits to the device's preprocessed source, with which cicc keeps what only host code names.
 //
-// They never touch the toolkit's headers, and move nothing to another line.
+// They mark nothing in the toolkit's headers, and move nothing to another line.
 
 #pragma once
 
@@ -47,6 +47,9 @@ public:
   /// thousands.
   void markOnlySystemTemplates(llvm::StringSet<> names) { systemTemplates_ = std::move(names); }
 
+  /// Leaves out the bodies of all kernels, the toolkit's too, which take most of cicc's time.
+  void emptyKernels() { emptiesKernels_ = true; }
+
   /// Adds a stand-in for a function of the maths library, wherever functions are kept.
   void addMathFunction(StringRef symbol);
 
@@ -68,6 +71,7 @@ private:
   std::set<const Definition *> givenUp_;
   std::optional<llvm::StringSet<>> systemTemplates_;
   std::string epilogue_;
+  bool emptiesKernels_ = false;
 };
 
 } // namespace ptxopt

@@ -190,10 +190,17 @@ private:
       group.units.push_back(unit);
     }
     llvm::erase_if(plan_.groups, [&](const Group &group) {
-      return group.units.size() == 1 && llvm::none_of(inOrder_, [&](const Variant *variant) {
-               const UnitCode *code = variant->units[group.units.front()];
-               return code && code->usesPointers();
-             });
+      return group.units.size() == 1 && !isBuiltAnew(group.units.front());
+    });
+  }
+
+  /// The checks of guard-calls cover all loads and stores, and need the link's host code.
+  bool isBuiltAnew(size_t unit) const {
+    bool isChecked = plan_.options[unit].pipeline.needs().checkedCalls;
+    return llvm::any_of(inOrder_, [&](const Variant *variant) {
+      const UnitCode *code = variant->units[unit];
+      return code &&
+             (code->usesPointers() || (isChecked && !code->stock().definedFunctions().empty()));
     });
   }
 

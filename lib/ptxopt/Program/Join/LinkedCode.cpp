@@ -12,6 +12,7 @@
 #include "ptxopt/Toolchain/DiskCache.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Toolchain/Trace.h"
+#include "ptxopt/Transforms/Utils/AccessNotes.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
@@ -321,6 +322,22 @@ private:
         .moveInto(image.entry);
   }
 
+  /// The host registers one list for all architectures, so it has what each of them has.
+  std::map<std::string, uint64_t> accessNotesOf(const Group &group) const {
+    std::optional<std::map<std::string, uint64_t>> common;
+    for (const Build &build : builds_) {
+      if (&build.group != &group)
+        continue;
+      std::map<std::string, uint64_t> own;
+      for (const Variable *variable : build.module().variables())
+        if (std::string name = variable->name().str();
+            name.starts_with(accessNotesName) && (!common || common->contains(name)))
+          own[name] = std::min(*variable->size(), common ? (*common)[name] : UINT64_MAX);
+      common = std::move(own);
+    }
+    return *common;
+  }
+
   LinkedCode collect() const {
     LinkedCode code{{}, {}, plan_.facts.locals};
     for (const Build &build : builds_)
@@ -338,6 +355,7 @@ private:
         if (&image.build.group == &group)
           (image.isRelocatable ? relocatable : entries).push_back(image.entry);
       module.fatbin = createFatbin(entries);
+      module.accessNotes = accessNotesOf(group);
       if (!relocatable.empty()) {
         module.relocatableFatbin = createFatbin(relocatable);
         module.deviceRuntime = deviceRuntime_;

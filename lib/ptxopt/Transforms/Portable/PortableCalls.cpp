@@ -23,6 +23,7 @@
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
+#include "ptxopt/Transforms/Portable/ObjectReads.h"
 #include "ptxopt/Transforms/Portable/Shortcut.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
@@ -66,6 +67,7 @@ public:
     module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
     context_.analyses().invalidateAll(Changed::Instructions);
     bool hasOnlyOwnClasses = callsOnlyOwnClasses(module_, context_);
+    ObjectReads objectReads(module_, context_);
 
     for (Function *function : module_.definedFunctions())
       if (Error error = translate(*function))
@@ -77,6 +79,7 @@ public:
     for (Variable *variable : module_.variables())
       if (!isAddressTableName(variable->name()))
         translateInitializer(*variable);
+    objectReads.addNotes();
     return Error::success();
   }
 
@@ -420,7 +423,8 @@ class PortableCalls final : public Pass {
 } // namespace
 
 std::unique_ptr<Pass> createPortableCallsPass(PassOptions &options) {
-  // The final link reads this option.
+  // The final link reads these options.
+  options.takeFlag("managed-heap");
   options.takeFlag("allow-mixed");
   return std::make_unique<PortableCalls>();
 }

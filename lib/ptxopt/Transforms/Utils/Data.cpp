@@ -8,18 +8,22 @@
 
 namespace ptxopt {
 
-static Variable &addArray(Module &module, const Twine &name, StateSpace space, Type type,
-                          ArrayRef<Operand> values) {
-  Variable &array = module.addVariable(name);
-  array.space = space;
-  array.type = type;
-  array.alignment = byteSize(type);
+void setElements(Module &module, Variable &array, ArrayRef<Operand> values) {
   array.dimensions = module.copy<uint64_t>(values.size());
   array.initializer = &module.createDataList();
   array.initializer->open();
   for (Operand value : values)
     array.initializer->append(value);
   array.initializer->close();
+}
+
+static Variable &addArray(Module &module, const Twine &name, StateSpace space, Type type,
+                          ArrayRef<Operand> values) {
+  Variable &array = module.addVariable(name);
+  array.space = space;
+  array.type = type;
+  array.alignment = byteSize(type);
+  setElements(module, array, values);
   return array;
 }
 

@@ -11,6 +11,9 @@ namespace ptxopt {
 /// A new array of pointer-sized words with these values.
 Variable &addTable(Module &module, const Twine &name, StateSpace space, ArrayRef<Operand> values);
 
+/// Gives an array these values, and as many elements.
+void setElements(Module &module, Variable &array, ArrayRef<Operand> values);
+
 /// Makes all that names one of the variables name that offset in the pool, and removes them.
 void moveIntoPool(Module &module, const llvm::DenseMap<Symbol *, int32_t> &offsets, Variable &pool);
 

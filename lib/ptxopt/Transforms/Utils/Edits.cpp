@@ -39,4 +39,13 @@ void copyStatements(const BasicBlock &from, BasicBlock &to) {
   to.setFallthrough(from.fallthrough());
 }
 
+BasicBlock &insertColdBlock(Instruction &position, Operand predicate) {
+  BasicBlock &before = *position.parent();
+  BasicBlock &after = before.split(position.getIterator());
+  BasicBlock &cold = before.parent().createBlock();
+  Builder(before, &position).branchIf(predicate, cold, after);
+  cold.setFallthrough(&after);
+  return cold;
+}
+
 } // namespace ptxopt

@@ -20,4 +20,8 @@ Register *resize(Builder &builder, Register &value, unsigned fromWidth, unsigned
 /// Appends copies of the statements of `from` to `to`, which gets the same edges.
 void copyStatements(const BasicBlock &from, BasicBlock &to);
 
+/// Returns a new block at the end of the function, which runs ahead of `position` if `predicate`
+/// holds.
+BasicBlock &insertColdBlock(Instruction &position, Operand predicate);
+
 } // namespace ptxopt

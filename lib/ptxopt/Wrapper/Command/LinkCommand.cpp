@@ -104,11 +104,13 @@ void LinkCommand::addObject(std::vector<std::string> &arguments, StringRef objec
     arguments.push_back(forLinker(noFoldingOption));
 }
 
-Command LinkCommand::with(StringRef object) const {
+Command LinkCommand::with(StringRef object, ArrayRef<std::string> linkerOptions) const {
   Command link{given_.program,
                kind_ == Of::Driver ? given_.arguments : arguments_,
                {{linkIsHandledVariable, "1"}}};
   addObject(link.arguments, object);
+  for (StringRef option : linkerOptions)
+    link.arguments.push_back(forLinker(option));
   return link;
 }
 

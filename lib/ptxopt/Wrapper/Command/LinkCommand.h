@@ -23,7 +23,7 @@ public:
   /// A command that compiles C++ for the same target, with no file named yet.
   Expected<Command> compiler() const;
   /// The link with one more object, and with no folding of identical code.
-  Command with(StringRef object) const;
+  Command with(StringRef object, ArrayRef<std::string> linkerOptions) const;
   /// The same to another output, which keeps its symbols.
   Command onTrial(StringRef object, StringRef output, bool emitsRelocations) const;
   /// The files that such a link printed that it read. They include those that a script names.

@@ -23,6 +23,8 @@ struct Module {
   /// Where its fat binaries lie in patchedFatbins(). It has the second only if it has the library.
   unsigned long offset, relocatableOffset;
   const Wrapper *deviceRuntime;
+  /// For the variables that passes have added. It may be null.
+  void (*registerMore)(void **);
 
   Wrapper wrapper;
   const char *parts[3];
@@ -85,6 +87,8 @@ extern "C" int __ptxopt_join(const char *id) {
   for (const Unit *unit = units; unit->id; ++unit)
     if (unit->module == module)
       unit->registerWith(module->handle);
+  if (module->registerMore)
+    module->registerMore(module->handle);
   __cudaRegisterFatBinaryEnd(module->handle);
   module->earlier = latest;
   latest = module;

@@ -1,6 +1,6 @@
 // Start-up code: makes a copy of a fat binary with the host's addresses in it.
 //
-// Like all files here it is compiled into the user's program. It may follow preprocessed source,
+// Like all files here it is compiled into the user's program. This may follow preprocessed source,
 // and so includes no header, and keeps its names in a namespace. It is C++98.
 
 namespace __ptxopt {

@@ -1,6 +1,7 @@
 // guard-calls: a bad indirect call, or a stack that overflows, stops the kernel with a message.
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Check/Guards/Guards.h"
 #include "ptxopt/Transforms/Passes.h"
@@ -24,6 +25,9 @@ bool optimizeAddsGuards(const PassContext &context) {
 }
 
 Expected<Changed> guardCalls(Module &module, PassContext &context) {
+  // Only the final link adds the host code that reads the notes.
+  if (const HostProgram *host = context.world().host; host && host->isLinked)
+    return context.run("guard-memory,guard-stack", module);
   // portable-calls makes the host's pointers valid, and itself stops at any other target.
   bool guardsPointers =
       context.get<CallGraph>(module).hasIndirectCalls() && !context.needs().hostAddresses;

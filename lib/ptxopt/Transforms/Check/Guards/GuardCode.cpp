@@ -14,13 +14,4 @@ void emitThreadStop(Builder &builder, const Twine &format, ArrayRef<Operand> arg
   emitStop(builder, "block (%llu,%llu,%llu), thread (%llu,%llu,%llu): " + format + ".", values);
 }
 
-BasicBlock &insertColdBlock(Instruction &position, Operand predicate) {
-  BasicBlock &before = *position.parent();
-  BasicBlock &after = before.split(position.getIterator());
-  BasicBlock &cold = before.parent().createBlock();
-  Builder(before, &position).branchIf(predicate, cold, after);
-  cold.setFallthrough(&after);
-  return cold;
-}
-
 } // namespace ptxopt

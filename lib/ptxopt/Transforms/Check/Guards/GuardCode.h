@@ -1,4 +1,4 @@
-// Pieces of code that both kinds of guard are made of.
+// The stop that the guards share.
 
 #pragma once
 
@@ -8,9 +8,5 @@ namespace ptxopt {
 
 /// Like emitStop, but the message first names the block and the thread.
 void emitThreadStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments);
-
-/// Returns a new block at the end of the function, which runs ahead of `position` if `predicate`
-/// holds.
-BasicBlock &insertColdBlock(Instruction &position, Operand predicate);
 
 } // namespace ptxopt

@@ -231,6 +231,8 @@ Error UnitSides::compileDeviceSide(size_t index, bool keepsAllClasses) {
   }
 
   SourceEditor editor(device.tokens, labels_.devices[index], classesThatDiffer_);
+  if (!keepsAllClasses)
+    editor.emptyKernels();
   for (const std::string &symbol : wanted.mathFunctions)
     editor.addMathFunction(symbol);
   editor.markOnlySystemTemplates(std::move(wanted.names));

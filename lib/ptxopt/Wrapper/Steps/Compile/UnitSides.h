@@ -47,7 +47,7 @@ public:
   Error probeHostSide();
   Error readHostObject(const ElfFile &object);
   /// Follows either. Without `keepsAllClasses`, virtual functions are a reason to compile again
-  /// only if the host builds a class that the device does not.
+  /// only if the host builds a class that the device does not, and the kernels come out empty.
   Error completeDeviceSide(bool keepsAllClasses);
 
 private:

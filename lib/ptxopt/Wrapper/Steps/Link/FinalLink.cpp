@@ -6,6 +6,7 @@
 #include "ptxopt/Program/Check/UnitsWithoutPass.h"
 #include "ptxopt/Program/Join/LinkedCode.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
+#include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Support/OutputFile.h"
@@ -89,7 +90,35 @@ private:
     llvm::erase_if(units_, [](const UnitRecord &unit) { return unit.keptPtx.empty(); });
     if (units_.empty())
       return Error::success();
+    if (Error error = chooseHeap())
+      return error;
     return checkUnitsWithoutPass(link_.inputs(), *trial_, units_, flags_, diagnostics_);
+  }
+
+  Error chooseHeap() {
+    kind_.isProgram = !link_.makesSharedLibrary();
+    Expected<RewriteOptions> options = mergeFlags(units_, flags_).read();
+    if (!options || !wantsManagedHeap(options->pipeline))
+      return options.takeError();
+    if (!kind_.isProgram) {
+      diagnostics_.warn({link_.output()}, "managed-heap has no effect in a shared library; it "
+                                          "takes effect if the program is built with it too");
+      return Error::success();
+    }
+    auto symbols = trial_->symbols();
+    if (!symbols)
+      return symbols.takeError();
+    auto defines = [&](StringRef name) {
+      return llvm::any_of(*symbols, [&](const ElfSymbol &symbol) {
+        return symbol.name == name && !symbol.isUndefined();
+      });
+    };
+    // A static C++ library brings an `operator new` that may be replaced.
+    if (defines("free") || (defines("_Znwm") && !defines("_ZSt15get_new_handlerv")))
+      return makeError({link_.output()}, "managed-heap replaces 'operator new' and 'free', but the "
+                                         "program has its own");
+    kind_.hasManagedHeap = true;
+    return Error::success();
   }
 
   /// Makes the object that both links take in.
@@ -100,9 +129,10 @@ private:
     Expected<std::string> file = directory_.write("ptxopt-link.cpp", source);
     if (!file)
       return file.takeError();
-    compiler->arguments.insert(
-        compiler->arguments.end(),
-        {"-c", "-O1", "-w", "-fPIC", "-fno-exceptions", *file, "-o", object()});
+    compiler->arguments.insert(compiler->arguments.end(),
+                               {"-c", "-O1", "-w", "-fPIC", "-std=c++17",
+                                kind_.hasManagedHeap ? "-fexceptions" : "-fno-exceptions", *file,
+                                "-o", object()});
     return runToolQuietly(*compiler).takeError();
   }
 
@@ -153,26 +183,32 @@ private:
   }
 
   Error linkWithObject() const {
-    if (Error error = runTool(link_.with(object())))
+    if (Error error = runTool(link_.with(object(), linkerOptions_)))
       return error;
     StringRef dependencies = link_.dependencyFile();
     return dependencies.empty() ? Error::success() : dropDependency(dependencies, object());
   }
 
-  Error compileModules() const {
+  Error compileModules() {
     LinkedProgram program{.units = units_, .inputs = inputs_};
     if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
     if (Error error = trial_->symbols().moveInto(program.symbols))
       return error;
     Expected<LinkedCode> code = buildLinkedCode(program, flags_, llvm::errs(), diagnostics_);
-    if (!code || code->modules.empty())
+    if (!code)
       return code.takeError();
+    std::string heap = kind_.hasManagedHeap ? managedHeapReplacementSource().str() : "";
+    if (code->modules.empty())
+      return heap.empty() ? Error::success() : compile(heap + emptyLinkSource());
+    if (llvm::any_of(code->modules, [](auto &module) { return !module.accessNotes.empty(); }))
+      for (StringRef function : wrappedForFaults)
+        linkerOptions_.push_back(("--wrap=" + function).str());
     auto patching =
         patchingSource(concatenateFatbins(code->modules), code->placeholders, code->locals);
     if (!patching)
       return patching.takeError();
-    return compile(linkRegistrationSource(code->modules, *patching));
+    return compile(heap + linkRegistrationSource(code->modules, *patching, kind_));
   }
 
   const LinkCommand &link_;
@@ -183,6 +219,9 @@ private:
   std::optional<ElfFile> trial_;
   std::vector<std::string> inputs_;
   std::vector<UnitRecord> units_;
+  LinkKind kind_;
+  /// What the object needs.
+  std::vector<std::string> linkerOptions_;
 };
 
 } // namespace
