@@ -26,6 +26,8 @@ struct SourceHazard {
   std::string message;
   /// Points to the definition at fault.
   Diagnostic note;
+  /// Of HostMemory: whether it comes from `operator new`, so that a managed heap cures it.
+  bool isFromNew = false;
   /// Whether the passes have seen it already, for another architecture of the unit.
   bool isRepeated = false;
 };

@@ -155,13 +155,18 @@ Location Module::locate(uint32_t sourceOffset) const {
   return Location::inText(text->getBufferIdentifier(), text->getBuffer(), sourceOffset - base);
 }
 
+std::optional<Location> Module::locate(const SourcePosition &position) const {
+  if (position.line)
+    for (const Item &item : llvm::reverse(items))
+      if (item.kind == Item::Kind::File && item.file->index == position.file)
+        return Location{item.file->path(), position.line, position.column};
+  return std::nullopt;
+}
+
 Location Module::locate(const Instruction &instruction) const {
   const DebugLoc *loc = instruction.loc();
-  if (loc && loc->position.line)
-    for (const Item &item : llvm::reverse(items))
-      if (item.kind == Item::Kind::File && item.file->index == loc->position.file)
-        return {item.file->path(), loc->position.line, loc->position.column};
-  return locate(instruction.sourceOffset());
+  std::optional<Location> inSource = loc ? locate(loc->position) : std::nullopt;
+  return inSource ? *inSource : locate(instruction.sourceOffset());
 }
 
 uint32_t Module::adopt(std::unique_ptr<Module> other) {

@@ -132,6 +132,8 @@ public:
   Location locate(uint32_t sourceOffset) const;
   /// The place in the program's source if there is line information, and otherwise in the PTX.
   Location locate(const Instruction &instruction) const;
+  /// Nothing if it has no line, or names no file.
+  std::optional<Location> locate(const SourcePosition &position) const;
 
   /// Takes over the memory of `other`, so that its items can move here. Returns
   /// what must be added to their source offsets.

@@ -201,7 +201,7 @@ class Unit:
             return program.lambda_(STATE, is_for_both=False)
         if kind == 7:
             entries = f"{self.function()}, common"
-            space = self.choice(["__device__", "__constant__"])
+            space = self.choice(["__device__", "TABLE_SPACE"])
             self.define("listed", lambda: f"static {space} Op listed[] = {{{entries}}};")
             return f"listed[{which}]"
         return self.function()

@@ -13,6 +13,10 @@
 
 #define BOTH __host__ __device__
 
+#ifndef TABLE_SPACE
+#define TABLE_SPACE __constant__
+#endif
+
 // The oracle stands for the device, since only kernels call what the programs define.
 #if defined(__CUDA_ARCH__) || defined(ORACLE)
 #define DEVICE_SIDE 1

@@ -50,6 +50,9 @@ class Bundle:
         # A device link has one constant bank, and wants one limit on registers.
         words = 64 if self.is_relocatable else choice([64, 64, self.options.constants // 4])
         flags.append(f"-DBALLAST={words}")
+        # Without a pass, nvlink may leave null in a __constant__ pointer to an inline function.
+        if self.is_relocatable and set(self.passes) <= {"lint"}:
+            flags.append("-DTABLE_SPACE=__device__")
         if not self.is_relocatable:
             flags += choice([[], [], [], ["-maxrregcount=48"], ["-Xptxas", "-O1"]])
         passes = [name for name in self.passes if name != "optimize" or choice([1, 1, 1, 0])]

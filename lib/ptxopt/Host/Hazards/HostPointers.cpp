@@ -33,6 +33,7 @@ private:
   struct Origin {
     std::string words;
     size_t place;
+    bool isFromNew = false;
   };
 
   bool isLaunch(size_t end) const {
@@ -55,7 +56,8 @@ private:
       if (std::optional<Origin> origin = registersMemory_ ? std::nullopt : originOf({start, end}))
         hazards_.push_back({SourceHazard::Kind::HostMemory, locate(tokens_[start]),
                             "a kernel is given a pointer to host memory: " + origin->words,
-                            noteAt(tokens_[origin->place], "the memory comes from here")});
+                            noteAt(tokens_[origin->place], "the memory comes from here"),
+                            origin->isFromNew});
       else if (tokens_.at(end - 1) == "}")
         checkArguments(tokens_[end - 1].partner);
       else if (end - start == (tokens_.at(start) == "&" ? 2 : 1))
@@ -120,7 +122,7 @@ private:
                   tokens_.isSpelt(tokens_[end - 1].partner - 1, {">", "("}));
     if ((isNew && !hasOwnNew_) ||
         ((first == "malloc" || first == "calloc") && tokens_.closing(start + 1) == end - 1))
-      return Origin{("the result of '" + first + "'").str(), start};
+      return Origin{("the result of '" + first + "'").str(), start, isNew};
 
     bool takesAddress = first == "&";
     size_t name = start + takesAddress;
@@ -135,7 +137,8 @@ private:
     if (ownsHostMemory(*variable) &&
         (isCallOf("data") || isCallOf("c_str") ||
          (takesAddress && tokens_.closing(name + 1) == end - 1 && tokens_.at(name + 1) == "[")))
-      return Origin{"the elements of " + quoted, variable->name};
+      return Origin{"the elements of " + quoted, variable->name,
+                    tokens_.at(variable->type) == "vector"};
     // The object that holds a member may lie in managed memory.
     if (variable->isMember || variable->isParameter || (end - name != 1 && !isCallOf("get")))
       return std::nullopt;
@@ -168,7 +171,7 @@ private:
              ("device code reads through '" + owner.name + "::" + tokens_.at(*use) +
               "', a pointer to host memory: the elements of '" + tokens_.at(index) + "'")
                  .str(),
-             noteAt(tokens_[index], "the pointer is set here")});
+             noteAt(tokens_[index], "the pointer is set here"), /*isFromNew=*/true});
     }
   }
 

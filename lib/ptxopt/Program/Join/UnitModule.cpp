@@ -317,7 +317,7 @@ Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics
   dropUnreachable(module);
   adoptHostAddresses(module);
   noteCallSites(module, host);
-  noteCulprits(module, host);
+  noteCulprits(module, host, diagnostics);
 
   if (!movedConstants.empty())
     for (ConstantClasses classes(module); const ConstantClasses::Class &each : classes.classes())

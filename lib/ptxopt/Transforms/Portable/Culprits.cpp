@@ -7,6 +7,7 @@
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include <set>
@@ -21,6 +22,18 @@ static bool isOfStandardLibrary(StringRef name) {
   return name.starts_with("std::") || name.starts_with("__");
 }
 
+/// `this` and the place for a result are parameters too.
+static bool mayTake(size_t parameterCount, size_t argumentCount) {
+  return parameterCount <= argumentCount && argumentCount <= parameterCount + 2;
+}
+
+static std::string describe(const HostFunction &function) {
+  std::string name = shortName(function.symbol.name);
+  if (name.size() > longestName)
+    name = name.substr(0, longestName) + "...";
+  return "'" + name + "', " + function.whyNotCallable;
+}
+
 static void findCulprits(Module &module, HostProgram &host, AnalysisManager &analyses) {
   std::vector<const CallSite *> calls = analyses.get<CallGraph>(module).indirectCalls();
   std::set<size_t> parameterCounts;
@@ -30,7 +43,6 @@ static void findCulprits(Module &module, HostProgram &host, AnalysisManager &ana
     if (CalleeSet set = analyses.get<CalleeSets>(module).of(*call, true); set.virtualCall)
       slotOffsets.insert(set.virtualCall->slotOffset);
   }
-  // `this` and the place for a result are parameters too.
   auto mayBeCalled = [&](const HostFunction &function) {
     if (function.whyNotCallable.empty() || isOfStandardLibrary(sourceName(function.symbol.name)))
       return false;
@@ -38,7 +50,7 @@ static void findCulprits(Module &module, HostProgram &host, AnalysisManager &ana
     if (!count)
       return !calls.empty() && function.symbol.name != "main";
     auto fitting = parameterCounts.lower_bound(*count);
-    return fitting != parameterCounts.end() && *fitting <= *count + 2;
+    return fitting != parameterCounts.end() && mayTake(*count, *fitting);
   };
 
   std::set<size_t> inTwins;
@@ -60,7 +72,27 @@ static void findCulprits(Module &module, HostProgram &host, AnalysisManager &ana
       host.culprits.push_back({{HostValue::Kind::Address, 0, function.symbol}, index});
 }
 
-void noteCulprits(Module &module, HostProgram &host) {
+/// `call` has no target. A virtual one is taken to meet what fills its slot.
+static void warnOfStop(const CallSite &call, const HostProgram &host, AnalysisManager &analyses,
+                       DiagnosticEngine &diagnostics) {
+  Module &module = call.instruction().parent()->parent().module();
+  auto slot = analyses.get<CalleeSets>(module).of(call, true).virtualCall;
+  auto culprit = llvm::find_if(host.culprits, [&](const auto &each) {
+    const auto &[address, index] = each;
+    std::optional<size_t> count = parameterCount(host.functions[index].symbol.name);
+    // A vtable's first slot follows an offset and the type.
+    return count && mayTake(*count, call.arguments.size()) &&
+           address.number == (slot ? slot->slotOffset + 16 : 0);
+  });
+  if (culprit != host.culprits.end() && !isTestedForNull(call, analyses))
+    diagnostics.warn(
+        {module.name().str()},
+        describeCall(call.instruction()) +
+            " can reach no device function, and so stops its kernel; it may be given " +
+            describe(host.functions[culprit->second]));
+}
+
+void noteCulprits(Module &module, HostProgram &host, DiagnosticEngine &diagnostics) {
   AnalysisManager analyses;
   findCulprits(module, host, analyses);
   auto hasNoTarget = [&](const CallSite *call) {
@@ -74,6 +106,7 @@ void noteCulprits(Module &module, HostProgram &host) {
   for (const CallSite *call : prepareIndirectCalls(module, analyses)) {
     if (!canPromote(*call) || !hasNoTarget(call))
       continue;
+    warnOfStop(*call, host, analyses, diagnostics);
     // A slot must not be read, since the vtable may be the host's.
     llvm::SetVector<Instruction *> slotLoads;
     findSlotLoads(call->instruction().parent()->parent(), analyses, {}, slotLoads);
@@ -104,14 +137,9 @@ Variable *addCulpritTable(Module &module, HostProgram &host) {
   SmallVector<Operand> words;
   std::map<size_t, Variable *> texts;
   for (const auto &[address, index] : host.culprits) {
-    const HostFunction &function = host.functions[index];
     Variable *&text = texts[index];
-    if (!text) {
-      std::string name = shortName(function.symbol.name);
-      if (name.size() > longestName)
-        name = name.substr(0, longestName) + "...";
-      text = &addString(module, "'" + name + "', " + function.whyNotCallable);
-    }
+    if (!text)
+      text = &addString(module, describe(host.functions[index]));
     words.append({Operand::integer(host.placeholderFor(address)),
                   Operand(text).withFlags(Operand::Generic)});
   }

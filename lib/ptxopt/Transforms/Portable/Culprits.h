@@ -7,8 +7,11 @@
 
 namespace ptxopt {
 
-/// Fills in HostProgram::culprits and callsThatStore. This comes before any pass replaces a call.
-void noteCulprits(Module &module, HostProgram &host);
+class DiagnosticEngine;
+
+/// Fills in HostProgram::culprits and callsThatStore, and warns of a call that can meet nothing but
+/// a culprit. This comes before any pass replaces a call.
+void noteCulprits(Module &module, HostProgram &host, DiagnosticEngine &diagnostics);
 
 /// Rows of an address and its words, and then a zero. Null if there is no culprit.
 Variable *addCulpritTable(Module &module, HostProgram &host);

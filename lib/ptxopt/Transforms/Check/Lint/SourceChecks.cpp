@@ -33,9 +33,11 @@ void checkSource(const Subject &subject, Findings &findings) {
         continue;
       auto [check, remedy] = checkAndRemedy(hazard.kind);
       std::vector<Diagnostic> notes(!hazard.note.message.empty(), hazard.note);
-      findings.add(check,
-                   hazard.use.file.empty() ? Location{subject.module.name().str()} : hazard.use,
-                   hazard.message, remedy, std::move(notes));
+      findings.add(
+          check, hazard.use.file.empty() ? Location{subject.module.name().str()} : hazard.use,
+          hazard.message,
+          remedy + (hazard.isFromNew ? ", or add -Xptxas -pass=portable-calls:managed-heap" : ""),
+          std::move(notes));
     }
 }
 

@@ -135,14 +135,15 @@ class FlattenRecursion final : public Pass {
                        growth <= std::min(maxCallerGrowth, room_);
       // ptxas 13.0 can save registers through the frame pointer before it has set that pointer,
       // in a function that uses alloca and follows the ABI. A kernel saves none.
-      if (context.world().isRelocatable || context.needs().realAddresses) {
+      if (context.world().isRelocatable || context.world().assemblesFunctionsApart ||
+          context.needs().realAddresses || graph.hasIndirectCalls()) {
         isInPlace = caller->isKernel && growth <= room_;
         if (!isInPlace) {
           for (const CallSite &call : calls)
-            context.remark(
-                call.instruction(),
-                "the recursion through " + quotedName(nameOf(members)) +
-                    " keeps its calls: in relocatable code its loop must fit in a kernel");
+            context.remark(call.instruction(),
+                           "the recursion through " + quotedName(nameOf(members)) +
+                               " keeps its calls: where functions are assembled apart, its loop "
+                               "must fit in a kernel");
           continue;
         }
       }

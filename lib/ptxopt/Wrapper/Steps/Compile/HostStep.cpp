@@ -133,6 +133,8 @@ private:
     RewriteOptions options = options_;
     options.world.host = &host_;
     options.world.hazards = &hazards_;
+    if (wantsManagedHeap(options.pipeline))
+      llvm::erase_if(hazards_, std::mem_fn(&SourceHazard::isFromNew));
     for (SourceHazard &hazard : hazards_)
       hazard.isRepeated = index > 0;
     PointerUses uses = findPointerUses(**module);

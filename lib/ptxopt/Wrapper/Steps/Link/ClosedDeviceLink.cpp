@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/Steps/Link/ClosedDeviceLink.h"
 
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/PointerUses.h"
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/Binary/Cubin.h"
@@ -198,6 +199,25 @@ static bool isWorthRebuilding(DeviceLinkPlan::When when, const Closer &closer) {
          closer.anyModule([](Module &module) { return findPointerUses(module).callsIndirectly; });
 }
 
+/// nvlink keeps one copy of an inline function, and where a unit whose copy it drops has the
+/// function's address in constant memory, it leaves null. A pass that keeps more functions changes
+/// which copy that is. Returns such a function's name, or nothing.
+static std::string findLostConstant(const Closer &closer) {
+  llvm::StringMap<unsigned> copies;
+  for (const LinkInput &input : closer.modules)
+    for (const Function *function : input.module->definedFunctions())
+      ++copies[function->name()];
+  std::string name;
+  for (const LinkInput &input : closer.modules)
+    for (Variable *variable : input.module->variables())
+      if (variable->space == StateSpace::Const)
+        forEachFunctionAddress(*variable, [&](Operand &, Function &function) {
+          if (function.linkage == Linkage::Weak && copies.lookup(function.name()) > 1)
+            name = function.name();
+        });
+  return name;
+}
+
 /// What the user loses if the units stay as they are.
 static std::string describeLoss(DeviceLinkPlan::When when, const Pipeline &pipeline) {
   auto passThatNeeds = [&](auto... needs) {
@@ -266,20 +286,30 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
   if (!options)
     return options.takeError();
   auto [when, runsPasses] = planDeviceLink(options->pipeline, inputs.hasLto);
-  if (when == DeviceLinkPlan::When::Never ||
-      (when == DeviceLinkPlan::When::IfKernelsOutgrowBlocks &&
-       (options->budget.isIgnored ||
-        allKernelsFit(optionValue(nvlink.arguments, "-o"), options->budget))))
+  if (when == DeviceLinkPlan::When::Never)
     return std::nullopt;
 
+  bool fits = when == DeviceLinkPlan::When::IfKernelsOutgrowBlocks &&
+              (options->budget.isIgnored ||
+               allKernelsFit(optionValue(nvlink.arguments, "-o"), options->budget));
   Closer closer(architecture);
-  if (Error error = closer.add(inputs, /*isRewritten=*/!runsPasses))
-    return error;
+  if (Error error = closer.add(inputs, /*isRewritten=*/!runsPasses)) {
+    if (!fits)
+      return error;
+    // A unit that ptxopt cannot read is no reason to fail a link that needs no work.
+    llvm::consumeError(std::move(error));
+    return std::nullopt;
+  }
   if (Error error = inputs.hasLto ? closer.addLto(session, nvlink) : Error::success())
     return error;
-  if (runsPasses ? !isWorthRebuilding(when, closer)
-                 : closer.anyModule(std::mem_fn(&Module::isDebug)))
-    return std::nullopt;
+  bool isDebug = closer.anyModule(std::mem_fn(&Module::isDebug));
+  std::string lost = inputs.hasLto ? "" : findLostConstant(closer);
+  if (fits || (runsPasses ? !isWorthRebuilding(when, closer) : isDebug)) {
+    if (lost.empty())
+      return std::nullopt;
+    if (isDebug)
+      closer.obstacle = "a unit was compiled with -G";
+  }
   for (const LinkInput &input : closer.modules)
     for (Function *function : input.module->definedFunctions())
       if (closer.imports.contains(function->name()))
@@ -288,8 +318,16 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
   if (!closer.obstacle.empty() && inputs.hasLto)
     return makeError("passes cannot run with -dlto at this device link: " + closer.obstacle);
   if (!closer.obstacle.empty()) {
-    diagnostics.warn({}, describeLoss(when, options->pipeline) +
-                             " at this device link: " + closer.obstacle);
+    if (!lost.empty())
+      diagnostics.warn({}, "nvlink may leave null where a __constant__ variable points to the "
+                           "inline function '" +
+                               demangle(lost) +
+                               "'; make the variable __device__. "
+                               "ptxopt cannot mend that at this device link: " +
+                               closer.obstacle);
+    if (!fits && (!isDebug || lost.empty()))
+      diagnostics.warn({}, describeLoss(when, options->pipeline) +
+                               " at this device link: " + closer.obstacle);
     return std::nullopt;
   }
 
