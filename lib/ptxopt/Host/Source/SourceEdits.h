@@ -47,8 +47,9 @@ public:
   /// thousands.
   void markOnlySystemTemplates(llvm::StringSet<> names) { systemTemplates_ = std::move(names); }
 
-  /// Leaves out the bodies of all kernels, the toolkit's too, which take most of cicc's time.
-  void emptyKernels() { emptiesKernels_ = true; }
+  /// For code that will not run. Leaves out the bodies of kernels, and of the libraries' functions
+  /// with no result, which take much of cicc's time.
+  void emptyBodies() { emptiesBodies_ = true; }
 
   /// Adds a stand-in for a function of the maths library, wherever functions are kept.
   void addMathFunction(StringRef symbol);
@@ -71,7 +72,7 @@ private:
   std::set<const Definition *> givenUp_;
   std::optional<llvm::StringSet<>> systemTemplates_;
   std::string epilogue_;
-  bool emptiesKernels_ = false;
+  bool emptiesBodies_ = false;
 };
 
 } // namespace ptxopt
