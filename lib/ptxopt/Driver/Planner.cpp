@@ -58,6 +58,8 @@ static StringRef wordsFor(Action action) {
     return "if the unit may use pointers, compile the host side again to see what it names";
   case Action::ReadHostObject:
     return "read the object, and compile the device side again if it lacks what the host may name";
+  case Action::ReadHostObjectIfNeeded:
+    return "if the unit may use pointers, read the object to see what the host names";
   case Action::RunPasses:
     return "run the passes on the unit";
   case Action::Assemble:
@@ -119,6 +121,9 @@ static void planHostCompile(BuildPlan &plan, const Pipeline &pipeline) {
   if (needs.hostAddresses && !needs.hostSide)
     add(plan, Phase::HostCompile,
         {RunPasses, Assemble, Pack, CompileHostSide, ReadHostObject, RecordUnitInObject});
+  else if (!pipeline.mayChangeModule() && !needs.hostSide && needs.deviceVersions)
+    add(plan, Phase::HostCompile,
+        {Assemble, Pack, RecordUnit, CompileHostSide, ReadHostObjectIfNeeded, RunPasses});
   else
     add(plan, Phase::HostCompile,
         {needs.hostSide         ? CompileBothSidesAgain

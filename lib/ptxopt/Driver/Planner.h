@@ -44,6 +44,8 @@ enum class Action : uint8_t {
   /// These two follow CompileHostSide, and spare a second compilation of the host side.
   ReadHostObject,
   RecordUnitInObject,
+  /// The same for passes that only report, which then come last.
+  ReadHostObjectIfNeeded,
   LinkDeviceCode,
   RewriteLinkedUnits,
   FinishLinkedCubin,

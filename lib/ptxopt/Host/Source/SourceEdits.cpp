@@ -48,18 +48,11 @@ static bool hasPlacementOrSizedDelete(const SourceTokens &tokens) {
   return false;
 }
 
-/// Whether a library's function starts here whose body nothing else depends on.
-static bool startsLibraryProcedure(const SourceTokens &tokens, size_t index) {
-  return tokens.at(index) == "void" && tokens[index].isInSystemHeader && tokens.isWord(index + 1) &&
-         tokens.at(index + 2) == "(" &&
-         !tokens.holdsWord(tokens.statementStart(index), index, {"constexpr", "consteval"});
-}
-
-static std::string withEmptyBodies(StringRef source) {
+static std::string withEmptyKernels(StringRef source) {
   SourceTokens tokens(source, SourceTokens::Toolkit::Read);
   std::string text = source.str();
   for (size_t index = 0; index < tokens.size(); ++index) {
-    if (!tokens.isAttribute(index, "global") && !startsLibraryProcedure(tokens, index))
+    if (!tokens.isAttribute(index, "global"))
       continue;
     size_t body = tokens.bodyFrom(index), end = tokens.closing(body);
     for (index = body + 1; index < end; ++index)
@@ -139,7 +132,7 @@ std::string SourceEditor::edit(const SourceEdits &edits) const {
     prologue += edits.keepVtables && !classesThatDiffer_.empty() ? vtableKeeper : "";
   }
   std::string text = tokens_.edited(insertions, prologue) + (edits.keepFunctions ? epilogue_ : "");
-  return emptiesBodies_ ? withEmptyBodies(text) : text;
+  return emptiesKernels_ ? withEmptyKernels(text) : text;
 }
 
 std::vector<StringRef> SourceEditor::giveUp(ArrayRef<std::pair<StringRef, unsigned>> places) {

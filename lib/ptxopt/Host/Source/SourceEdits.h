@@ -47,9 +47,8 @@ public:
   /// thousands.
   void markOnlySystemTemplates(llvm::StringSet<> names) { systemTemplates_ = std::move(names); }
 
-  /// For code that will not run. Leaves out the bodies of kernels, and of the libraries' functions
-  /// with no result, which take much of cicc's time.
-  void emptyBodies() { emptiesBodies_ = true; }
+  /// Leaves out the bodies of all kernels, the toolkit's too, which take most of cicc's time.
+  void emptyKernels() { emptiesKernels_ = true; }
 
   /// Adds a stand-in for a function of the maths library, wherever functions are kept.
   void addMathFunction(StringRef symbol);
@@ -72,7 +71,7 @@ private:
   std::set<const Definition *> givenUp_;
   std::optional<llvm::StringSet<>> systemTemplates_;
   std::string epilogue_;
-  bool emptiesBodies_ = false;
+  bool emptiesKernels_ = false;
 };
 
 } // namespace ptxopt

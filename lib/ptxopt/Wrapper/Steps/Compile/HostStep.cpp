@@ -87,6 +87,8 @@ private:
       return compileHostSide();
     case Action::ReadHostObject:
       return readObject();
+    case Action::ReadHostObjectIfNeeded:
+      return readObjectForReports();
     case Action::RecordUnitInObject:
       return recordUnitInObject();
     default:
@@ -193,12 +195,12 @@ private:
     return addToHostSide(*source);
   }
 
-  Error compileHostSide() const {
+  Error compileHostSide() {
     if (record_.hasLtoIr && options_.pipeline.mayChangeModule())
       if (Error error = addToHostSide(deviceLinkDemandSource()))
         return error;
     if (!isPortable())
-      return runTool(compiler_);
+      return compileWithoutRegistration();
     Command compiler = compilerWithoutFolding(compiler_, cicc_);
     std::string source = unitRegistrationSource(record_.id, hasDeviceLink(), needsLink_);
     if (session_.settings().plan.has(Phase::HostCompile, Action::ReadHostObject)) {
@@ -208,6 +210,30 @@ private:
     if (Error error = addToHostSide(source))
       return error;
     return runTool(compiler);
+  }
+
+  Error compileWithoutRegistration() {
+    Command compiler = compiler_;
+    if (session_.settings().plan.has(Phase::HostCompile, Action::ReadHostObjectIfNeeded))
+      if (Error error = sides_->mayUsePointers().moveInto(reportsNeedHost_))
+        return error;
+    if (reportsNeedHost_)
+      llvm::append_range(compiler.arguments, readableHostOptions);
+    return runTool(compiler);
+  }
+
+  Error readObjectForReports() {
+    if (!reportsNeedHost_)
+      return Error::success();
+    bool holdsCode = llvm::sys::fs::is_regular_file(objectPath()) &&
+                     llvm::none_of(compiler_.arguments,
+                                   [](StringRef word) { return word.starts_with("-flto"); });
+    if (!holdsCode)
+      return readBothSides(Action::CompileBothSidesAgainIfNeeded);
+    if (Error error = readObject())
+      return error;
+    host_ = *record_.host;
+    return Error::success();
   }
 
   Error readObject() {
@@ -220,7 +246,7 @@ private:
       return error;
     if (Error error = sides_->readHostObject(*object_))
       return error;
-    return sides_->completeDeviceSide(/*keepsAllClasses=*/true);
+    return sides_->completeDeviceSide(/*keepsAllClasses=*/isPortable());
   }
 
   Error recordUnitInObject() {
@@ -246,7 +272,7 @@ private:
   std::vector<SourceHazard> hazards_;
   std::unique_ptr<llvm::MemoryBuffer> objectBytes_;
   std::optional<ElfFile> object_;
-  bool needsLink_ = false;
+  bool needsLink_ = false, reportsNeedHost_ = false;
 };
 
 } // namespace

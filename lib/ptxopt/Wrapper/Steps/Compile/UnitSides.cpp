@@ -232,7 +232,7 @@ Error UnitSides::compileDeviceSide(size_t index, bool keepsAllClasses) {
 
   SourceEditor editor(device.tokens, labels_.devices[index], classesThatDiffer_);
   if (!keepsAllClasses)
-    editor.emptyBodies();
+    editor.emptyKernels();
   for (const std::string &symbol : wanted.mathFunctions)
     editor.addMathFunction(symbol);
   editor.markOnlySystemTemplates(std::move(wanted.names));
