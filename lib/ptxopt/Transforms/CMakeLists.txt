@@ -25,12 +25,14 @@ ptxopt_add_layer(Transforms
     Devirt/PoolVtableAddresses.cpp
     Devirt/PromoteCalls.cpp
     Devirt/Recursion/Cycles.cpp
+    Devirt/Recursion/FixedArguments.cpp
     Devirt/Recursion/FlattenRecursion.cpp
     Devirt/Recursion/Frame.cpp
     Devirt/Recursion/Mailboxes.cpp
     Devirt/Recursion/PeelRecursion.cpp
     Devirt/Recursion/PointerPassing.cpp
     Devirt/Recursion/StackMachine.cpp
+    Devirt/Recursion/TailCalls.cpp
     Devirt/TabulateClasses.cpp
     Devirt/ThreadDispatch.cpp
     Devirt/UnswitchDispatch.cpp
@@ -47,6 +49,7 @@ ptxopt_add_layer(Transforms
     Portable/SlotDetours.cpp
     Portable/Thunks.cpp
     Portable/VtablePool.cpp
+    Scalar/CoalesceCopies.cpp
     Scalar/CopyForCalls.cpp
     Scalar/DeadCode.cpp
     Scalar/HoistInvariants.cpp

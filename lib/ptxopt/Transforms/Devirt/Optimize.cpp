@@ -80,15 +80,16 @@ private:
           return changed.takeError();
       }
 
-    return context
-        .run("dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
-             "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
-             "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
-             "infer-address-spaces<edited-only>,merge-loads<edited-only>,"
-             "tabulate-classes,pool-vtable-addresses,number-functions,"
-             "simplify<edited-only>,dead-functions",
-             module)
-        .takeError();
+    std::string rest = "dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
+                       "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
+                       "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
+                       "infer-address-spaces<edited-only>,merge-loads<edited-only>,"
+                       "tabulate-classes,pool-vtable-addresses,number-functions,"
+                       "simplify<edited-only>,dead-functions";
+    // portable-calls still needs values, and does this itself.
+    if (!context.needs().hostAddresses)
+      rest += ",coalesce-copies<edited-only>";
+    return context.run(rest, module).takeError();
   }
 
   static std::optional<Resources> measure(Module &module, PassContext &context) {

@@ -229,10 +229,21 @@ private:
     ++plan.shared->calls;
   }
 
+  /// A walk of a tree meets its inner nodes more often than any one kind of leaf.
+  static Promotion withInnerNodesFirst(Promotion promotion, const Cycles &cycles) {
+    std::ranges::stable_sort(promotion.vtableCases, std::greater(), [&](const auto &known) {
+      return cycles.contains(*known.function)
+                 ? 1 + llvm::count_if(CallSite::collect(*known.function),
+                                      std::mem_fn(&CallSite::isIndirect))
+                 : 0;
+    });
+    return promotion;
+  }
+
   static void useDispatcher(Plan &plan, const Cycles &cycles, PassContext &context) {
     Promotion &promotion = plan.promotion;
     if (!plan.shared->dispatcher)
-      plan.shared->dispatcher = &addDispatcher(promotion);
+      plan.shared->dispatcher = &addDispatcher(withInnerNodesFirst(promotion, cycles));
     else if (HostProgram *host = context.world().host)
       noteFurtherCall(*host, *plan.shared->dispatcher, *promotion.call);
     promotion.dispatchRest(*plan.shared->dispatcher);

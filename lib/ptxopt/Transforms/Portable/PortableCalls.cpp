@@ -14,6 +14,7 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Analysis/PointerUses.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
@@ -284,8 +285,22 @@ private:
 
   using FailedCall = std::pair<Instruction *, std::optional<Operand>>;
 
+  /// The module's own vtables are told apart by the low half of the pointer. If only the stop reads
+  /// the rest, the first load takes half as long.
+  static Register *loadKeyAgain(const AddressTest &test, BasicBlock &stop, const Values &values) {
+    Instruction *load = values.origin(test.key);
+    if (!isa<Variable>(test.constant.base) || !load || !isIndirectLoad(*load) ||
+        !isPlainAccess(*load) || dataOf(*load).size() != 1 || !values.of(addressOf(*load)))
+      return test.key;
+    // ptxas would merge an ordinary load with the first.
+    return Builder(stop, load)
+        .compute(Mnemonic::get(Opcode::Ld, Modifier::Volatile, load->mnemonic().space(), Type::U64),
+                 Type::U64, addressOf(*load));
+  }
+
   /// Gives each failed test a trap of its own, at which the pointer is known.
   std::vector<FailedCall> findFailedCalls(Function &function, ArrayRef<Dispatch> dispatches) {
+    const auto &values = context_.get<Values>(function);
     std::vector<FailedCall> failures;
     function.forEachInstruction([&](Instruction &instruction) {
       if (isFailedCall(instruction))
@@ -298,9 +313,10 @@ private:
       if (!trap)
         continue;
       BasicBlock &own = function.createBlock();
+      Register *pointer = twins_.empty() ? loadKeyAgain(last, own, values) : last.key;
       own.append(module_.clone(*trap));
       last.block->redirectEdges([&](BasicBlock *to) { return to == failed ? &own : to; });
-      failures.emplace_back(own.terminator(), last.key);
+      failures.emplace_back(own.terminator(), pointer);
     }
     return failures;
   }
@@ -407,6 +423,9 @@ class PortableCalls final : public Pass {
     const HostProgram *host = context.world().host;
     if (host && host->isLinked) {
       if (Error error = Translator(module, context).run())
+        return error;
+      context.analyses().invalidateAll(Changed::Everything);
+      if (Error error = context.run("coalesce-copies<edited-only>", module).takeError())
         return error;
       return Changed::Everything;
     }

@@ -66,6 +66,9 @@ public:
                                   llvm::DenseSet<Instruction *> &taken) {
     for (BasicBlock *block : loop_.blocks)
       for (Instruction &instruction : *block) {
+        // What a flattened recursion puts in its frames shows as stores.
+        if (instruction.is(Opcode::Stackrestore))
+          continue;
         auto note = [&](const Symbol *pointer) { writes_.emplace_back(&instruction, pointer); };
         // In a recursion, each value that outlasts a call costs stack at every level.
         if (!effects.forEachWrite(instruction, note) || writes_.size() > maxWrites ||

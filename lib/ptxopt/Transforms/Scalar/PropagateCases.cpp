@@ -1,12 +1,15 @@
 // propagate-cases: uses, inside each case of a dispatch, what the test has proved.
 //
 // The pointer is a constant there. So a load through a vtable pointer, such as the
-// offset of a virtual base, has a known result. And if the pointer was chosen together
-// with another value, as a callback is with its context, that choice is known too:
+// offset of a virtual base, has a known result, as has that of the object's other vtable pointers.
+// And if the pointer was chosen together with another value, as a callback is with its context,
+// that choice is known too:
 //
 //   selp %f, a, b, %p;  selp %context, &x, &y, %p;
 //   if (%f == a) { use %context; }                    =>   { use &x; }
 
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
@@ -79,7 +82,56 @@ public:
         add(*reg, *value, [](const Instruction &) { return true; });
   }
 
+  /// The loads of the object's other vtable pointers that the case begins with, as a thunk does.
+  void findSiblings(std::vector<std::pair<Instruction *, SymbolicValue>> &found) const {
+    auto *vtable = dyn_cast<Variable>(test_.constant.base);
+    Instruction *keyLoad = values_.origin(test_.key);
+    if (!vtable || !isVtable(*vtable) || !isPointerLoad(keyLoad))
+      return;
+    MemoryLocation object = locationOf(*keyLoad, values_);
+    for (Instruction &load : *test_.successor(true)) {
+      MemoryLocation place = isPointerLoad(&load) ? locationOf(load, values_) : MemoryLocation();
+      if (!place.base || place.base != object.base || place.offset == object.offset ||
+          !isOnlyFollowed(*load.operand(0).plain<Register>()))
+        continue;
+      for (auto [distance, point] : siblingAddressPoints(*vtable, test_.constant.offset))
+        if (place.offset == object.offset + distance && keepsClass(*keyLoad, load, place)) {
+          found.emplace_back(&load, test_.constant).second.offset = point;
+          break;
+        }
+    }
+  }
+
 private:
+  static bool isPointerLoad(const Instruction *load) {
+    return load && load->is(Opcode::Ld) && isPlainAccess(*load) && !load->guard() &&
+           load->operand(0).plain<Register>() && bitWidth(load->mnemonic().type()) == 64;
+  }
+
+  /// A copy of the pointer must stay as it is, since the constant may stand for the host's vtable.
+  bool isOnlyFollowed(const Register &pointer) const {
+    return defUse_.definition(pointer) && llvm::all_of(defUse_.reads(pointer), [](auto *reader) {
+             return reader->is(Opcode::Ld) || reader->is(Opcode::Setp);
+           });
+  }
+
+  /// Whether one way leads from `first` to `last`, and nothing on it makes another object there.
+  bool keepsClass(const Instruction &first, const Instruction &last,
+                  const MemoryLocation &place) const {
+    const BasicBlock *block = last.parent();
+    for (auto end = last.getIterator();; end = block->end()) {
+      for (const Instruction &each : llvm::reverse(llvm::make_range(block->begin(), end))) {
+        if (&each == &first)
+          return true;
+        if (mayChangeClass(each, place, values_))
+          return false;
+      }
+      if (flow_.predecessors(*block).size() != 1)
+        return false;
+      block = flow_.predecessors(*block).front();
+    }
+  }
+
   /// The select that makes the operand, if one does.
   Instruction *selectOf(const Operand &operand) const {
     Instruction *select = values_.origin(operand);
@@ -164,14 +216,18 @@ Changed propagateCases(Function &function, PassContext &context) {
   const auto &defUse = context.get<DefUse>(function);
   const auto &values = context.get<Values>(function);
   std::vector<Case::Substitution> substitutions;
+  std::vector<std::pair<Instruction *, SymbolicValue>> siblings;
   Readers readers(flow, defUse);
   for (BasicBlock *block : flow.order())
     if (auto test = matchAddressTest(*block, values);
         test && flow.predecessors(*test->successor(true)).size() == 1 &&
-        test->successor(true) != test->successor(false))
-      Case(*test, flow, defUse, values).findSubstitutions(readers, substitutions);
+        test->successor(true) != test->successor(false)) {
+      Case known(*test, flow, defUse, values);
+      known.findSubstitutions(readers, substitutions);
+      known.findSiblings(siblings);
+    }
 
-  bool changed = false;
+  bool changed = !siblings.empty();
   for (const auto &[reader, reg, constant] : substitutions) {
     // An address that a select took may be in any form, but only these can be made again.
     if (bitWidth(reg->type()) != function.module().pointerWidth() ||
@@ -185,6 +241,11 @@ Changed propagateCases(Function &function, PassContext &context) {
         operand.setSymbol(copy);
     });
     changed = true;
+  }
+  for (const auto &[load, constant] : siblings) {
+    Builder builder(*load);
+    builder.move(*load->operand(0).plain<Register>(), materialize(builder, constant));
+    load->erase();
   }
   return changedIf(changed, Changed::Instructions);
 }

@@ -11,8 +11,10 @@
 
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+#include "ptxopt/Transforms/Devirt/Recursion/FixedArguments.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/StackMachine.h"
+#include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -27,7 +29,7 @@ namespace {
 /// Past this many loops for one cycle, calls share the one that assumes nothing of its arguments.
 constexpr size_t maxVariants = 4;
 /// Past these, the calls of one function share a loop in a function of its own.
-constexpr uint64_t maxCallerGrowth = 4000, maxCopiesInPlace = 2;
+constexpr uint64_t maxCallerGrowth = 4000, maxCopiesInPlace = 8;
 
 class FlattenRecursion final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
@@ -69,6 +71,9 @@ class FlattenRecursion final : public Pass {
       context.analyses().invalidate(*function, Changed::Everything);
       runOn(simplify, *function, context);
     }
+    context.analyses().invalidateAll(Changed::Everything);
+    if (Error error = context.run("hoist-invariants<edited-only>", module).takeError())
+      return error;
     return Changed::Everything;
   }
 
@@ -161,8 +166,10 @@ class FlattenRecursion final : public Pass {
       Bodies bodies;
       for (Function *member : plan.members)
         bodies[member] = &mailboxes.copyBody(*member, inliner, context);
-      uint64_t frame = buildStackMachine(mailboxes.rewrite(call, /*isFromOutside=*/true), bodies,
-                                         mailboxes, context.analyses());
+      Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
+      separateFixedArguments(bare, bodies, mailboxes, context);
+      deferBooleanResults(bare, bodies, mailboxes, context);
+      uint64_t frame = buildStackMachine(bare, bodies, mailboxes, context.analyses());
       mailboxes.declareIn(function);
       edited_.insert(&function);
       return frame;

@@ -1,5 +1,6 @@
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 
+#include "ptxopt/Analysis/LiveRegisters.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
@@ -15,47 +16,21 @@ static unsigned wordsOf(const Register &reg) { return bitWidth(reg.type()) == 64
 
 namespace {
 
-/// Unlike Liveness, which estimates, this misses no register.
-struct LiveRegisters {
-  llvm::BitVector atEntry;
-  llvm::DenseMap<const Instruction *, llvm::BitVector> afterCalls;
-
-  LiveRegisters(Function &body, const ControlFlow &flow) {
-    std::vector atStart(body.blockIdLimit(), llvm::BitVector(body.registers().size()));
-    for (bool grew = true; std::exchange(grew, false);)
-      for (BasicBlock *block : llvm::reverse(flow.order())) {
-        llvm::BitVector live(body.registers().size());
-        for (BasicBlock *next : flow.successors(*block))
-          live |= atStart[next->id()];
-        for (Instruction &instruction : llvm::reverse(*block))
-          stepBack(instruction, live);
-        grew |= std::exchange(atStart[block->id()], live) != live;
-      }
-    atEntry = atStart[body.entry().id()];
-  }
-
-  void stepBack(const Instruction &instruction, llvm::BitVector &live) {
-    if (instruction.is(Opcode::Call))
-      afterCalls[&instruction] = live;
-    for (bool isRead : {false, true})
-      instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
-        if (reads(access) == isRead)
-          live[reg.id()] = isRead;
-      });
-  }
-};
-
 /// Adds the instructions that compute the register, if a few do that from constants alone.
-bool findRecipe(const Register &reg, const DefUse &defUse, llvm::SetVector<Instruction *> &recipe,
-                unsigned depth = 5) {
+bool findRecipe(const Register &reg, const DefUse &defUse, const Variable *fixed,
+                llvm::SetVector<Instruction *> &recipe, unsigned depth = 5) {
   Instruction *source = depth ? defUse.definition(reg) : nullptr;
+  if (source && fixed && source->is(Opcode::Ld) && source->operand(1).symbol() == fixed) {
+    recipe.insert(source);
+    return true;
+  }
   if (!source || !source->operand(0).plain<Register>() || !source->mnemonic().isPure() ||
       !llvm::is_contained({Opcode::Mov, Opcode::Cvta, Opcode::Add}, source->opcode()))
     return false;
   for (const Operand &operand : source->operands().drop_front()) {
     auto *other = dyn_cast_if_present<Register>(operand.symbol());
     if (other
-            ? !findRecipe(*other, defUse, recipe, depth - 1)
+            ? !findRecipe(*other, defUse, fixed, recipe, depth - 1)
             : !operand.isLiteral() && !llvm::isa_and_present<Variable, Function>(operand.symbol()))
       return false;
   }
@@ -74,13 +49,18 @@ Register *extendedFrom(const Register &reg, const DefUse &defUse) {
 
 } // namespace
 
-Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link,
+Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, const Variable *fixed,
              AnalysisManager &analyses)
     : body_(body) {
   const auto &flow = analyses.get<ControlFlow>(body);
   const auto &defUse = analyses.get<DefUse>(body);
   LiveRegisters live(body, flow);
-  for (unsigned id : live.atEntry.set_bits())
+  llvm::DenseMap<const Instruction *, llvm::BitVector> afterCalls;
+  live.forEachInstruction([&](const Instruction &instruction, const llvm::BitVector &after) {
+    if (instruction.is(Opcode::Call))
+      afterCalls[&instruction] = after;
+  });
+  for (unsigned id : live.atStart(body.entry()).set_bits())
     undefined_.push_back(body.registers()[id]);
 
   // `calls` are in reverse post-order, so each comes after those that dominate it.
@@ -88,9 +68,9 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link,
     Site site;
     site.loaded.push_back(&link);
     llvm::SetVector<Instruction *> recipe;
-    for (unsigned id : live.afterCalls[call].set_bits()) {
+    for (unsigned id : afterCalls[call].set_bits()) {
       Register *reg = body.registers()[id];
-      if (defUse.writes(*reg).empty() || findRecipe(*reg, defUse, recipe))
+      if (defUse.writes(*reg).empty() || findRecipe(*reg, defUse, fixed, recipe))
         continue;
       if (Register *narrower = extendedFrom(*reg, defUse)) {
         recipe.insert(defUse.definition(*reg));

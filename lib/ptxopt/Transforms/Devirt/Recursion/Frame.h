@@ -13,7 +13,9 @@ namespace ptxopt {
 class Frame {
 public:
   /// `calls` are those that come back. `link` is saved over them too, though nothing reads it yet.
-  Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, AnalysisManager &analyses);
+  /// What is read from `fixed`, if there is such a variable, is read again instead.
+  Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, const Variable *fixed,
+        AnalysisManager &analyses);
 
   uint64_t size() const { return size_; }
   uint64_t alignment() const { return alignment_; }

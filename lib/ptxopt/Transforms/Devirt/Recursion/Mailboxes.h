@@ -28,13 +28,21 @@ public:
   void forgetArguments(Builder &builder, Function &member);
   void forgetResult(Builder &builder);
 
+  Variable &createMailbox(uint64_t size);
+  const Variable &result() const { return *result_; }
+  bool holdsArguments(const Variable *variable) const {
+    return variable != result_ && llvm::is_contained(all_, variable);
+  }
+  /// One more, which the bodies only read. It is null until it is created.
+  Variable *fixed() const { return fixed_; }
+  Variable &createFixed(uint64_t size) { return *(fixed_ = &createMailbox(size)); }
+
   /// Makes them variables of the function that now holds all the code.
   void declareIn(Function &function);
 
 private:
   using Way = PointerPassing::Way;
 
-  Variable &createMailbox(uint64_t size);
   Variable &mailboxOf(const Variable &parameter);
   Variable &mailboxOf(unsigned group);
   /// Copies an object between a group's mailbox and where `pointer` leads.
@@ -49,6 +57,7 @@ private:
   llvm::DenseMap<unsigned, Variable *> ofGroups_;
   /// One for all members, so that a call in tail position has nothing left to do.
   Variable *result_;
+  Variable *fixed_ = nullptr;
 };
 
 } // namespace ptxopt

@@ -1,11 +1,11 @@
 #include "ptxopt/Transforms/Devirt/Recursion/StackMachine.h"
 
 #include "ptxopt/Analysis/CodeSize.h"
-#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
+#include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -14,40 +14,6 @@
 
 namespace ptxopt {
 namespace {
-
-/// Whether the caller only puts back in the mailboxes what the call left there.
-bool isTailCall(Instruction &call) {
-  Function &body = call.parent()->parent();
-  if (llvm::any_of(body.locals, [](Variable *local) { return local->space == StateSpace::Local; }))
-    return false;
-  llvm::DenseMap<Symbol *, const Instruction *> loads;
-  llvm::SmallDenseSet<BasicBlock *> seen;
-  for (BasicBlock *block = call.parent(); block && seen.insert(block).second;
-       block = block->fallthrough())
-    for (Instruction &next :
-         llvm::make_range(block == call.parent() ? std::next(call.getIterator()) : block->begin(),
-                          block->end())) {
-      if (next.isMarker())
-        continue;
-      if (next.guard() || next.is(Opcode::Ret))
-        return !next.guard();
-      bool isOfMailbox = isPlainAccess(next) && next.mnemonic().space() == StateSpace::Local &&
-                         isa<Variable>(addressOf(next).symbol()) && dataOf(next).size() == 1;
-      if (isOfMailbox && next.is(Opcode::St)) {
-        const Instruction *load = loads.lookup(dataOf(next)[0].plain<Register>());
-        if (!load || addressOf(*load) != addressOf(next) ||
-            bitWidth(load->mnemonic().type()) != bitWidth(next.mnemonic().type()))
-          return false;
-      } else if ((isOfMailbox || next.is(Opcode::Mov)) && next.operand(0).plain<Register>()) {
-        const Instruction *load =
-            isOfMailbox ? &next : loads.lookup(next.operand(1).plain<Register>());
-        loads[next.operand(0).symbol()] = load;
-      } else {
-        return false;
-      }
-    }
-  return false;
-}
 
 /// ptxas may keep a callee's stack pointer in a register that the warp shares. So the threads that
 /// make a real call together, from different depths, all take the lowest of their pointers.
@@ -80,7 +46,7 @@ public:
     findCalls();
     uint64_t largest = 0;
     for (Body &body : parts_) {
-      body.frame.emplace(body.code, body.calls, *body.own.link, analyses_);
+      body.frame.emplace(body.code, body.calls, *body.own.link, mailboxes_.fixed(), analyses_);
       alignment_ = std::max(alignment_, body.frame->alignment());
     }
     for (Body &body : parts_)
@@ -130,7 +96,8 @@ private:
       for (BasicBlock *block : analyses_.get<ControlFlow>(*code).order())
         for (Instruction &instruction : *block)
           if (Function *callee = bodyCalledBy(instruction)) {
-            (isTailCall(instruction) ? body.tailCalls : body.calls).push_back(&instruction);
+            (isTailCall(instruction, mailboxes_) ? body.tailCalls : body.calls)
+                .push_back(&instruction);
             if (!called.insert(callee).second)
               starts_.insert(&callee->entry());
           } else if (instruction.is(Opcode::Call)) {
