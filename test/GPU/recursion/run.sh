@@ -9,6 +9,9 @@ export hierarchies=6
 last=${LAST_SEED:-31}
 [[ ! ${QUICK-} ]] || hierarchies=2 last=${LAST_SEED:-2}
 
+ptxopt-nvcc -arch="$ARCH" -pass=optimize -Xptxas -verify-each results.cu -o results
+timeout 60 ./results
+
 check() {
   local pipelines=(optimize portable-calls,optimize portable-calls optimize)
   local flags=(-arch="$ARCH" -std=c++17 -w -Xptxas -pass="${pipelines[$1 % 4]}" -Xptxas -verify-each)

@@ -15,6 +15,14 @@
 namespace ptxopt {
 namespace {
 
+/// A switch with more targets than this jumps through a table.
+constexpr size_t longestChain = 6;
+/// The link of the call from outside, and the state once that has returned.
+constexpr int64_t theEnd = 1 << 30;
+
+/// With numbers that lie close together, ptxas would make a slower table of a short chain.
+int64_t strideFor(size_t targetCount) { return targetCount > longestChain ? 1 : 1024; }
+
 /// ptxas may keep a callee's stack pointer in a register that the warp shares. So the threads that
 /// make a real call together, from different depths, all take the lowest of their pointers.
 void agreeOnStackPointer(Instruction &call, Register &top) {
@@ -48,6 +56,7 @@ public:
     for (Body &body : parts_) {
       body.frame.emplace(body.code, body.calls, *body.own.link, mailboxes_.fixed(), analyses_);
       alignment_ = std::max(alignment_, body.frame->alignment());
+      placeCount_ += body.calls.size();
     }
     for (Body &body : parts_)
       largest = std::max(largest, llvm::alignTo(body.frame->size(), alignment_));
@@ -62,7 +71,7 @@ public:
   }
 
 private:
-  /// The address of the newest frame, where to go on after a return, and where to go on now.
+  /// The address of the newest frame, where to go on after a return, and which function to start.
   struct Registers {
     Register *top, *link, *state;
 
@@ -106,9 +115,6 @@ private:
     }
   }
 
-  /// The states are the starts, then this, and then the places after calls.
-  int64_t done() const { return starts_.size(); }
-
   /// The stack pointer follows at once if a frame is made, and else at the end of the round.
   void moveTop(Builder &builder, const Body &body, int64_t direction) const {
     int64_t bytes = direction * int64_t(llvm::alignTo(body.frame->size(), alignment_));
@@ -126,9 +132,11 @@ private:
     const auto *start = llvm::find(starts_, &target);
     if (start != starts_.end()) {
       Builder builder(call);
-      builder.move(*body.own.state, Operand::integer(start - starts_.begin()));
+      if (starts_.size() > 1)
+        builder.move(*body.own.state, Operand::integer(start - starts_.begin()));
       mailboxes_.forgetResult(builder);
     }
+    endsInCall_.insert(&before);
     before.setFallthrough(start != starts_.end() ? nullptr : &target);
     call.erase();
     return after;
@@ -141,7 +149,7 @@ private:
     for (Instruction *call : body.calls) {
       Builder before(*call);
       frame.save(before, *call, top);
-      before.move(*body.own.link, Operand::integer(done() + 1 + resumptions_.size()));
+      before.move(*body.own.link, Operand::integer(resumptions_.size() * strideFor(placeCount_)));
       BasicBlock &after = jumpInsteadOf(*call, body);
       Builder resume(after, after.begin(), call);
       frame.restore(resume, *call, top);
@@ -159,7 +167,6 @@ private:
       if (Instruction *ret = block.terminator(); ret && ret->is(Opcode::Ret)) {
         Builder builder(*ret);
         moveTop(builder, body, +1);
-        builder.move(*body.own.state, body.own.link);
         for (auto [member, code] : bodies_)
           if (starts_.contains(&code->entry()))
             mailboxes_.forgetArguments(builder, *member);
@@ -171,9 +178,14 @@ private:
     frame.clearUndefined(entry);
   }
 
-  /// Each step gets its own copy, ahead of `end`, of the code that it can reach, which keeps every
-  /// loop natural. Where that would take too much, the remaining steps share theirs.
-  BasicBlock *copyStep(BasicBlock &start, BasicBlock &end) {
+  /// Where the steps of a switch go on. Their code lies ahead of the first.
+  struct Ends {
+    BasicBlock &afterReturn, &afterCall;
+  };
+
+  /// Each step gets its own copy of the code that it can reach, which keeps every loop natural.
+  /// Where that would take too much, the remaining steps share theirs.
+  BasicBlock *copyStep(BasicBlock &start, Ends ends) {
     if (room_ > 0)
       blockCopies_.clear();
     llvm::SetVector<BasicBlock *> reached;
@@ -187,13 +199,13 @@ private:
     std::ranges::sort(blocks, {}, [&](BasicBlock *block) { return positions_.at(block); });
 
     for (BasicBlock *block : blocks)
-      blockCopies_[block] = &machine_.createBlock(&*std::prev(end.getIterator()));
+      blockCopies_[block] = &machine_.createBlock(&*std::prev(ends.afterReturn.getIterator()));
     for (BasicBlock *block : blocks) {
       BasicBlock &copy = *blockCopies_[block];
       copyStatements(*block, copy);
       copy.redirectEdges([&](BasicBlock *target) { return blockCopies_.at(target); });
       if (!copy.terminator() && !copy.fallthrough())
-        copy.setFallthrough(&end);
+        copy.setFallthrough(endsInCall_.contains(block) ? &ends.afterCall : &ends.afterReturn);
       // Threads from other levels now come here too, so no branch is uniform any more.
       if (Instruction *last = copy.terminator(); last && last->mnemonic().has(Modifier::Uni))
         last->setMnemonic(
@@ -208,41 +220,37 @@ private:
     return blockCopies_[&start];
   }
 
-  /// Ends `block` with a jump to the step for the state, the first of which has the number `first`.
-  void emitSwitch(BasicBlock &block, ArrayRef<BasicBlock *> steps, int64_t first, BasicBlock &end) {
-    constexpr size_t longestChain = 6;
-    SmallVector<Operand> targets;
+  SmallVector<Operand> copySteps(ArrayRef<BasicBlock *> steps, Ends ends) {
+    SmallVector<Operand> copies;
     for (BasicBlock *step : steps)
-      targets.emplace_back(copyStep(*step, end));
+      copies.emplace_back(copyStep(*step, ends));
+    return copies;
+  }
+
+  /// Ends `block` with a jump to the target whose index, times `stride`, is in `key`.
+  void emitSwitch(BasicBlock &block, Register *key, ArrayRef<Operand> targets, int64_t stride) {
     Builder builder(block, &call_);
     if (targets.size() > longestChain) {
-      builder.create(
-          Mnemonic::get(Opcode::Brx, Modifier::Idx),
-          {builder.compute(Opcode::Sub, Type::U32, {shared_.state, Operand::integer(first)}),
-           machine_.module().composite(Operand::Kind::List, targets)});
+      builder.create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
+                     {key, machine_.module().composite(Operand::Kind::List, targets)});
       return;
     }
-    for (const Operand &target : ArrayRef(targets).drop_back()) {
+    for (auto [index, target] : llvm::enumerate(targets.drop_back())) {
       BasicBlock &next = machine_.createBlock(&builder.block());
-      branchOnState(builder.block(), Modifier::Eq, first++, *target.plain<BasicBlock>(), next);
+      builder.branchIf(
+          builder.compare(Modifier::Eq, Type::U32, key, Operand::integer(index * stride)),
+          *target.plain<BasicBlock>(), next);
       builder = Builder(next, &call_);
     }
     builder.block().setFallthrough(targets.back().plain<BasicBlock>());
-  }
-
-  void branchOnState(BasicBlock &block, Modifier comparison, int64_t number, BasicBlock &taken,
-                     BasicBlock &otherwise) const {
-    Builder builder(block, &call_);
-    builder.branchIf(
-        builder.compare(comparison, Type::U32, shared_.state, Operand::integer(number)), taken,
-        otherwise);
   }
 
   /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
   /// accesses, and read the pointer again later in place of keeping it. So the start goes through
   /// memory, by way of a zero that ptxas does not know. A volatile access would cost reconvergence.
   /// A function's epilogue has the same fault, so the loop must leave the pointer as it found it.
-  void emitStart(Builder &builder) const {
+  /// Returns that zero.
+  Register *emitStart(Builder &builder) const {
     Register *start = builder.compute(Mnemonic::get("alloca.u32"), Type::U32,
                                       {Operand::integer(0), Operand::integer(alignment_)});
     Register *zero =
@@ -252,7 +260,8 @@ private:
     Register *same = builder.compute(Opcode::Add, Type::U32, {start, zero});
     builder.move(*shared_.top,
                  builder.load(StateSpace::Local, Type::U32, Operand::address(same, -4)));
-    builder.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(done())});
+    builder.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(theEnd)});
+    return zero;
   }
 
   void emitLoop() {
@@ -262,25 +271,39 @@ private:
       return machine_.createBlock(&*std::prev(after.getIterator()));
     };
     Builder entry(before, &call_);
-    emitStart(entry);
+    Register *zero = emitStart(entry);
     mailboxes_.forgetResult(entry);
     entry.move(*shared_.state, Operand::integer(0));
 
     BasicBlock &head = addBlock(), &started = addBlock(), &resume = addBlock(),
-               &resumed = addBlock(), &latch = addBlock();
+               &resumed = addBlock(), &done = addBlock(), &latch = addBlock();
     before.setFallthrough(&head);
-    emitSwitch(head, starts_.getArrayRef(), 0, started);
+    emitSwitch(head, shared_.state, copySteps(starts_.getArrayRef(), {started, latch}), 1);
     if (resumptions_.empty()) {
-      started.setFallthrough(&latch);
+      started.setFallthrough(&done);
+    } else {
+      emitSwitch(resume, shared_.link, copySteps(resumptions_, {resumed, latch}),
+                 strideFor(placeCount_));
+      for (BasicBlock *block : {&started, &resumed}) {
+        Builder builder(*block, &call_);
+        builder.branchIf(
+            builder.compare(Modifier::Ne, Type::U32, shared_.link, Operand::integer(theEnd)),
+            resume, done);
+      }
+    }
+    // ptxas is sure to bring threads together only at a block that all ways lead through. It would
+    // skip the latch from here if it knew the state.
+    Builder(done, &call_)
+        .create(Mnemonic::get("add.u32"), {shared_.state, zero, Operand::integer(theEnd)});
+    done.setFallthrough(&latch);
+    Builder last(latch, &call_);
+    if (!resumptions_.empty())
+      last.create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
+    last.branchIf(last.compare(Modifier::Ne, Type::U32, shared_.state, Operand::integer(theEnd)),
+                  head, after);
+    if (resumptions_.empty())
       for (BasicBlock *unused : {&resume, &resumed})
         machine_.eraseBlock(*unused);
-    } else {
-      emitSwitch(resume, resumptions_, done() + 1, resumed);
-      for (BasicBlock *block : {&started, &resumed})
-        branchOnState(*block, Modifier::Gt, done(), resume, latch);
-      Builder(latch, &call_).create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
-    }
-    branchOnState(latch, Modifier::Ne, done(), head, after);
   }
 
   Instruction &call_;
@@ -293,6 +316,9 @@ private:
   uint64_t alignment_ = 1;
   llvm::SetVector<BasicBlock *> starts_;
   SmallVector<BasicBlock *> resumptions_;
+  /// How many of those there will be.
+  size_t placeCount_ = 0;
+  llvm::DenseSet<BasicBlock *> endsInCall_;
   /// How much more code may be copied before steps share it.
   int64_t room_ = 1000;
   llvm::DenseMap<BasicBlock *, size_t> positions_;

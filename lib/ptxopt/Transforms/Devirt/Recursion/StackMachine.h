@@ -1,14 +1,15 @@
 // Joins the functions of a cycle into one loop, with a stack of its own making.
 //
-//   link = done; state = root;
+//   link = end; state = root;
 //   do {
 //     switch (state) { the start of each function }
-//     while (state is a place after a call) switch (state) { the rest of each function }
-//   } while (state != done);
+//     while (the last step has returned, and link != end) switch (link) { the rest of each function
+//     } if (the last step has returned) state = end;
+//   } while (state != end);
 //
-// A call saves what it needs, sets `link` and `state`, and a return sets `state` to `link`. The
-// threads of a warp meet after each step, so that those at different depths run one function
-// together. With direct jumps instead, ptxas often never brings them together again.
+// A call saves what it needs, and sets `link` and `state`. The threads of a warp meet after each
+// round, so that those at different depths run one function together. If each call jumped straight
+// to its callee instead, ptxas would often never bring them together again.
 
 #pragma once
 
