@@ -328,9 +328,10 @@ private:
       allowed /= 4;
     else if (graph_->callsTo(callee).size() == 1)
       allowed *= 8;
-    // What one of many targets gets, all the others will get too.
+    // What one of many targets gets, all the others will get too, and in each kernel.
     size_t cases = std::max(cases_.lookup(&caller), cases_.lookup(&callee));
-    return cases > manyCases ? std::min(allowed, uint64_t(threshold_) * manyCases / cases)
+    uint64_t shares = cases * llvm::divideCeil(copiesOf(callee), 2);
+    return cases > manyCases ? std::min(allowed, uint64_t(threshold_) * manyCases / shares)
                              : allowed;
   }
 
