@@ -92,9 +92,9 @@ public:
   /// Null if another chunk is needed.
   char *take(size_t sizeClass) {
     std::lock_guard<std::mutex> lock(mutex_);
-    if (char *block = freed_[sizeClass]) {
-      std::memcpy(static_cast<void *>(freed_ + sizeClass), block, sizeof block);
-      return block;
+    if (Freed *block = freed_[sizeClass]) {
+      freed_[sizeClass] = block->next;
+      return reinterpret_cast<char *>(block);
     }
     for (Chunk &chunk : *this)
       if (sizeOf(sizeClass) <= chunk.size - chunk.used) {
@@ -106,8 +106,7 @@ public:
 
   void giveBack(Header header) {
     std::lock_guard<std::mutex> lock(mutex_);
-    std::memcpy(header.block, static_cast<void *>(freed_ + header.sizeClass), sizeof header.block);
-    freed_[header.sizeClass] = header.block;
+    freed_[header.sizeClass] = new (header.block) Freed{freed_[header.sizeClass]};
   }
 
   /// Makes room for a block. No lock is held meanwhile, since the driver's threads may allocate.
@@ -156,6 +155,9 @@ public:
   }
 
 private:
+  struct Freed {
+    Freed *next;
+  };
   struct Chunk {
     char *begin = nullptr;
     size_t size = 0, used = 0;
@@ -169,7 +171,7 @@ private:
   std::mutex mutex_;
   Chunk chunks_[mostChunks];
   std::atomic<size_t> count_{0};
-  char *freed_[256] = {};
+  Freed *freed_[256] = {};
   bool isInChild_ = false;
 };
 
