@@ -13,6 +13,8 @@
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/FunctionPass.h"
 
+#include "llvm/ADT/SetVector.h"
+
 #include <map>
 
 namespace ptxopt {
@@ -26,9 +28,12 @@ class LoadMerger {
 public:
   LoadMerger(Function &function, PassContext &context)
       : flow_(context.get<ControlFlow>(function)), loops_(context.get<Loops>(function)),
-        values_(context.get<Values>(function)) {}
+        defUse_(context.get<DefUse>(function)), values_(context.get<Values>(function)) {}
 
   bool run() {
+    for (BasicBlock *block : flow_.order())
+      for (Instruction &instruction : *block)
+        noteProof(instruction, allProofs_);
     for (BasicBlock *block : flow_.order())
       findPairs(*block);
     for (auto [first, second] : pairs_)
@@ -37,6 +42,17 @@ public:
   }
 
 private:
+  /// The blocks in which an access shows that a pointer is aligned.
+  using Proofs = llvm::DenseMap<const Symbol *, SmallVector<BasicBlock *, 2>>;
+
+  void noteProof(Instruction &instruction, Proofs &proofs) const {
+    if (!isPlainAccess(instruction) || instruction.guard())
+      return;
+    MemoryLocation place = locationOf(instruction, values_);
+    if (place.offset >= 0 && place.size >= pairSize && place.offset % pairSize == 0)
+      proofs[place.base].push_back(instruction.parent());
+  }
+
   void findPairs(BasicBlock &block) {
     std::map<std::pair<Symbol *, int64_t>, std::pair<Instruction *, unsigned>> single;
     for (auto [position, instruction] : llvm::enumerate(block)) {
@@ -47,10 +63,9 @@ private:
       MemoryLocation place = locationOf(instruction, values_);
       if (!llvm::isa_and_present<Register>(place.base) || place.offset < 0)
         continue;
-      if (place.size >= pairSize && place.offset % pairSize == 0)
-        alignedIn_[place.base].push_back(&block);
+      noteProof(instruction, proofsSoFar_);
       if (!loops_.innermost(block) || !isWordLoad(instruction) || place.offset % wordSize ||
-          !isAligned(*place.base, block))
+          !(isProved(*place.base, block, proofsSoFar_) || arrivesAligned(*place.base)))
         continue;
       auto other = single.find({place.base, place.offset ^ wordSize});
       if (other != single.end() && position - other->second.second <= maxDistance &&
@@ -71,9 +86,39 @@ private:
            (mnemonic.space() == StateSpace::Generic || mnemonic.space() == StateSpace::Global);
   }
 
-  bool isAligned(const Symbol &base, const BasicBlock &block) {
+  /// Whether the pointer comes from phis, and is proved aligned on each way into them. In a
+  /// flattened recursion, the vtable pointer is read in the round before.
+  bool arrivesAligned(Symbol &base) {
+    auto [known, isNew] = arrivals_.try_emplace(&base, false);
+    llvm::SmallSetVector<Symbol *, 8> pending;
+    pending.insert(&base);
+    for (size_t next = 0; isNew && next != pending.size(); ++next) {
+      Instruction *read = values_.origin(pending[next]);
+      auto *phi = read && read->is(Opcode::Mov) ? read->operand(1).plain<Register>() : nullptr;
+      if (isUndefined(phi))
+        continue;
+      if (!phi || !isPhi(*phi, defUse_, flow_))
+        return false;
+      for (Instruction *write : defUse_.writes(*phi)) {
+        std::optional<SymbolicValue> value = values_.of(write->operand(1));
+        auto *pointer = value ? value->plain<Register>() : nullptr;
+        if (!pointer)
+          return false;
+        if (!isProved(*pointer, *write->parent(), allProofs_))
+          pending.insert(pointer);
+      }
+    }
+    return known->second |= isNew;
+  }
+
+  /// Such a value is never used.
+  bool isUndefined(const Register *reg) const {
+    return reg && defUse_.writes(*reg).empty() && !defUse_.isInSignature(*reg);
+  }
+
+  bool isProved(const Symbol &base, const BasicBlock &block, Proofs &known) const {
     constexpr size_t mostTried = 8;
-    ArrayRef<BasicBlock *> proofs = alignedIn_[&base];
+    ArrayRef<BasicBlock *> proofs = known[&base];
     auto dominates = [&](const BasicBlock *proof) { return flow_.dominates(*proof, block); };
     return llvm::any_of(proofs.take_front(mostTried), dominates) ||
            llvm::any_of(proofs.take_back(mostTried), dominates);
@@ -97,8 +142,10 @@ private:
 
   const ControlFlow &flow_;
   const Loops &loops_;
+  const DefUse &defUse_;
   const Values &values_;
-  llvm::DenseMap<const Symbol *, SmallVector<BasicBlock *, 2>> alignedIn_;
+  Proofs allProofs_, proofsSoFar_;
+  llvm::DenseMap<const Symbol *, bool> arrivals_;
   SmallVector<std::pair<Instruction *, Instruction *>> pairs_;
 };
 

@@ -11,6 +11,9 @@
 // CHECK:       $L{{.*}}:
 // CHECK-NOT:   rcp.rn.f32
 // CHECK-NOT:   1024;
+//
+// The vtable pointer, which the round before has read, shows that the fields are aligned.
+// RUN: %ptxopt -pass=optimize --closed-world %t.ptx | grep 'ld.v2.b32.*+24]'
 
 #include <new>
 
@@ -19,12 +22,12 @@ struct Ray {
 };
 struct Shape {
   const Shape *left, *right;
-  float edge;
+  float edge, slack;
   __device__ virtual bool meets(const Ray &ray) const { return ray.from < edge; }
 };
 struct Node : Shape {
   __device__ bool meets(const Ray &ray) const override {
-    if ((edge - ray.from) * (1 / ray.along) < 0)
+    if ((edge - ray.from) * (1 / ray.along) < slack)
       return false;
     bool onLeft = left->meets(ray);
     return right->meets(ray) || onLeft;

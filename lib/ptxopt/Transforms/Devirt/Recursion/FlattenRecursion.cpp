@@ -71,8 +71,12 @@ class FlattenRecursion final : public Pass {
       context.analyses().invalidate(*function, Changed::Everything);
       runOn(simplify, *function, context);
     }
+    // Only optimize asks for more than the loop itself.
+    if (!context.needs().directCalls)
+      return Changed::Everything;
     context.analyses().invalidateAll(Changed::Everything);
-    if (Error error = context.run("hoist-invariants<edited-only>", module).takeError())
+    if (Error error =
+            context.run("hoist-invariants<edited-only>,simplify<edited-only>", module).takeError())
       return error;
     return Changed::Everything;
   }
