@@ -1,19 +1,17 @@
-// A class over an extended __host__ __device__ lambda has another layout on the host only if it
-// holds the lambda. A call of a function that could depend on that layout stops.
+// A class that holds an extended __host__ __device__ lambda has one layout on both sides, since the
+// front end pads the lambda. Calls of its members work.
 
 // REQUIRES: nvcc
 // DEFINE: %{nvcc} = ptxopt-nvcc -arch=sm_90 -cudart shared --extended-lambda %s -o %t
 // RUN: %{nvcc} -Xptxas -pass=portable-calls
-// RUN: ptxopt-run %t 0 | FileCheck %s --check-prefix=WORKS
-// RUN: ptxopt-run %t 1 2>&1 | FileCheck %s --check-prefix=STOPS
-// RUN: ptxopt-run %t 2 2>&1 | FileCheck %s --check-prefix=STOPS
-// RUN: ptxopt-run %t 3 2>&1 | FileCheck %s --check-prefix=STOPS
+// RUN: ptxopt-run %t 0 | FileCheck %s
+// RUN: ptxopt-run %t 1 | FileCheck %s
+// RUN: ptxopt-run %t 2 | FileCheck %s
+// RUN: ptxopt-run %t 3 | FileCheck %s
 // RUN: %{nvcc} -O2 -rdc=true -Xptxas -pass=portable-calls,optimize
-// RUN: ptxopt-run %t 0 | FileCheck %s --check-prefix=WORKS
-// RUN: ptxopt-run %t 3 2>&1 | FileCheck %s --check-prefix=STOPS
-// WORKS: gives 42
-// STOPS-NOT: gives
-// STOPS: ptxopt: the call {{.*}} was matched with no device version
+// RUN: ptxopt-run %t 0 | FileCheck %s
+// RUN: ptxopt-run %t 3 | FileCheck %s
+// CHECK: gives 42
 
 #include <new>
 #include <stdio.h>

@@ -19,6 +19,8 @@ ptxopt_add_layer(Analysis
     PointerTrace.cpp
     PointerUses.cpp
     References.cpp
+    SlotNames.cpp
+    TypeQueries.cpp
     Uniformity.cpp
     Values.cpp
     VirtualBases.cpp

@@ -67,6 +67,11 @@ struct HostVtable {
   /// Whether a class derives from this one, whose constructor then uses the vtable for a moment.
   /// Known only while the unit is compiled, and from its type information.
   bool isBase = false;
+  /// Whether the unit has it only because ptxopt asked the host's compiler for it.
+  bool isRequested = false;
+  /// In a linked program: whether the module's constructors store its address, in place of that of
+  /// their own vtable.
+  bool isStoredByDevice = false;
 
   // The rest is for a class that has other slots on the device. In a linked program `words` then
   // has the device's words around the host's address points, as far as they fit.
@@ -93,6 +98,44 @@ struct HostTable {
   HostSymbol symbol;
   uint64_t wordCount = 0;
   std::set<HostSymbol> functions = {};
+};
+
+/// The run-time type information of an object file or a program.
+struct HostTypes {
+  struct Base {
+    HostSymbol type;
+    /// Of a virtual base: where its offset is, from the vtable pointer.
+    int64_t offset = 0;
+    bool isVirtual = false, isPublic = false;
+  };
+  struct Type {
+    /// Its `std::type_info`.
+    HostSymbol symbol;
+    /// See HostFunction::key.
+    std::string key = {};
+    /// Whether it is a class that this file defines the information of. If so, it has these bases.
+    bool isDescribed = false;
+    std::vector<Base> bases = {};
+  };
+  struct Vtable {
+    HostSymbol symbol;
+    /// That of its class.
+    std::string key = {};
+    /// The rest is empty under -fno-rtti.
+    HostSymbol type = {};
+    /// Its words, with zero for each address, and the indices of those that an object may point to.
+    std::vector<int64_t> numbers = {};
+    std::vector<size_t> points = {};
+  };
+
+  std::vector<Type> types;
+  std::vector<Vtable> vtables;
+  /// The vtables that it uses and leaves to other files.
+  std::vector<std::string> foreignVtables;
+  /// Of a unit: what its host code may do with an object. See VirtualCalls::called.
+  std::set<std::string> calls;
+  /// Of a unit: whether one of its classes has other data members on the device.
+  bool hasOtherData = false;
 };
 
 /// A 64-bit number that only the running program knows.
@@ -138,6 +181,8 @@ public:
   std::vector<HostFunction> functions;
   std::vector<HostVtable> vtables;
   std::vector<HostTable> tables;
+  /// Of a unit with portable-calls. Early records have none.
+  std::optional<HostTypes> types;
   /// Of a unit: the functions that it defines with `__attribute__((weak))`.
   std::vector<std::string> weakFunctions;
   /// The plain names of the classes that may have other slots on the device, and those of their

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/TypeQueries.h"
 #include "ptxopt/Analysis/Values.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
@@ -133,6 +134,7 @@ PointerUses findPointerUses(Module &module) {
   uses.callsOtherUnits =
       llvm::any_of(module.functions(), [](Function *each) { return needsAnotherUnit(*each); });
   for (Function *function : module.definedFunctions()) {
+    uses.asksForTypes |= typeQueryOf(*function) || isTypeStop(*function);
     uses.readsVirtualBases =
         std::max(uses.readsVirtualBases, readsVirtualBase(*function, analyses));
     analyses.invalidate(*function, Changed::Everything);

@@ -20,11 +20,13 @@ struct PointerUses {
   bool namesKernels = false;
   /// Whether it directly calls a function that it does not define.
   bool callsOtherUnits = false;
+  /// See TypeQueries.h.
+  bool asksForTypes = false;
   Likelihood readsVirtualBases = Likelihood::Unlikely;
 
   /// Whether a pointer or an object from elsewhere can make the module go wrong.
   bool consumes() const { return callsIndirectly || readsVirtualBases == Likelihood::Likely; }
-  bool needsLink() const { return consumes() || takesAddresses || namesKernels; }
+  bool needsLink() const { return consumes() || takesAddresses || namesKernels || asksForTypes; }
 };
 
 PointerUses findPointerUses(Module &module);

@@ -13,11 +13,16 @@ ptxopt_add_layer(Host
     Match/EntityKeys.cpp
     Match/HostFacts.cpp
     Match/LambdaHolders.cpp
+    Match/RequestedSymbols.cpp
+    Match/TypeInformation.cpp
     Match/VtableLayouts.cpp
     Match/WantedFunctions.cpp
+    Source/CapturingLambdas.cpp
     Source/Definitions.cpp
     Source/DeviceClasses.cpp
     Source/DeviceSurface.cpp
+    Source/HostRequests.cpp
+    Source/Instances.cpp
     Source/Labels.cpp
     Source/LaunchStubs.cpp
     Source/LoweredCode.cpp
@@ -25,6 +30,8 @@ ptxopt_add_layer(Host
     Source/SlotProbes.cpp
     Source/SourceEdits.cpp
     Source/SourceTokens.cpp
+    Source/TypeOperators.cpp
+    Source/VirtualCalls.cpp
   USES Analysis Binary)
 
 # The start-up code is embedded as text. It is also compiled here, to be checked.

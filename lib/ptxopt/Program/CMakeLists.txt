@@ -8,9 +8,12 @@ ptxopt_add_layer(Program
     Join/JointModule.cpp
     Join/Lending.cpp
     Join/LinkedCode.cpp
+    Join/ObjectLayout.cpp
     Join/ProgramFacts.cpp
+    Join/ProgramTypes.cpp
     Join/SharedMemoryFit.cpp
     Join/StockKernels.cpp
+    Join/TypeAnswers.cpp
     Join/TypeMatcher.cpp
     Join/UnitCode.cpp
     Join/UnitModule.cpp

@@ -8,6 +8,9 @@
 
 namespace ptxopt {
 
+/// `frontEnd` is a command of cicc or cudafe++.
+bool compilesForGcc(const Command &frontEnd);
+
 /// `frontEnd` is a command of cicc for the same unit, which tells what the compiler is.
 Command compilerWithoutFolding(Command compiler, const Command &frontEnd);
 

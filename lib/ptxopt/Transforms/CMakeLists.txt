@@ -45,9 +45,11 @@ ptxopt_add_layer(Transforms
     Portable/HostTargets.cpp
     Portable/ObjectReads.cpp
     Portable/PortableCalls.cpp
+    Portable/SharedVtables.cpp
     Portable/Shortcut.cpp
     Portable/SlotDetours.cpp
     Portable/Thunks.cpp
+    Portable/TypeTables.cpp
     Portable/VtablePool.cpp
     Scalar/CoalesceCopies.cpp
     Scalar/CopyForCalls.cpp

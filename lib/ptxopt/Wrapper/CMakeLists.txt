@@ -6,6 +6,7 @@ ptxopt_add_layer(Wrapper
     Command/Main.cpp
     Command/NvccCommand.cpp
     Command/PtxasCommand.cpp
+    Command/SourceOptions.cpp
     Launcher/Launcher.cpp
     Linker/Linker.cpp
     Nvcc/Nvcc.cpp
@@ -16,12 +17,14 @@ ptxopt_add_layer(Wrapper
     Steps/Compile/HostStep.cpp
     Steps/Compile/KeptCompile.cpp
     Steps/Compile/PackStep.cpp
+    Steps/Compile/TypeOperatorCompile.cpp
     Steps/Compile/UnitSides.cpp
     Steps/Compile/UnitTypes.cpp
     Steps/Link/ClosedDeviceLink.cpp
     Steps/Link/DeviceLinkInputs.cpp
     Steps/Link/DeviceLinkStep.cpp
     Steps/Link/FinalLink.cpp
+    Steps/Link/MissingInstances.cpp
     Steps/PatchedFatbin.cpp
     Steps/RunPhase.cpp
     Steps/Session.cpp

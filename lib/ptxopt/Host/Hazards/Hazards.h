@@ -12,6 +12,8 @@ namespace ptxopt {
 using Hazards = std::vector<SourceHazard>;
 
 void findHostCalls(const LoweredCode &code, Hazards &hazards);
+/// The plain names of the user's classes that have other data members on the device.
+llvm::StringSet<> findClassesWithOtherData(const SourceTokens &host, const SourceTokens &device);
 void findLayoutsThatDiffer(const SourceTokens &host, const SourceTokens &device,
                            const LoweredCode &code, Hazards &hazards);
 /// Pointers that a launch passes, or that a class keeps for its device functions.

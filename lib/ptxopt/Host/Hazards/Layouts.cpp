@@ -83,14 +83,23 @@ llvm::MapVector<StringRef, Definition> findPassedClasses(const LoweredCode &code
 
 } // namespace
 
-void findLayoutsThatDiffer(const SourceTokens &host, const SourceTokens &device,
-                           const LoweredCode &code, Hazards &hazards) {
+llvm::StringSet<> findClassesWithOtherData(const SourceTokens &host, const SourceTokens &device) {
   Spellings hostAliases = spellAliases(host), deviceAliases = spellAliases(device);
   auto aliasDiffers = [&](StringRef name) { return differs(hostAliases, deviceAliases, name); };
   Spellings onHost = spellLayouts(host, aliasDiffers, 'h'),
             onDevice = spellLayouts(device, aliasDiffers, 'd');
+  llvm::StringSet<> names;
+  for (StringRef name : onHost.keys())
+    if (differs(onHost, onDevice, name))
+      names.insert(name);
+  return names;
+}
+
+void findLayoutsThatDiffer(const SourceTokens &host, const SourceTokens &device,
+                           const LoweredCode &code, Hazards &hazards) {
+  llvm::StringSet<> names = findClassesWithOtherData(host, device);
   for (const auto &[name, kernel] : findPassedClasses(code))
-    if (differs(onHost, onDevice, plainName(name)))
+    if (names.contains(plainName(name)))
       hazards.push_back(
           {SourceHazard::Kind::Layout, locate(code.tokens[kernel.body]),
            "kernel '" + shortName(kernel.name) + "' is given class '" + shortName(name) +

@@ -35,6 +35,13 @@ static const NamePart *tagOfWrapper(const NamePart &part) {
   return nullptr;
 }
 
+/// The wrapper's second argument says whether the lambda converts to a function pointer. It is then
+/// empty on both sides.
+static bool hasPointerOnHost(const NamePart &wrapper) {
+  return wrapper.isNamed("__nv_hdl_wrapper_t") &&
+         !(wrapper.parts.size() > 2 && wrapper.parts[2]->text.ends_with(" 1"));
+}
+
 /// A label stands for a definition, of which there is an instance for each of these.
 static void forEachArgumentOfScopes(const NamePart &part,
                                     function_ref<void(const NamePart &)> visit) {
@@ -106,8 +113,12 @@ private:
                                                             : keys_.labels_.end();
     if (label != keys_.labels_.end()) {
       forEachArgumentOfScopes(part, add);
-      return {digestOf(NamePart::Closure, label->second, digests), key.isProven,
-              isWrapper && part.isNamed("__nv_hdl_wrapper_t")};
+      auto rank = keys_.ranks_.find(label->first);
+      bool hasSiblings = rank != keys_.ranks_.end();
+      return {
+          digestOf(NamePart::Closure, label->second + (hasSiblings ? rank->second : ""), digests),
+          key.isProven && !(hasSiblings && rank->second.empty()),
+          isWrapper && hasPointerOnHost(part)};
     }
     if (isNumbered)
       key.isProven = keys_.trustsNumbers_ && part.baseName().kind == NamePart::Unnamed;
@@ -138,6 +149,7 @@ private:
 
 EntityKeys::EntityKeys(ArrayRef<StringRef> names, bool trustsNumbers)
     : trustsNumbers_(trustsNumbers) {
+  Siblings siblings;
   for (StringRef name : names) {
     // Only a label, and a name that starts in a function, is worth reading.
     StringRef bare = withoutStaticPrefix(name);
@@ -146,16 +158,51 @@ EntityKeys::EntityKeys(ArrayRef<StringRef> names, bool trustsNumbers)
     MangledName mangled(name);
     const NamePart *part = mangled.root();
     if (part && part->kind == NamePart::Function)
-      addLabel(*part);
+      addLabel(*part, siblings);
     if (part && part->kind == NamePart::Vtable)
       part = part->parts.front();
     for (; part; part = part->scope())
       if (part->kind == NamePart::Local && !part->text.empty())
         repeated_.insert(Digester(*this).identityWith(*part, ""));
   }
+  for (const auto &[lambdas, areInOrder] : llvm::make_second_range(siblings))
+    if (lambdas.size() > 1)
+      for (auto [rank, lambda] : llvm::enumerate(lambdas))
+        ranks_[lambda.second] =
+            areInOrder ? (" " + Twine(rank) + " of " + Twine(lambdas.size())).str() : "";
 }
 
-void EntityKeys::addLabel(const NamePart &function) {
+EntityKeys::Family &EntityKeys::addSibling(const NamePart &lambda, StringRef label,
+                                           Siblings &siblings) const {
+  Digester digester(*this);
+  std::vector<uint64_t> arguments, numbers;
+  forEachArgumentOfScopes(lambda, [&](const NamePart &argument) {
+    arguments.push_back(digester.identityOf(argument));
+  });
+  const NamePart *outermost = &lambda;
+  for (const NamePart *part = &lambda; part; part = part->scope()) {
+    outermost = part;
+    if (uint64_t number = 0; isNameless(*part))
+      numbers.insert(numbers.begin(),
+                     llvm::to_integer(part->baseName().text, number, 10) ? number + 1 : 0);
+  }
+  arguments.push_back(digester.identityOf(*outermost));
+  Family &family = siblings[digestOf(NamePart::Closure, label, arguments)];
+  family.lambdas.emplace(numbers, digester.identityOf(lambda));
+  return family;
+}
+
+/// The label whose member this is, or to which this lambda takes a pointer. Otherwise empty.
+static StringRef labelOfLambda(const NamePart &function) {
+  const NamePart *label = function.scope();
+  if (isNameless(*label) && function.isNamed("operator()") && function.parts.size() == 2 &&
+      function.parts.back()->parts.size() == 1)
+    label = function.parts.back()->parts.front();
+  StringRef name = label->baseName().text;
+  return name.starts_with(lambdaLabelPrefix) ? name : "";
+}
+
+void EntityKeys::addLabel(const NamePart &function, Siblings &siblings) {
   const NamePart *owner = function.scope();
   if (!owner)
     return;
@@ -165,9 +212,12 @@ void EntityKeys::addLabel(const NamePart &function) {
   uint64_t number = 0;
   if (StringRef name = function.baseName().text; name.starts_with(classLabelPrefix)) {
     add(*owner, name);
-  } else if (StringRef label = owner->baseName().text; label.starts_with(lambdaLabelPrefix)) {
-    if (const NamePart *call = owner->scope(); call && call->scope())
+  } else if (StringRef label = labelOfLambda(function); !label.empty()) {
+    if (const NamePart *call = owner->scope(); call && call->scope()) {
       add(*call->scope(), label);
+      if (isNameless(*owner) || name == inOrderLabelName || name == inAnyOrderLabelName)
+        addSibling(*call->scope(), label, siblings).areInOrder = name != inAnyOrderLabelName;
+    }
   } else if (owner->isNamed(tagLabelName) && owner->parts.size() == 3 &&
              llvm::to_integer(StringRef(owner->parts[2]->text).rsplit(' ').second, number, 10)) {
     add(*owner->parts[1], extendedLambdaLabelPrefix + llvm::utohexstr(number));

@@ -11,6 +11,9 @@
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 
+#include <map>
+#include <set>
+
 namespace ptxopt {
 
 class EntityKeys {
@@ -33,10 +36,23 @@ public:
 private:
   class Digester;
 
-  void addLabel(const NamePart &function);
+  /// The lambdas that a pack expansion makes of one definition.
+  struct Family {
+    /// The compiler's numbers for each, and its identity.
+    std::set<std::pair<std::vector<uint64_t>, uint64_t>> lambdas;
+    /// Whether those are known to follow the pack.
+    bool areInOrder = false;
+  };
+  /// By definition and template arguments.
+  using Siblings = std::map<uint64_t, Family>;
+
+  void addLabel(const NamePart &function, Siblings &siblings);
+  Family &addSibling(const NamePart &lambda, StringRef label, Siblings &siblings) const;
 
   /// By the digest of the name as this side spells it.
   llvm::DenseMap<uint64_t, std::string> labels_;
+  /// The same: which of its siblings a lambda is, if it has any. Empty if that is not known.
+  llvm::DenseMap<uint64_t, std::string> ranks_;
   /// The first of each several local classes of one name.
   llvm::DenseSet<uint64_t> repeated_;
   bool trustsNumbers_;

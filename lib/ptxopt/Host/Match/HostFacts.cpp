@@ -1,6 +1,8 @@
 #include "ptxopt/Host/Match/HostFacts.h"
 
 #include "ptxopt/Host/Match/EntityKeys.h"
+#include "ptxopt/Host/Match/TypeInformation.h"
+#include "ptxopt/Host/Source/HostRequests.h"
 #include "ptxopt/Host/Source/SlotProbes.h"
 #include "ptxopt/Support/Bytes.h"
 #include "ptxopt/Support/Diagnostics.h"
@@ -104,6 +106,8 @@ public:
     llvm::erase_if(facts_.vtables, [&](const HostVtable &vtable) {
       return relative_.contains(vtable.symbol.name);
     });
+    if (Error error = readHostTypes(file_, symbols_, keys_, unit_).moveInto(facts_.types))
+      return error;
     return std::move(facts_);
   }
 
@@ -249,12 +253,14 @@ private:
                  target);
       } else if (!target || (user && isForConstruction(*user))) {
         continue;
+      } else if (section->name == functionRequestSection) {
+        indexOf(*target);
       } else if (isCall(relocation, *section)) {
         if (!target->name.starts_with("__"))
           onlyCallsExit_.try_emplace(user, true).first->second &= target->name == "exit";
       } else if (auto used = vtables_.find(target); used != vtables_.end()) {
         facts_.vtables[used->second].isUsed = true;
-      } else if (mayBeFunction(*target)) {
+      } else if (mayBeFunction(*target) && !target->name.contains(vtableRequestName)) {
         facts_.functions[indexOf(*target)].isAddressTaken = true;
         noteTableEntry(section->index, relocation.offset, *target);
       }
@@ -341,6 +347,9 @@ std::vector<HostSymbol> localSymbols(const HostProgram &unit) {
     symbols.insert(vtable.symbol);
   for (const HostTable &table : unit.tables)
     symbols.insert(table.symbol);
+  if (unit.types)
+    for (const HostTypes::Type &type : unit.types->types)
+      symbols.insert(type.symbol);
   std::erase_if(symbols, [](const HostSymbol &symbol) { return symbol.unit.empty(); });
   return {symbols.begin(), symbols.end()};
 }

@@ -11,6 +11,14 @@ static bool isLambda(StringRef type) {
   return name.root() && name.root()->baseName().kind == NamePart::Closure;
 }
 
+bool padsLambdas(const LoweredCode &code) {
+  return llvm::any_of(code.classes, [&](const auto &entry) {
+    size_t last = code.tokens.closing(entry.second.body) - 4;
+    return code.tokens.isSpelt(last, {"void", "*"}) &&
+           code.tokens.at(last + 2).starts_with("__T") && isLambda(entry.first);
+  });
+}
+
 bool mayUseLambdaHolder(const LoweredCode &code, StringRef function) {
   if (!code.definitions.contains(function))
     return true;

@@ -1,5 +1,6 @@
 #include "ptxopt/Host/Source/Labels.h"
 
+#include "ptxopt/Host/Source/CapturingLambdas.h"
 #include "ptxopt/Host/Source/Definitions.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -25,6 +26,8 @@ std::string digestOfFile(const std::string &path) {
 struct Entity : Definition {
   StringRef prefix;
   std::string label = {};
+  /// Whether its body decides its layout, and so must be the same on both sides.
+  bool hasCaptures = false;
 };
 
 /// A run of tokens on one line.
@@ -43,7 +46,8 @@ struct Stretch {
 
 class Source {
 public:
-  explicit Source(const SourceTokens &tokens) : tokens_(tokens), classes_(findClasses(tokens)) {
+  Source(const SourceTokens &tokens, LabelOptions options)
+      : tokens_(tokens), options_(options), classes_(findClasses(tokens)) {
     for (const ClassDefinition &each : classes_)
       classBodies_.insert(each.body);
   }
@@ -58,6 +62,9 @@ public:
   }
 
   void findEntities(const llvm::StringSet<> &repeated) {
+    if (options_.withCaptures)
+      for (const Definition &each : findCapturingLambdas(tokens_))
+        entities_[each.start] = {each, lambdaLabelPrefix, {}, true};
     for (const LambdaDefinition &each : findLambdas(tokens_))
       entities_[each.start] = {each, each.isDevice ? extendedLambdaLabelPrefix : lambdaLabelPrefix};
     for (const ClassDefinition &each : classes_)
@@ -145,13 +152,11 @@ public:
 
   Insertions insertions() const {
     Insertions insertions;
-    std::string function = " __attribute__((host, device, used)) static void ";
     for (const Entity &entity : llvm::make_second_range(entities_))
       if (!entity.label.empty())
-        insertions.emplace(tokens_.at(entity.body).end(),
-                           entity.prefix == classLabelPrefix
-                               ? function + entity.label + "() {}"
-                               : " struct " + entity.label + " {" + function + "here() {} };");
+        insertions.emplace(tokens_.at(entity.body).end(), entity.prefix == classLabelPrefix
+                                                              ? usedMember(entity.label)
+                                                              : labelOfLambda(entity));
     return insertions;
   }
 
@@ -159,6 +164,47 @@ public:
   std::map<std::pair<std::string, unsigned>, std::vector<std::pair<size_t, size_t>>> lines;
 
 private:
+  static std::string usedMember(StringRef name) {
+    return (" __attribute__((host, device, used)) static void " + name + "() {}").str();
+  }
+
+  enum class Expansion : uint8_t { None, InOrder, InAnyOrder };
+
+  /// Whether a pack expansion may make several of the lambda, and each compiler then numbers them
+  /// in the pack's order. Clang builds a right fold from its end.
+  Expansion expansionOf(const Entity &lambda) const {
+    Expansion expansion = Expansion::None;
+    size_t end = tokens_.closing(lambda.body) + 1;
+    while (!llvm::is_contained({"", ";"}, tokens_.at(end)))
+      end = tokens_.closing(end) + 1;
+    for (size_t index = tokens_.statementStart(lambda.start); index < end; ++index) {
+      if (index == lambda.start)
+        index = tokens_.closing(lambda.body);
+      if (!tokens_.isSpelt(index, {".", ".", "."}))
+        continue;
+      if (options_.isForClang && !tokens_.isWord(index - 1) &&
+          !llvm::is_contained({"(", ")", "]", "}"}, tokens_.at(index - 1)))
+        return Expansion::InAnyOrder;
+      expansion = Expansion::InOrder;
+    }
+    return expansion;
+  }
+
+  std::string labelOfLambda(const Entity &lambda) const {
+    Expansion expansion = expansionOf(lambda);
+    for (const Entity &outer : llvm::make_second_range(entities_))
+      if (outer.body < lambda.start && lambda.start < tokens_.closing(outer.body))
+        expansion = std::max(expansion, expansionOf(outer));
+    StringRef member = expansion == Expansion::None      ? llvm::StringLiteral("here")
+                       : expansion == Expansion::InOrder ? inOrderLabelName
+                                                         : inAnyOrderLabelName;
+    std::string text = " struct " + lambda.label + " {" + usedMember(member) + " };";
+    // GCC makes a local class only once for all the lambdas of a pack, but a lambda for each.
+    if (expansion == Expansion::InOrder && !options_.isForClang)
+      text += " (void)[](" + lambda.label + " *) __attribute__((used)) {};";
+    return text;
+  }
+
   bool isOnOneLine(size_t index, size_t other) const {
     return index < tokens_.size() && tokens_[index].line == tokens_[other].line &&
            tokens_[index].file == tokens_[other].file;
@@ -185,6 +231,7 @@ private:
   }
 
   const SourceTokens &tokens_;
+  LabelOptions options_;
   std::vector<ClassDefinition> classes_;
   std::set<size_t> classBodies_;
   /// By their first token.
@@ -211,6 +258,9 @@ private:
       claims[findTwin(member, host, device)].push_back(member.entity);
     for (auto &[twin, claimants] : claims)
       if (twin && claimants.size() == 1) {
+        if ((twin->hasCaptures || claimants.front()->hasCaptures) &&
+            device_.textOf(*twin) != host_.textOf(*claimants.front()))
+          continue;
         twin->label = claimants.front()->label;
         match(host_.readBody(*claimants.front()), device_.readBody(*twin));
       }
@@ -261,13 +311,14 @@ private:
 
 } // namespace
 
-Labels makeLabels(const SourceTokens &hostTokens, ArrayRef<const SourceTokens *> deviceTokens) {
-  Source host(hostTokens);
+Labels makeLabels(const SourceTokens &hostTokens, ArrayRef<const SourceTokens *> deviceTokens,
+                  LabelOptions options) {
+  Source host(hostTokens, options);
   std::vector<Source> devices;
   llvm::StringSet<> repeated;
   host.addRepeatedNames(repeated);
   for (const SourceTokens *tokens : deviceTokens)
-    devices.emplace_back(*tokens).addRepeatedNames(repeated);
+    devices.emplace_back(*tokens, options).addRepeatedNames(repeated);
 
   host.findEntities(repeated);
   host.chooseLabels();
@@ -289,6 +340,9 @@ std::string labelWrapperTags(StringRef generated) {
   SourceTokens tokens(generated);
   Insertions insertions;
   for (size_t start = 0; start < tokens.size(); ++start) {
+    // cudafe++ drops the attributes of a lambda.
+    if (tokens.at(start).starts_with(lambdaLabelPrefix) && tokens.isSpelt(start + 1, {"*", ")"}))
+      insertions.emplace(tokens.at(start + 2).end(), " __attribute__((used))");
     if (!startsWrapper(tokens, start))
       continue;
     size_t tag = 0, tagEnd = 0, index = start + 1;

@@ -16,6 +16,11 @@ namespace ptxopt {
 inline constexpr llvm::StringLiteral lambdaLabelPrefix = "__ptxopt_lambda_",
                                      extendedLambdaLabelPrefix = "__ptxopt_lambda_x",
                                      classLabelPrefix = "__ptxopt_class_";
+/// Where a pack expansion may make several lambdas of one definition, the function has one of these
+/// names, which says whether their numbers follow the pack. For GCC the lambda then also holds one
+/// that takes a pointer to the class.
+inline constexpr llvm::StringLiteral inOrderLabelName = "inOrder",
+                                     inAnyOrderLabelName = "inAnyOrder";
 /// On the host, the function `__ptxopt_tag<TAG, LABEL>::here` gives the label of the extended
 /// lambda whose wrapper type has that tag.
 inline constexpr llvm::StringLiteral tagLabelName = "__ptxopt_tag";
@@ -25,9 +30,17 @@ struct Labels {
   std::vector<Insertions> devices;
 };
 
-Labels makeLabels(const SourceTokens &host, ArrayRef<const SourceTokens *> devices);
+struct LabelOptions {
+  /// Labels those of CapturingLambdas.h too, which only a template can hand out.
+  bool withCaptures = false;
+  /// Whether that is the host's compiler.
+  bool isForClang = false;
+};
 
-/// Adds the labels of tags to what cudafe++ made of labelled source.
+Labels makeLabels(const SourceTokens &host, ArrayRef<const SourceTokens *> devices,
+                  LabelOptions options);
+
+/// Completes the labels in what cudafe++ made of labelled source, and adds those of tags.
 std::string labelWrapperTags(StringRef generated);
 
 } // namespace ptxopt

@@ -108,8 +108,7 @@ bool SourceEditor::isMarked(const Definition &function, const SourceEdits &edits
 }
 
 std::string SourceEditor::edit(const SourceEdits &edits) const {
-  Insertions insertions;
-  std::string prologue;
+  auto [insertions, prologue] = always_;
   for (const Definition &function : functions_)
     if (isMarked(function, edits))
       insertions.emplace(tokens_.at(function.start + 3).end(), ",used");

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ptxopt/Host/Source/Definitions.h"
+#include "ptxopt/Host/Source/TypeOperators.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -52,6 +53,11 @@ public:
 
   /// Adds a stand-in for a function of the maths library, wherever functions are kept.
   void addMathFunction(StringRef symbol);
+  /// And explicit instantiations.
+  void addInstantiations(StringRef lines) { epilogue_.append("\n").append(lines); }
+
+  /// Makes these additions whatever the edits are.
+  void addAlways(Additions additions) { always_ = std::move(additions); }
 
   std::string edit(const SourceEdits &edits) const;
 
@@ -70,6 +76,7 @@ private:
   std::vector<Definition> functions_;
   std::set<const Definition *> givenUp_;
   std::optional<llvm::StringSet<>> systemTemplates_;
+  Additions always_;
   std::string epilogue_;
   bool emptiesKernels_ = false;
 };

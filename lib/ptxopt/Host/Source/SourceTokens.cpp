@@ -148,6 +148,13 @@ bool SourceTokens::holdsWord(size_t start, size_t end, ArrayRef<StringRef> words
   return false;
 }
 
+bool SourceTokens::hasAttribute(size_t start, size_t end, StringRef name) const {
+  for (size_t index = start; index < end; ++index)
+    if (isAttribute(index, name))
+      return true;
+  return false;
+}
+
 std::string SourceTokens::spell(size_t start, size_t end) const {
   std::string text;
   for (size_t index = start; index < end; ++index)

@@ -52,6 +52,8 @@ public:
   bool isAttribute(size_t index, StringRef name) const {
     return at(index) == "__attribute__" && at(index + 3) == name && at(index + 4) == ")";
   }
+  /// Whether it starts anywhere from `start` to just before `end`.
+  bool hasAttribute(size_t start, size_t end, StringRef name) const;
   /// The index of the bracket that closes the one at `index`. For any other token, `index`.
   size_t closing(size_t index) const {
     return index < size() ? std::max<size_t>(index, tokens_[index].partner) : index;

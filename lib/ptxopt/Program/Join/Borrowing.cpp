@@ -2,8 +2,10 @@
 
 #include "ptxopt/Analysis/CalleeSets.h"
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/TypeQueries.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Linker/Link.h"
+#include "ptxopt/Program/Join/TypeAnswers.h"
 #include "ptxopt/Support/Demangle.h"
 
 namespace ptxopt {
@@ -18,6 +20,8 @@ struct CallKind {
 /// What a unit has settled, and the calls that it has come to have.
 struct Borrower {
   std::vector<CallKind> calls;
+  /// The arguments of each of its queries about an object's class.
+  std::vector<ArrayRef<DeviceType>> queries;
   std::map<HostValue, UnitSymbol> targets;
   std::map<std::pair<Symbol *, size_t>, size_t> vtables;
   llvm::DenseSet<Symbol *> pointers;
@@ -47,6 +51,8 @@ public:
           takeVtables(unit);
         }
     }
+    for (size_t unit = 0; unit < units_.size(); ++unit)
+      takeVtablesToAskAbout(unit);
     return std::move(needs_);
   }
 
@@ -116,6 +122,8 @@ private:
         pointers_.insert({function, root.unit});
       if (std::optional<UnitSymbol> definition = findDefinition(unit, symbol))
         calledElsewhere_.emplace_back(unit, *definition);
+      if (typeQueryOf(symbol).value_or(TypeQuery::StaticType) != TypeQuery::StaticType)
+        borrowers_[unit].queries.push_back(units_[root.unit]->typesOf(symbol.name()));
       if (auto *function = dyn_cast<Function>(&symbol))
         for (const CallSite *call : flow.openCallsIn(*function))
           addCall(unit, {call->signature(), root.unit});
@@ -237,7 +245,8 @@ private:
 
   void takeHostFunctions(size_t unit) {
     for (auto [index, function, versions] : llvm::enumerate(host_.functions, versions_)) {
-      if (versions.empty() || needs_[unit].hostFunctions.contains(index))
+      if (versions.empty() || input_.facts.requestedFunctions.contains(index) ||
+          needs_[unit].hostFunctions.contains(index))
         continue;
       Function *own = units_[unit]->deviceVersionOf(index);
       UnitSymbol version = own ? UnitSymbol{unit, own} : versions.front();
@@ -302,6 +311,18 @@ private:
             isCalledVirtually(unit, function, hierarchies))
           if (std::optional<UnitSymbol> taken = take(unit, slot))
             vtableFor(unit, offer).slots.insert({&function, *taken});
+    }
+  }
+
+  void takeVtablesToAskAbout(size_t unit) {
+    for (const Needs::Vtable &offer : vtables_) {
+      auto &vtable = cast<Variable>(*offer.table.symbol);
+      ArrayRef<DeviceType> type = units_[offer.table.unit]->typesOf(vtable.name());
+      if (offer.builder != unit && !type.empty() &&
+          llvm::any_of(borrowers_[unit].queries, [&](ArrayRef<DeviceType> query) {
+            return !query.empty() && mayBeAskedAbout(input_.facts, query, vtable, type.front());
+          }))
+        vtableFor(unit, offer).isAskedAbout = true;
     }
   }
 

@@ -33,6 +33,8 @@ struct Needs {
     size_t builder;
     /// What stands here for each of its functions that a call can reach.
     llvm::MapVector<Function *, UnitSymbol> slots;
+    /// Whether a `dynamic_cast` or a `typeid` may meet such an object.
+    bool isAskedAbout = false;
   };
   std::vector<Vtable> vtables;
 

@@ -84,7 +84,8 @@ void FunctionValues::add(const UnitCode &code) {
   };
 
   for (auto [index, function] : llvm::enumerate(facts_.host.functions))
-    if (Function *device = code.deviceVersionOf(index); device && function.isAddressTaken)
+    if (Function *device = code.deviceVersionOf(index);
+        device && (function.isAddressTaken || facts_.requestedFunctions.contains(index)))
       if (std::optional<HostValue> &value = valueOf(*device, false); !value)
         value = HostValue{HostValue::Kind::Address, 0, function.symbol};
 

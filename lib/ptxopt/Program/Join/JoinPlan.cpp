@@ -155,10 +155,12 @@ private:
       for (const auto &[owner, code] : needs.code)
         if (llvm::any_of(code, [](Symbol *symbol) { return isUnitState(*symbol); }))
           together.join(unit, owner);
-      // The host's pointer to a member is translated by the address of the object's vtable.
+      // The host's pointer to a member is translated by the address of the object's vtable, and
+      // that also tells its class.
       for (const Needs::Vtable &vtable : needs.vtables)
-        if (!plan_.facts.host.hostSlots.empty() &&
-            plan_.facts.host.mayHaveOtherSlots(vtable.table.symbol->name()))
+        if (vtable.isAskedAbout ||
+            (!plan_.facts.host.hostSlots.empty() &&
+             plan_.facts.host.mayHaveOtherSlots(vtable.table.symbol->name())))
           together.join(unit, vtable.builder);
     });
 

@@ -3,11 +3,13 @@
 #include "ptxopt/Binary/HostElf.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Host/Match/VtableLayouts.h"
+#include "ptxopt/Host/Source/VirtualCalls.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -34,8 +36,98 @@ static llvm::StringMap<std::string> findPlainFiles(ArrayRef<std::string> inputs,
   return files;
 }
 
+static bool isRuntimeLibrary(StringRef path) {
+  StringRef name = llvm::sys::path::filename(path);
+  return llvm::any_of(
+      ArrayRef<StringRef>{"libcudart", "libcudadevrt", "libculibos", "libstdc++", "libptxopt"},
+      [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
+/// Whether the program has C++ for the host of which no record tells, or is a library for such
+/// code.
+static bool hasUnseenHostCode(const LinkedProgram &program) {
+  bool found =
+      llvm::any_of(program.units, [](const UnitRecord &unit) { return !unit.host->types; }) ||
+      llvm::none_of(program.symbols, [](const ElfSymbol &symbol) { return symbol.name == "main"; });
+  auto isSource = [](const ElfSymbol &symbol) {
+    return symbol.record.getType() == elf::STT_FILE && !symbol.name.contains("ptxopt-") &&
+           llvm::is_contained({".cpp", ".cc", ".cxx", ".c++", ".C"},
+                              llvm::sys::path::extension(symbol.name));
+  };
+  auto visit = [&](const ElfFile &object, StringRef) -> Error {
+    auto symbols = object.symbols();
+    found |= symbols && object.header().e_type == elf::ET_REL && llvm::any_of(*symbols, isSource) &&
+             !hasRecords(object);
+    return symbols.takeError();
+  };
+  // What cannot be read is a script, or the like.
+  for (const std::string &input : program.inputs)
+    if (!found && !isRuntimeLibrary(input))
+      llvm::consumeError(forEachObject(input, visit));
+  return found;
+}
+
+static std::set<HostSymbol> findVtablesThatHostCalls(const LinkedProgram &program, bool callsAny) {
+  std::set<std::string> calls;
+  for (const UnitRecord &unit : program.units)
+    if (unit.host->types)
+      calls.insert(unit.host->types->calls.begin(), unit.host->types->calls.end());
+
+  std::set<HostSymbol> vtables;
+  auto add = [&](const HostProgram &facts) {
+    auto mayBeCalled = [&](const HostVtable::Word &word) {
+      if (!word.function || facts.functions[*word.function].isStub)
+        return false;
+      std::string name = slotName(facts.functions[*word.function].symbol.name);
+      return calls.contains(name) || (callsAny && name != anyDestructor);
+    };
+    for (const HostVtable &vtable : facts.vtables)
+      if (calls.contains(VirtualCalls::anyType.str()) || llvm::any_of(vtable.words, mayBeCalled))
+        vtables.insert(vtable.symbol);
+  };
+  for (const UnitRecord &unit : program.units)
+    add(*unit.host);
+  add(program.facts);
+  return vtables;
+}
+
+/// The names of those that were requested in vain. Each would cost every call a test.
+static llvm::StringSet<> findIdleVtables(const LinkedProgram &program,
+                                         const std::set<HostSymbol> &called) {
+  llvm::StringSet<> idle, used;
+  for (const UnitRecord &unit : program.units) {
+    for (const HostVtable &vtable : unit.host->vtables)
+      (vtable.isRequested && !called.contains(vtable.symbol) ? idle : used)
+          .insert(vtable.symbol.name);
+    if (const std::optional<HostTypes> &types = unit.host->types)
+      used.insert(types->foreignVtables.begin(), types->foreignVtables.end());
+  }
+  for (StringRef name : used.keys())
+    idle.erase(name);
+  return idle;
+}
+
+/// Those that are neither taken nor in a slot.
+static std::vector<const HostFunction *> findRequestedFunctions(const HostProgram &unit) {
+  std::set<size_t> inSlots;
+  for (const HostVtable &vtable : llvm::concat<const HostVtable>(unit.vtables, unit.deviceVtables))
+    for (const HostVtable::Word &word : vtable.words)
+      if (word.function)
+        inSlots.insert(*word.function);
+  std::vector<const HostFunction *> requested;
+  for (auto [index, function] : llvm::enumerate(unit.functions))
+    if (!function.isAddressTaken && !inSlots.contains(index))
+      requested.push_back(&function);
+  return requested;
+}
+
 ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
+  merged.types = ProgramTypes(program.units, program.facts);
+  bool isPartlyUnseen = hasUnseenHostCode(program);
+  merged.calledOnHost = findVtablesThatHostCalls(program, isPartlyUnseen);
+  llvm::StringSet<> idle =
+      isPartlyUnseen ? llvm::StringSet<>() : findIdleVtables(program, merged.calledOnHost);
   merged.host.isLinked = true;
   std::map<HostSymbol, size_t> functions;
   std::set<HostSymbol> vtables, tables;
@@ -60,7 +152,7 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
       if (function.isAddressTaken && !isKnown(function.symbol))
         merged.host.functions[addFunction(function)].isAddressTaken = true;
     for (HostVtable vtable : facts.vtables) {
-      if (vtable.isAbstract || isKnown(vtable.symbol))
+      if (vtable.isAbstract || isKnown(vtable.symbol) || idle.contains(vtable.symbol.name))
         continue;
       for (HostVtable::Word &word : vtable.words)
         if (word.function)
@@ -86,6 +178,15 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   }
   std::set<HostSymbol> ofUnits = vtables;
   add(program.facts, std::nullopt);
+  for (auto [index, unit] : llvm::enumerate(program.units))
+    for (const HostFunction *function : findRequestedFunctions(*unit.host)) {
+      auto [entry, isNew] = functions.try_emplace(function->symbol, merged.host.functions.size());
+      if (!isNew)
+        continue;
+      merged.requestedFunctions.insert(entry->second);
+      merged.host.functions.push_back(*function);
+      merged.users.push_back({index});
+    }
   adoptDeviceLayouts(merged.host, ofUnits);
 
   // With no strong definition, the linker takes the first.

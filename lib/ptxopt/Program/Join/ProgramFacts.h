@@ -4,6 +4,7 @@
 
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Binary/ElfFile.h"
+#include "ptxopt/Program/Join/ProgramTypes.h"
 #include "ptxopt/Program/Units/UnitRecord.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -28,6 +29,13 @@ struct ProgramFacts {
   std::map<std::string, std::vector<HostSymbol>> locals;
   /// Where each function with external linkage lies in the trial link.
   llvm::StringMap<uint64_t> externalFunctions;
+
+  ProgramTypes types;
+  /// The vtables through which host code may call an object that a kernel built.
+  std::set<HostSymbol> calledOnHost;
+
+  /// The functions that the host has only for the pointers that the device takes.
+  std::set<size_t> requestedFunctions;
 
   /// The source file of each function of `host` that an object with no device code defines.
   llvm::StringMap<std::string> plainFiles;

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/TypeQueries.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Linker/Link.h"
 
@@ -23,7 +24,7 @@ static bool mayUsePointers(Symbol *symbol) {
   auto *function = dyn_cast<Function>(symbol);
   if (!function)
     return isVtable(cast<Variable>(*symbol));
-  bool uses = needsAnotherUnit(*function);
+  bool uses = needsAnotherUnit(*function) || typeQueryOf(*function);
   function->forEachInstruction([&](Instruction &each) { uses |= isIndirectCall(each); });
   forEachFunctionAddress(*function, [&](Operand &, Function &) { uses = true; });
   return uses;

@@ -124,6 +124,9 @@ Expected<std::unique_ptr<UnitCode>> UnitCode::read(const Unit &unit, std::vector
     return kept.takeError();
   code->separateLocalNames(*stock, *kept);
   std::map<size_t, std::string> names = code->matchHostFunctions(*kept, facts);
+  for (const Modules *modules : {&*kept, &*stock})
+    for (auto [record, module] : llvm::zip(unit.records, *modules))
+      addNamedTypes(*module, records[record], code->namedTypes_);
 
   // The modules that are built say what their links have to say.
   DiagnosticEngine unheard([](const Diagnostic &) {});

@@ -58,6 +58,11 @@ public:
   Function *deviceVersionOf(size_t hostFunction) const { return versions_.lookup(hostFunction); }
   /// The names of its kernels, by the index of the host function that launches each.
   const std::map<size_t, std::string> &kernels() const { return kernels_; }
+  /// The types in the name of one of its vtables or type queries. None for any other symbol.
+  ArrayRef<DeviceType> typesOf(StringRef symbol) const {
+    auto found = namedTypes_.find(symbol);
+    return found == namedTypes_.end() ? ArrayRef<DeviceType>() : found->second;
+  }
   /// Whether this unit's weak definition gave way to another.
   bool isOverridden(const Function &function) const {
     return overridden_.contains(function.name());
@@ -96,6 +101,7 @@ private:
   llvm::DenseMap<size_t, Function *> versions_;
   std::map<size_t, std::string> kernels_;
   llvm::StringSet<> overridden_, callable_;
+  NamedTypes namedTypes_;
   bool usesPointers_ = false;
 };
 

@@ -2,15 +2,20 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/SlotNames.h"
+#include "ptxopt/Analysis/TypeQueries.h"
 #include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Host/Source/Instances.h"
 #include "ptxopt/IR/CallSite.h"
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Linker/Link.h"
 #include "ptxopt/Program/Join/SharedMemoryFit.h"
+#include "ptxopt/Program/Join/TypeAnswers.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
 #include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
+#include "ptxopt/Transforms/Portable/SharedVtables.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -37,7 +42,9 @@ UnitCode::Build UnitModule::chooseBuild(ArrayRef<Variable *> commonShared) const
       isStockEnough &= llvm::none_of(
           commonShared, [&](Variable *borrowed) { return borrowed->name() == own->name(); });
 
-  if (isStockEnough)
+  // Only the kept build has the labels by which types are matched.
+  if (isStockEnough && llvm::none_of(code_.stock().functions(),
+                                     [](Function *each) { return typeQueryOf(*each).has_value(); }))
     return UnitCode::Build::Stock;
   // A second copy of a function would be listed too.
   return plan_.exposesAddresses(unit_) ? UnitCode::Build::Kept : UnitCode::Build::Mixed;
@@ -132,11 +139,20 @@ static bool isOfLambda(const HostFunction &function) {
 
 /// Words for a stop, if a call meets a host function that has no device version in any unit.
 void UnitModule::explainHostFunctions() {
+  auto instantiationFor = [&](size_t index) {
+    StringRef symbol = host.functions[index].symbol.name;
+    bool isShared = plan_.facts.users[index].empty() &&
+                    llvm::any_of(plan_.records, [name = slotName(symbol)](const UnitRecord &unit) {
+                      return unit.sharedTemplates.contains(name);
+                    });
+    return isShared ? instantiationOf(symbol) : "";
+  };
   for (auto [index, function] : llvm::enumerate(host.functions)) {
     auto inAnyUnit = [&](auto has) {
       return llvm::any_of(variant_.units, [&](const UnitCode *code) { return code && has(*code); });
     };
-    if (inAnyUnit([&, index = index](const UnitCode &code) { return code.deviceVersionOf(index); }))
+    if (function.device ||
+        inAnyUnit([&, index = index](const UnitCode &code) { return code.deviceVersionOf(index); }))
       continue;
     std::string file = plan_.facts.plainFiles.lookup(function.symbol.name);
     if (inAnyUnit(
@@ -147,9 +163,13 @@ void UnitModule::explainHostFunctions() {
       function.whyNotCallable = "which is defined in " + file +
                                 ", where no device code is made; define it in a header or a .cu "
                                 "file, as __host__ __device__";
+    else if (std::string line = instantiationFor(index); !line.empty())
+      function.whyNotCallable = "which only a plain C++ file instantiates; add '" + line +
+                                "' to a .cu file, or compile that file with -x cu";
     else if (function.key.empty() || isOfLambda(function))
-      function.whyNotCallable = "which was matched with no device version; a lambda or an unnamed "
-                                "class must be the same code for both sides";
+      function.whyNotCallable = "which was matched with no device version; a lambda must be "
+                                "__device__ or lie in a __host__ __device__ function, be the same "
+                                "code for both sides, and list its captures by name";
     else
       function.whyNotCallable = "for which no __device__ version was found; it must be __host__ "
                                 "__device__, and call only such functions";
@@ -180,11 +200,39 @@ void UnitModule::addVtables(Module &module, SmallVectorImpl<Operand> &targets) {
     Variable &copy =
         addTable(module, module.uniqueName(nameInGroup(original.name(), vtable.builder)),
                  StateSpace::Global, words);
+    copiedClasses_[&copy] = variant_.units[vtable.table.unit]->typesOf(original.name());
     for (int64_t point : possibleAddressPoints(original))
       targets.push_back(Operand(&copy, point).withFlags(Operand::Generic));
     if (meets(vtable.builder) && vtable.builder == vtable.table.unit)
       imports.push_back({&copy, vtable.builder, original.name().str()});
   }
+}
+
+ArrayRef<DeviceType> UnitModule::typesOf(const Symbol &symbol) const {
+  auto origin = origins_.find(&symbol);
+  return origin == origins_.end()
+             ? copiedClasses_.lookup(&symbol)
+             : variant_.units[origin->second.unit]->typesOf(origin->second.name);
+}
+
+llvm::MapVector<Symbol *, size_t> UnitModule::findVtablesToShare(Module &module) {
+  llvm::MapVector<Symbol *, size_t> shared;
+  for (Variable *vtable : module.variables()) {
+    ArrayRef<DeviceType> type = typesOf(*vtable);
+    const HostSymbol *symbol = type.empty() ? nullptr : plan_.facts.types.vtableOf(type.front());
+    if (!symbol || !plan_.facts.calledOnHost.contains(*symbol))
+      continue;
+    // The kept build has vtables that no kernel stores.
+    const Origin &origin = origins_.at(vtable);
+    auto code = needs_.code.find(origin.unit);
+    if (code == needs_.code.end() ||
+        !code->second.contains(variant_.units[origin.unit]->kept().lookUp(origin.name)))
+      continue;
+    auto own = llvm::find_if(host.vtables, [&](auto &each) { return each.symbol == *symbol; });
+    if (own != host.vtables.end() && shareVtable(*vtable, host, *own))
+      shared[vtable] = own - host.vtables.begin();
+  }
+  return shared;
 }
 
 /// Whether objects of this unit may have been built by another, or the other way round.
@@ -292,6 +340,7 @@ void UnitModule::adoptHostAddresses(Module &module) {
 Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics) {
   origins_.clear();
   copies_.clear();
+  copiedClasses_.clear();
   imports.clear();
   host = plan_.facts.host;
   host.firstFreeNumber = plan_.values->firstFreeNumber();
@@ -307,9 +356,18 @@ Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics
   for (UnitSymbol pointer : needs_.pointers)
     if (Function *function = copyOf(pointer))
       targets.emplace_back(function);
+  llvm::MapVector<Symbol *, size_t> shared = findVtablesToShare(module);
   addVtables(module, targets);
   addHostTargets(module, host, targets);
+  for (Symbol *user : shared.empty() ? std::vector<Symbol *>() : module.symbols())
+    Module::forEachReference(*user, [&](Operand &operand) {
+      if (auto *found = shared.find(operand.symbol()); found != shared.end())
+        operand.setSymbol(findTwin(module, found->second));
+    });
   dropUnreachable(module);
+  if (Error error = answerTypeQueries(module, host, plan_.facts,
+                                      [&](const Symbol &symbol) { return typesOf(symbol); }))
+    return error;
   assignValues(module);
   assignKernelValues();
   explainHostFunctions();

@@ -4,6 +4,8 @@
 
 #include "ptxopt/Program/Join/Lending.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace ptxopt {
 
 class UnitModule {
@@ -49,6 +51,9 @@ private:
   Symbol *findCopy(size_t unit, StringRef name) const;
   Function *copyOf(UnitSymbol function) const;
   void addVtables(Module &module, SmallVectorImpl<Operand> &targets);
+  ArrayRef<DeviceType> typesOf(const Symbol &symbol) const;
+  /// Returns the index in `host.vtables` of each that is to take the place of one of the module's.
+  llvm::MapVector<Symbol *, size_t> findVtablesToShare(Module &module);
   void dropUnreachable(Module &module) const;
   void assignValues(Module &module);
   void withholdWhatOverfills(Module &module, DiagnosticEngine &diagnostics);
@@ -74,6 +79,8 @@ private:
   };
   llvm::DenseMap<const Symbol *, Origin> origins_;
   std::map<std::pair<size_t, std::string>, Symbol *> copies_;
+  /// The classes of the copies of other units' vtables.
+  llvm::DenseMap<const Symbol *, ArrayRef<DeviceType>> copiedClasses_;
 };
 
 } // namespace ptxopt

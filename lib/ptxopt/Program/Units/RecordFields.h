@@ -21,6 +21,9 @@ void describeFields(UnitRecord &unit, auto &&field) {
   field("host", unit.host);
   field("placeholders", unit.placeholders);
   field("deviceTypes", unit.deviceTypes);
+  field("sharedTemplates", unit.sharedTemplates);
+  field("sourceOptions", unit.sourceOptions);
+  field("sourceDigest", unit.sourceDigest);
 }
 
 void describeFields(UnitRecord::Image &image, auto &&field) {
@@ -33,6 +36,7 @@ void describeFields(HostProgram &host, auto &&field) {
   field("functions", host.functions);
   field("vtables", host.vtables);
   field("tables", host.tables);
+  field("types", host.types);
   field("weakFunctions", host.weakFunctions);
   field("classesThatDiffer", host.classesThatDiffer);
   field("deviceVtables", host.deviceVtables);
@@ -59,6 +63,7 @@ void describeFields(HostVtable &vtable, auto &&field) {
   field("isUsed", vtable.isUsed);
   field("isAbstract", vtable.isAbstract);
   field("hasVirtualBases", vtable.hasVirtualBases);
+  field("isRequested", vtable.isRequested);
   field("devicePoints", vtable.devicePoints);
 }
 
@@ -71,6 +76,36 @@ void describeFields(HostTable &table, auto &&field) {
   field("symbol", table.symbol);
   field("wordCount", table.wordCount);
   field("functions", table.functions);
+}
+
+void describeFields(HostTypes &types, auto &&field) {
+  field("types", types.types);
+  field("vtables", types.vtables);
+  field("foreignVtables", types.foreignVtables);
+  field("calls", types.calls);
+  field("hasOtherData", types.hasOtherData);
+}
+
+void describeFields(HostTypes::Type &type, auto &&field) {
+  field("symbol", type.symbol);
+  field("key", type.key);
+  field("isDescribed", type.isDescribed);
+  field("bases", type.bases);
+}
+
+void describeFields(HostTypes::Base &base, auto &&field) {
+  field("type", base.type);
+  field("offset", base.offset);
+  field("isVirtual", base.isVirtual);
+  field("isPublic", base.isPublic);
+}
+
+void describeFields(HostTypes::Vtable &vtable, auto &&field) {
+  field("symbol", vtable.symbol);
+  field("key", vtable.key);
+  field("type", vtable.type);
+  field("numbers", vtable.numbers);
+  field("points", vtable.points);
 }
 
 void describeFields(HostValue &value, auto &&field) {

@@ -125,6 +125,11 @@ static bool isSound(const UnitRecord &record) {
   if (record.host && (!llvm::all_of(record.host->vtables, isSoundVtable) ||
                       !llvm::all_of(record.host->deviceVtables, isSoundVtable)))
     return false;
+  if (record.host && record.host->types)
+    for (const HostTypes::Vtable &vtable : record.host->types->vtables)
+      if (llvm::any_of(vtable.points,
+                       [&](size_t point) { return point < 2 || point > vtable.numbers.size(); }))
+        return false;
   if (!record.keptPtx.empty() && (!record.host || record.keptPtx.size() != record.ptx.size()))
     return false;
   if (!record.rewrittenPtx.empty() && record.rewrittenPtx.size() != record.ptx.size())

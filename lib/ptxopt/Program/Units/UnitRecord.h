@@ -42,6 +42,12 @@ struct UnitRecord {
   std::map<uint64_t, HostValue> placeholders = {};
   /// With portable-calls. Version 1 has none.
   std::optional<DeviceTypes> deviceTypes = {};
+  /// With it too: the functions of which another file may name new instances (see Instances.h). If
+  /// there are any, the options with which the link can compile the unit again.
+  std::set<std::string> sharedTemplates = {};
+  std::vector<std::string> sourceOptions = {};
+  /// And a digest of the tokens that it must then find.
+  uint64_t sourceDigest = 0;
 
   bool isRelocatable() const;
 

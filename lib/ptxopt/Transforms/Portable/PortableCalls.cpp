@@ -25,6 +25,7 @@
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Portable/ObjectReads.h"
+#include "ptxopt/Transforms/Portable/SharedVtables.h"
 #include "ptxopt/Transforms/Portable/Shortcut.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
@@ -41,7 +42,7 @@ class Translator {
 public:
   Translator(Module &module, PassContext &context)
       : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
-        vtables_(module), checks_(module, host_, constants_, vtables_),
+        vtables_(module), checks_(module, host_, constants_, vtables_), storedTwins_(module, host_),
         exposed_(exposedFunctions(module)),
         hasTables_(llvm::any_of(
             host_.tables, [&](const HostTable &table) { return host_.mayBeReadOnDevice(table); })) {
@@ -69,6 +70,7 @@ public:
     context_.analyses().invalidateAll(Changed::Instructions);
     bool hasOnlyOwnClasses = callsOnlyOwnClasses(module_, context_);
     ObjectReads objectReads(module_, context_);
+    storedTwins_.translateInitializers(module_);
 
     for (Function *function : module_.definedFunctions())
       if (Error error = translate(*function))
@@ -91,7 +93,7 @@ private:
     return value;
   }
 
-  /// Only comparisons name a twin, and they mean the host's vtable.
+  /// A comparison with a twin means the host's vtable.
   std::optional<HostValue> valueOf(const SymbolicValue &compared) {
     if (const HostVtable *vtable = twins_.lookup(compared.base))
       return HostValue{HostValue::Kind::Address, compared.offset, vtable->symbol};
@@ -121,12 +123,17 @@ private:
         !staying_[&function].empty() || !slotLoads.empty() || !offsetLoadsIn(function).empty();
     function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
     forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
-    if (!isConcerned)
+    if (!isConcerned && storedTwins_.findAddresses(function, context_.analyses()).empty())
       return Error::success();
     normalize(function, context_.analyses());
 
     eraseUnused(function, slotLoads);
     std::vector<VtableRead> reads = classifyReads(function, slotLoads);
+    auto stored = storedTwins_.findAddresses(function, context_.analyses());
+    for (Instruction *address : llvm::make_first_range(stored))
+      for (Instruction *load : StoredTwins::findLoads(*address, context_.analyses()))
+        if (llvm::none_of(reads, [&](const VtableRead &read) { return read.load == load; }))
+          reads.push_back({load, VtableRead::MaybeOffset});
 
     std::vector<Dispatch> dispatches =
         findDispatches(context_.get<ControlFlow>(function), context_.get<Values>(function));
@@ -140,6 +147,10 @@ private:
     translateComparisons(function);
     for (const Shortcut &shortcut : shortcuts)
       shortcut.insert(constants_);
+    for (auto &[address, value] : stored) {
+      address->setMnemonic(Mnemonic::get("ld.const.u64"));
+      address->operand(1) = constants_.addressOf(value);
+    }
     translateOperands(function);
     for (const VtableRead &read : reads)
       redirect(read);
@@ -406,6 +417,7 @@ private:
   HostConstants constants_;
   VtablePool vtables_;
   HostMemoryChecks checks_;
+  StoredTwins storedTwins_;
   llvm::DenseSet<Function *> exposed_;
   /// Whether a call may read its target from one of the host's constant tables.
   bool hasTables_;

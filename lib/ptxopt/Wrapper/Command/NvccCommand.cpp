@@ -20,7 +20,7 @@ static bool takesValue(StringRef name) {
       " -Xptxas --ptxas-options -Xnvlink --nvlink-options -Xcudafe -Xcicc -Xfatbin"
       " -keep-dir --keep-dir -time --time -run-args --run-args -optf --options-file"
       " -arch --gpu-architecture -code --gpu-code -gencode --generate-code"
-      " -rdc --relocatable-device-code ";
+      " -rdc --relocatable-device-code -std --std ";
   return names.contains((" " + name + " ").str());
 }
 
@@ -63,7 +63,7 @@ size_t NvccCommand::addSource(Origin origin, StringRef name, ArrayRef<std::strin
         option.valueWord = ++index;
         option.valueOffset = 0;
       } else if (!takesValue(option.name) && text.size() > 2 &&
-                 (text[1] == 'l' || text[1] == 'L') &&
+                 StringRef("lLIDUO").contains(text[1]) &&
                  !llvm::is_contained({"-lib", "-link", "-lto", "-ltoir"}, StringRef(text))) {
         option.name = text.substr(0, 2);
         option.valueOffset = raw.find('-') + 2;

@@ -10,6 +10,7 @@
 #include "ptxopt/Wrapper/Command/LinkCommand.h"
 #include "ptxopt/Wrapper/Command/Main.h"
 #include "ptxopt/Wrapper/Command/NvccCommand.h"
+#include "ptxopt/Wrapper/Command/SourceOptions.h"
 #include "ptxopt/Wrapper/Steps/Compile/FrontEndSteps.h"
 #include "ptxopt/Wrapper/Steps/Steps.h"
 
@@ -159,7 +160,8 @@ static Error runPlan(BuildPlan plan, NvccCommand &command, const std::string &pr
                              .trace = *trace,
                              .isWholeProgram = command.isWholeProgram(),
                              .ptxasOptions = command.ptxasOptionsForCode(),
-                             .architectures = command.architecturePairs()};
+                             .architectures = command.architecturePairs(),
+                             .sourceOptions = sourceOptionsOf(command)};
   std::vector<std::string> tools = hookTools(command, settings), added;
   if (Error error = runPhase(settings.plan, Phase::BeforeNvcc, [&](Action action) -> Error {
         if (action == Action::RewritePtxInputs)

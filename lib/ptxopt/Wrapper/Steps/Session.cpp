@@ -44,6 +44,7 @@ void describeFields(Session::Settings &settings, auto &&field) {
   field("hostCompilerDirectory", settings.hostCompilerDirectory);
   field("ptxasOptions", settings.ptxasOptions);
   field("architectures", settings.architectures);
+  field("sourceOptions", settings.sourceOptions);
 }
 
 Expected<RewriteOptions> Session::Settings::unitOptions() const {

@@ -28,6 +28,8 @@ public:
     std::vector<std::string> ptxasOptions = {};
     /// See NvccCommand::architecturePairs.
     std::vector<std::string> architectures = {};
+    /// See SourceOptions.h.
+    std::vector<std::string> sourceOptions = {};
     /// See AssembleOptions. Empty outside a step.
     std::string cacheDirectory = {};
 

@@ -65,7 +65,7 @@ static std::vector<FrontEndResult::Complaint> readComplaints(const ProcessResult
   return result.signal ? decltype(complaints)() : complaints;
 }
 
-Expected<FrontEndResult> compileEdited(const Session &session, Command frontEnd, StringRef source) {
+Expected<Command> withInput(const Session &session, Command frontEnd, StringRef source) {
   Expected<size_t> index = findInput(frontEnd);
   if (!index)
     return index.takeError();
@@ -75,6 +75,12 @@ Expected<FrontEndResult> compileEdited(const Session &session, Command frontEnd,
     return error;
   // When cicc fails it leaves a file, which nvcc removes only if it has the usual name.
   frontEnd.environment.emplace_back("TMPDIR", llvm::sys::path::parent_path(input));
+  return frontEnd;
+}
+
+Expected<FrontEndResult> compileEdited(const Session &session, Command frontEnd, StringRef source) {
+  if (Error error = withInput(session, frontEnd, source).moveInto(frontEnd))
+    return error;
   frontEnd.capture = true;
 
   // A failure that names no line is the source's only if it happens again.

@@ -16,6 +16,9 @@ Expected<std::unique_ptr<llvm::MemoryBuffer>> readFrontEndInput(const Command &f
 /// The same command with no warnings.
 Command quietRerunOf(Command frontEnd);
 
+/// The same command on other source.
+Expected<Command> withInput(const Session &session, Command frontEnd, StringRef source);
+
 struct FrontEndResult {
   struct Complaint {
     /// Empty if it names no place.

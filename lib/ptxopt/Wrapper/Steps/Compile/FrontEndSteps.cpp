@@ -1,5 +1,6 @@
 #include "ptxopt/Wrapper/Steps/Compile/FrontEndSteps.h"
 
+#include "ptxopt/Host/Source/Instances.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
 #include "ptxopt/Support/Demangle.h"
@@ -8,6 +9,7 @@
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Words.h"
 #include "ptxopt/Wrapper/Steps/Compile/KeptCompile.h"
+#include "ptxopt/Wrapper/Steps/Compile/TypeOperatorCompile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -57,6 +59,10 @@ static Error compileKeepingFunctions(const Session &session, const Command &cicc
     return text.takeError();
   SourceTokens tokens((*text)->getBuffer());
   SourceEditor editor(tokens);
+  Expected<Additions> additions = replaceTypeOperators(session, cicc, tokens);
+  if (!additions)
+    return additions.takeError();
+  editor.addAlways(std::move(*additions));
   Expected<KeptPtx> kept = compileKeeping(session, cicc, editor, {{.keepFunctions = true}});
   if (!kept)
     return kept.takeError();
@@ -122,7 +128,7 @@ Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostic
   return session.run(Phase::Cicc, [&](Action action) -> Error {
     switch (action) {
     case Action::CompileDeviceSide:
-      return runTool(aside);
+      return compileWithTypeOperators(session, aside);
     case Action::CompileKeepingFunctions:
       return compileKeepingFunctions(session, aside, diagnostics);
     case Action::RunPasses: {
@@ -139,6 +145,11 @@ Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostic
   });
 }
 
+static Error setModuleId(Command &cudafe, StringRef id) {
+  llvm::erase(cudafe.arguments, "--gen_module_id_file");
+  return writeFile(optionValue(cudafe.arguments, "--module_id_file_name"), id);
+}
+
 /// A unit's id is part of its file-local names. cudafe++ takes it from the first external
 /// definition, but under -rdc Runtime/unit.h needs it before that, and it would be random.
 static Error chooseModuleId(Command &cudafe) {
@@ -151,12 +162,13 @@ static Error chooseModuleId(Command &cudafe) {
   std::ranges::replace_if(name, std::not_fn(llvm::isAlnum), '_');
   uint64_t hash = llvm::xxh3_64bits((*source)->getBuffer()) ^
                   llvm::xxh3_64bits(optionValue(cudafe.arguments, "--orig_src_path_name"));
-  llvm::erase(cudafe.arguments, "--gen_module_id_file");
-  return writeFile(optionValue(cudafe.arguments, "--module_id_file_name"),
-                   "_" + llvm::utohexstr(hash) + "_" + name);
+  return setModuleId(cudafe, "_" + llvm::utohexstr(hash) + "_" + name);
 }
 
 Error runCudafe(const Session &session, Command cudafe) {
+  if (const char *id = std::getenv(moduleIdVariable))
+    if (Error error = setModuleId(cudafe, id))
+      return error;
   return session.run(Phase::Cudafe, [&](Action action) -> Error {
     if (action == Action::NameUnit)
       return chooseModuleId(cudafe);

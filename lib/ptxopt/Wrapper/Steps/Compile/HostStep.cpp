@@ -51,6 +51,8 @@ public:
       return error;
     if (Error error = session_.run(Phase::HostCompile, [&](Action action) { return run(action); }))
       return error;
+    if (Error error = sides_->makeRequestsHarmless(objectPath()))
+      return error;
     return session_.finishHostStep(fatbinSourceOf(cicc_));
   }
 
@@ -62,7 +64,9 @@ private:
     case Action::FindHazards:
       return sides_->findHazards().moveInto(hazards_);
     case Action::LabelHostSide:
-      return sides_->labelHostSource();
+      if (Error error = sides_->labelHostSource())
+        return error;
+      return isPortable() ? sides_->makeRequests() : Error::success();
     case Action::CompileBothSidesAgainIfNeeded:
     case Action::CompileHostSideAgainIfNeeded:
       if (Expected<bool> isNeeded = sides_->mayUsePointers(); !isNeeded || !*isNeeded)
@@ -209,7 +213,7 @@ private:
     }
     if (Error error = addToHostSide(source))
       return error;
-    return runTool(compiler);
+    return sides_->compileHostSide(compiler);
   }
 
   Error compileWithoutRegistration() {

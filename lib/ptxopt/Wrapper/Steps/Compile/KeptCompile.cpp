@@ -8,6 +8,7 @@
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Toolkit.h"
 #include "ptxopt/Toolchain/Words.h"
+#include "ptxopt/Wrapper/Steps/Compile/TypeOperatorCompile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Regex.h"
@@ -179,7 +180,7 @@ Expected<KeptPtx> compileKeeping(const Session &session, const Command &cicc, So
     return isDone.takeError();
   if (*isDone)
     return std::move(compiler.kept);
-  if (Error error = runTool(cicc))
+  if (Error error = compileWithTypeOperators(session, cicc))
     return error;
   if (Error error = compiler.run(attempts))
     return error;

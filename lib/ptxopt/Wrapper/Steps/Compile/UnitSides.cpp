@@ -5,9 +5,11 @@
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Host/Match/LambdaHolders.h"
+#include "ptxopt/Host/Match/RequestedSymbols.h"
 #include "ptxopt/Host/Match/VtableLayouts.h"
 #include "ptxopt/Host/Match/WantedFunctions.h"
 #include "ptxopt/Host/Source/DeviceClasses.h"
+#include "ptxopt/Host/Source/Instances.h"
 #include "ptxopt/Host/Source/LaunchStubs.h"
 #include "ptxopt/Host/Source/SlotProbes.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
@@ -17,6 +19,10 @@
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Folding.h"
 #include "ptxopt/Toolchain/Words.h"
+#include "ptxopt/Wrapper/Steps/Compile/TypeOperatorCompile.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/xxhash.h"
 
 #include <deque>
 
@@ -81,7 +87,12 @@ Error UnitSides::labelHostSource() {
   SmallVector<const SourceTokens *> tokens;
   for (const FrontEndInput &device : devices_)
     tokens.push_back(&device.tokens);
-  labels_ = makeLabels(host_->tokens, tokens);
+  DeviceSurface surface = host_->surface();
+  labels_ =
+      makeLabels(host_->tokens, tokens,
+                 {.withCaptures = unit_.isPortable && (!surface.virtuals.empty() ||
+                                                       mayTakeAddresses(host_->tokens, surface)),
+                  .isForClang = !compilesForGcc(host_->command)});
   SlotProbes probes = probeSlots(host_->tokens, classesThatDiffer_);
   labels_.host.merge(probes.insertions);
   for (StringRef name : probes.unprobed)
@@ -110,7 +121,94 @@ Error UnitSides::labelHostSource() {
   return writeFile(unit_.source, labelWrapperTags((*generated)->getBuffer()));
 }
 
-Error UnitSides::compileProbe(StringRef object) const {
+Error UnitSides::makeRequests() {
+  calls_.emplace(host_->tokens, sourceOf(host_->command));
+  requests_.emplace(host_->tokens);
+  for (StringRef ptx : record_.ptx) {
+    if (!ptx.contains(".func"))
+      continue;
+    auto module = readUnitPtx(record_, ptx);
+    if (!module)
+      return module.takeError();
+    requests_->addBuiltIn(**module, *calls_);
+    requests_->addAddressTaken(**module);
+  }
+  if (requests_->empty())
+    return Error::success();
+  auto text = readFile(unit_.source);
+  if (text)
+    hostText_ = (*text)->getBuffer();
+  return text.takeError();
+}
+
+Expected<std::optional<std::string>> UnitSides::compileWithRequests(Command compiler) {
+  compiler.capture = true;
+  llvm::append_range(compiler.arguments, readableHostOptions);
+  while (requests_ && !requests_->empty()) {
+    if (Error error = writeFile(unit_.source, hostText_ + requests_->source()))
+      return error;
+    Expected<ProcessResult> result = runProcess(compiler);
+    if (!result || result->signal)
+      return result ? failureOf(compiler, *result) : result.takeError();
+    if (!result->status)
+      return result->out + result->err;
+    requests_->giveUp(result->err);
+    if (Error error = writeFile(unit_.source, hostText_))
+      return error;
+  }
+  return std::nullopt;
+}
+
+Error UnitSides::compileHostSide(const Command &compiler) {
+  auto printed = compileWithRequests(compiler);
+  if (!printed || !*printed)
+    return printed ? runTool(compiler) : printed.takeError();
+  llvm::errs() << **printed;
+  return Error::success();
+}
+
+Error UnitSides::makeRequestsHarmless(StringRef object) const {
+  if (!requests_ || requests_->empty() || !llvm::sys::fs::is_regular_file(object))
+    return Error::success();
+  auto bytes = readFile(object);
+  if (!bytes)
+    return bytes.takeError();
+  Expected<ElfFile> elf = ElfFile::parse((*bytes)->getBuffer());
+  if (!elf)
+    return elf.takeError();
+  Expected<std::string> harmless = withHarmlessRequests(*elf);
+  return harmless ? writeFile(object, *harmless) : harmless.takeError();
+}
+
+Error UnitSides::noteRequests(const ElfFile &object) {
+  HostProgram &host = *record_.host;
+  if (!requests_) {
+    host.types.reset();
+    return Error::success();
+  }
+  host.types->calls = calls_->called;
+  if (requests_->empty() && requests_->calledVtables().empty())
+    return Error::success();
+  for (const FrontEndInput &device : devices_)
+    host.types->hasOtherData |= !findClassesWithOtherData(host_->tokens, device.tokens).empty();
+  auto requested = findRequestedSymbols(object);
+  if (!requested)
+    return requested.takeError();
+  std::set<std::string> missing = requests_->calledVtables();
+  for (HostVtable &vtable : host.vtables) {
+    vtable.isRequested = requested->contains(vtable.symbol.name);
+    missing.erase(sourceName(vtable.symbol.name));
+  }
+  for (const std::string &vtable : host.types->foreignVtables)
+    missing.erase(sourceName(vtable));
+  for (const std::string &vtable : missing)
+    warn("the host has no " + vtable +
+         ", and will crash if it calls such an object that a kernel built; define the class "
+         "outside any function, or build one such object on the host");
+  return Error::success();
+}
+
+Error UnitSides::compileProbe(StringRef object) {
   Command probe = unit_.compiler;
 
   setOptionValue(probe.arguments, "-o", object);
@@ -120,6 +218,8 @@ Error UnitSides::compileProbe(StringRef object) const {
   // An optimizer would remove functions and vtables, but some code compiles only with one.
   Command unoptimized = probe;
   unoptimized.arguments.emplace_back("-O0");
+  if (auto printed = compileWithRequests(unoptimized); !printed || *printed)
+    return printed.takeError();
   unoptimized.capture = true;
   Expected<ProcessResult> first = runProcess(unoptimized);
   if (!first || first->signal || !first->status)
@@ -127,7 +227,7 @@ Error UnitSides::compileProbe(StringRef object) const {
   return runToolQuietly(compilerWithoutFolding(probe, devices_.front().command)).takeError();
 }
 
-Error UnitSides::probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) const {
+Error UnitSides::probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) {
   auto original = readFile(unit_.stub);
   if (!original)
     return original.takeError();
@@ -151,7 +251,7 @@ Error UnitSides::probeHostSide() {
   return probeWith("", [&](const ElfFile &object) { return readHostObject(object); });
 }
 
-Expected<std::vector<SourceHazard>> UnitSides::findHazards() const {
+Expected<std::vector<SourceHazard>> UnitSides::findHazards() {
   Hazards hazards;
   findHostPointers(host_->tokens, hazards);
   findSlicedCopies(host_->tokens, hazards);
@@ -185,6 +285,8 @@ Error UnitSides::readHostObject(const ElfFile &object) {
     return makeError({sourceOf(devices_.front().command).str()},
                      "portable-calls cannot read relative vtables; build without "
                      "-fexperimental-relative-c++-abi-vtables");
+  if (Error error = noteRequests(object))
+    return error;
   if (!unit_.isPortable)
     markDeclaredForDevice(*record_.host, devices_.front().surface());
   auto symbols = object.symbols();
@@ -205,7 +307,18 @@ Error UnitSides::completeDeviceSide(bool keepsAllClasses) {
         safe != safeMembers_.end() && safe->second == devices_.size())
       function.key = hostKeys_->ofAnyLayout(function.symbol.name);
   warnOfSlots();
+  if (unit_.isPortable)
+    noteSharedTemplates();
   return Error::success();
+}
+
+void UnitSides::noteSharedTemplates() {
+  record_.sharedTemplates = findSharedTemplates(host_->tokens, sourceOf(host_->command));
+  if (record_.sharedTemplates.empty())
+    return;
+  record_.sourceOptions = session_.settings().sourceOptions;
+  for (const FrontEndInput &device : devices_)
+    record_.sourceDigest += llvm::xxh3_64bits(device.tokens.spell(0, device.tokens.size()));
 }
 
 Error UnitSides::compileDeviceSide(size_t index, bool keepsAllClasses) {
@@ -225,16 +338,23 @@ Error UnitSides::compileDeviceSide(size_t index, bool keepsAllClasses) {
   WantedFunctions wanted = findWantedFunctions(*record_.host, surface, **stock);
   bool needsVirtuals =
       !surface.virtuals.empty() && (keepsAllClasses || hasClassOnlyOnHost(*record_.host, **stock));
-  if (!wanted.isAnyMissing && !needsVirtuals) {
+  const char *instances = std::getenv(instancesVariable);
+  if (!wanted.isAnyMissing && !needsVirtuals && !instances) {
     record_.keptPtx.push_back(record_.ptx[index]);
     return Error::success();
   }
 
   SourceEditor editor(device.tokens, labels_.devices[index], classesThatDiffer_);
+  Expected<Additions> additions = replaceTypeOperators(session_, device.command, device.tokens);
+  if (!additions)
+    return additions.takeError();
+  editor.addAlways(std::move(*additions));
   if (!keepsAllClasses)
     editor.emptyKernels();
   for (const std::string &symbol : wanted.mathFunctions)
     editor.addMathFunction(symbol);
+  if (instances)
+    editor.addInstantiations(keepWhatIsDeclared(instances, device.text->getBuffer()));
   editor.markOnlySystemTemplates(std::move(wanted.names));
   Expected<KeptPtx> kept = compileKeptCopy(session_, device.command, editor, unit_.isPortable,
                                            wanted.isAnyUnmarked || !classesThatDiffer_.empty());
@@ -255,7 +375,7 @@ Error UnitSides::compileDeviceSide(size_t index, bool keepsAllClasses) {
 Error UnitSides::findSafeMembers(size_t index) {
   std::vector<HostFunction> members;
   for (const HostFunction &function : record_.host->functions)
-    if (function.isAddressTaken && function.key.empty())
+    if (function.key.empty())
       if (std::string key = hostKeys_->ofAnyLayout(function.symbol.name); !key.empty())
         members.push_back({function.symbol, key});
   if (members.empty())
@@ -269,9 +389,10 @@ Error UnitSides::findSafeMembers(size_t index) {
     return lowered.takeError();
   LoweredCode code((*lowered)->getBuffer());
   DeviceFunctions functions(**module);
+  bool isPadded = padsLambdas(code);
   for (const HostFunction &member : members)
     if (Function *device = functions.find(member, /*isOwnUnit=*/true))
-      safeMembers_[member.symbol] += !mayUseLambdaHolder(code, device->name());
+      safeMembers_[member.symbol] += isPadded || !mayUseLambdaHolder(code, device->name());
   return Error::success();
 }
 

@@ -7,6 +7,7 @@
 #include "ptxopt/Analysis/SourceHazard.h"
 #include "ptxopt/Host/Match/EntityKeys.h"
 #include "ptxopt/Host/Source/DeviceSurface.h"
+#include "ptxopt/Host/Source/HostRequests.h"
 #include "ptxopt/Host/Source/Labels.h"
 #include "ptxopt/Program/Units/UnitRecord.h"
 #include "ptxopt/Wrapper/Steps/Compile/KeptCompile.h"
@@ -37,9 +38,15 @@ public:
 
   /// Comes first.
   Error readSources();
-  Expected<std::vector<SourceHazard>> findHazards() const;
+  Expected<std::vector<SourceHazard>> findHazards();
   /// Changes the source that the host compiler gets.
   Error labelHostSource();
+  /// Follows that. See HostRequests.
+  Error makeRequests();
+  /// Runs the host's compiler, and leaves out the requests that it rejects.
+  Error compileHostSide(const Command &compiler);
+  /// Comes last.
+  Error makeRequestsHarmless(StringRef object) const;
   /// If false, a check of the unit's pointers has nothing to learn from the host side.
   Expected<bool> mayUsePointers() const;
 
@@ -61,13 +68,17 @@ private:
   };
 
   Expected<FrontEndInput> readInputFor(StringRef output) const;
-  Error compileProbe(StringRef object) const;
+  /// What the compiler printed, or nothing if no request is left.
+  Expected<std::optional<std::string>> compileWithRequests(Command compiler);
+  Error compileProbe(StringRef object);
+  Error noteRequests(const ElfFile &object);
   /// Compiles the host side with this text in place of the stub file.
-  Error probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read) const;
+  Error probeWith(StringRef stubs, function_ref<Error(const ElfFile &)> read);
   Error compileDeviceSide(size_t index, bool keepsAllClasses);
   /// Counts in `safeMembers_` the functions that this architecture shows to need no layout.
   Error findSafeMembers(size_t index);
   Error noteLayouts(size_t index, const KeptPtx &kept);
+  void noteSharedTemplates();
   void warn(const Twine &message);
   void warnOfSlots();
 
@@ -78,6 +89,10 @@ private:
   std::optional<FrontEndInput> host_;
   std::deque<FrontEndInput> devices_;
   Labels labels_;
+  std::optional<VirtualCalls> calls_;
+  std::optional<HostRequests> requests_;
+  /// The host's source without the requests.
+  std::string hostText_;
   std::set<std::string> classesThatDiffer_, warnings_;
   std::optional<EntityKeys> hostKeys_;
   /// The plain names of the functions that the host's object offers to the linker as weak ones.

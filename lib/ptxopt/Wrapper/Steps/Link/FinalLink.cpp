@@ -13,6 +13,7 @@
 #include "ptxopt/Support/Text.h"
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
+#include "ptxopt/Wrapper/Steps/Link/MissingInstances.h"
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -194,6 +195,11 @@ private:
     if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
     if (Error error = trial_->symbols().moveInto(program.symbols))
+      return error;
+    Expected<Command> compiler = link_.compiler();
+    if (!compiler)
+      return compiler.takeError();
+    if (Error error = addMissingInstances(units_, program.facts, compiler->program, directory_))
       return error;
     Expected<LinkedCode> code = buildLinkedCode(program, flags_, llvm::errs(), diagnostics_);
     if (!code)
