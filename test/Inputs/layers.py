@@ -31,7 +31,13 @@ USES = {
 # Headers with no code to link: the formats that the runtime library reads, and the release.
 SHARED_HEADERS = {"ptxopt/Runtime/fnaddr.h", "ptxopt/Runtime/unit.h", "ptxopt/version.h"}
 
-ENDS_PROCESS = {"Support/OutOfMemory.cpp", "Toolchain/Interrupts.cpp", "Emulator/Api/Device.cpp"}
+ENDS_PROCESS = {
+    "Support/OutOfMemory.cpp",
+    "Toolchain/Interrupts.cpp",
+    "Emulator/Api/Device.cpp",
+    # It runs in the user's program.
+    "Host/Emit/Startup/ManagedHeap.cpp",
+}
 
 PRINTS = {"Support", "Wrapper", "Emulator/Api"} | {
     "Driver/PassFlags.cpp",

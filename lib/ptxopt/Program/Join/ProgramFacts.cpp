@@ -91,14 +91,23 @@ static std::set<HostSymbol> findVtablesThatHostCalls(const LinkedProgram &progra
   return vtables;
 }
 
-/// The names of those that were requested in vain. Each would cost every call a test.
+/// The names of those that no object holds, each of which would cost every call a test. They were
+/// requested in vain, or came with a virtual function that is defined outside its class.
 static llvm::StringSet<> findIdleVtables(const LinkedProgram &program,
                                          const std::set<HostSymbol> &called) {
+  llvm::StringSet<> storable = program.exported;
+  for (const HostVtable &vtable : program.facts.vtables)
+    if (vtable.isUsed)
+      storable.insert(vtable.symbol.name);
   llvm::StringSet<> idle, used;
   for (const UnitRecord &unit : program.units) {
-    for (const HostVtable &vtable : unit.host->vtables)
-      (vtable.isRequested && !called.contains(vtable.symbol) ? idle : used)
-          .insert(vtable.symbol.name);
+    for (const HostVtable &vtable : unit.host->vtables) {
+      // With virtual bases, constructors find the vtable in a table.
+      bool isNeverStored =
+          !vtable.isUsed && !vtable.hasVirtualBases && !storable.contains(vtable.symbol.name);
+      bool isIdle = (vtable.isRequested || isNeverStored) && !called.contains(vtable.symbol);
+      (isIdle ? idle : used).insert(vtable.symbol.name);
+    }
     if (const std::optional<HostTypes> &types = unit.host->types)
       used.insert(types->foreignVtables.begin(), types->foreignVtables.end());
   }
@@ -129,8 +138,8 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   llvm::StringSet<> idle =
       isPartlyUnseen ? llvm::StringSet<>() : findIdleVtables(program, merged.calledOnHost);
   merged.host.isLinked = true;
-  std::map<HostSymbol, size_t> functions;
-  std::set<HostSymbol> vtables, tables;
+  std::map<HostSymbol, size_t> functions, places;
+  std::set<HostSymbol> tables;
   // The linked file cannot tell whose local symbols are whose, and the units have told already.
   llvm::StringSet<> localNames;
 
@@ -157,8 +166,11 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
       for (HostVtable::Word &word : vtable.words)
         if (word.function)
           word.function = addFunction(facts.functions[*word.function]);
-      if (vtables.insert(vtable.symbol).second)
+      auto [place, isNew] = places.try_emplace(vtable.symbol, merged.host.vtables.size());
+      if (isNew)
         merged.host.vtables.push_back(std::move(vtable));
+      else
+        merged.host.vtables[place->second].isUsed |= vtable.isUsed;
     }
     for (const HostTable &table : facts.tables)
       if (tables.insert(table.symbol).second)
@@ -176,7 +188,9 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
     for (const HostSymbol &symbol : merged.locals[unit.id] = localSymbols(*unit.host))
       localNames.insert(symbol.name);
   }
-  std::set<HostSymbol> ofUnits = vtables;
+  std::set<HostSymbol> ofUnits;
+  for (const HostSymbol &symbol : llvm::make_first_range(places))
+    ofUnits.insert(symbol);
   add(program.facts, std::nullopt);
   for (auto [index, unit] : llvm::enumerate(program.units))
     for (const HostFunction *function : findRequestedFunctions(*unit.host)) {

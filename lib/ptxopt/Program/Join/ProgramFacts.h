@@ -9,6 +9,8 @@
 
 #include "llvm/ADT/StringMap.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace ptxopt {
 
 /// What the trial link shows.
@@ -17,6 +19,8 @@ struct LinkedProgram {
   ArrayRef<UnitRecord> units;
   HostProgram facts = {};
   std::vector<ElfSymbol> symbols = {};
+  /// The names that shared libraries can see.
+  llvm::StringSet<> exported = {};
   /// The files that it read.
   ArrayRef<std::string> inputs = {};
 };

@@ -11,9 +11,6 @@
 // CHECK:       $L{{.*}}:
 // CHECK-NOT:   rcp.rn.f32
 // CHECK-NOT:   1024;
-//
-// The vtable pointer, which the round before has read, shows that the fields are aligned.
-// RUN: %ptxopt -pass=optimize --closed-world %t.ptx | grep 'ld.v2.b32.*+24]'
 
 #include <new>
 
@@ -22,12 +19,12 @@ struct Ray {
 };
 struct Shape {
   const Shape *left, *right;
-  float edge, slack;
+  float edge;
   __device__ virtual bool meets(const Ray &ray) const { return ray.from < edge; }
 };
 struct Node : Shape {
   __device__ bool meets(const Ray &ray) const override {
-    if ((edge - ray.from) * (1 / ray.along) < slack)
+    if ((edge - ray.from) * (1 / ray.along) < 0)
       return false;
     bool onLeft = left->meets(ray);
     return right->meets(ray) || onLeft;

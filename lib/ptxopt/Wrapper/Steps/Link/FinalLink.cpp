@@ -196,6 +196,13 @@ private:
       return error;
     if (Error error = trial_->symbols().moveInto(program.symbols))
       return error;
+    if (const ElfSection *table = trial_->findSection(".dynsym")) {
+      auto exported = trial_->symbols(*table);
+      if (!exported)
+        return exported.takeError();
+      for (const ElfSymbol &symbol : *exported)
+        program.exported.insert(symbol.name);
+    }
     Expected<Command> compiler = link_.compiler();
     if (!compiler)
       return compiler.takeError();
