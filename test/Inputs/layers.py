@@ -35,8 +35,7 @@ ENDS_PROCESS = {
     "Support/OutOfMemory.cpp",
     "Toolchain/Interrupts.cpp",
     "Emulator/Api/Device.cpp",
-    # It runs in the user's program.
-    "Host/Emit/Startup/ManagedHeap.cpp",
+    "Host/ManagedHeap.cpp",
 }
 
 PRINTS = {"Support", "Wrapper", "Emulator/Api"} | {
@@ -52,7 +51,7 @@ KNOWS_PASSES = {"Pass", "Driver/Planner.cpp"}
 PRIVILEGES = [
     ("includes ANTLR", r'#include ["<](antlr|PtxLexer|PtxParser)', {"Parse"}),
     ("includes LLVM", r'#include ["<]llvm', USES.keys() - {"Runtime"}),
-    ("throws", r"\bthrow[ ;]", {"Parse"}),
+    ("throws", r"\bthrow[ ;]", {"Parse", "Host/ManagedHeap.cpp"}),
     ("prints", r"llvm::(outs|errs)\(|std::c(out|err)\b", PRINTS),
     ("ends the process", r"\b(std::(exit|abort)|_[eE]xit|report_fatal_error)\(", ENDS_PROCESS),
     (

@@ -12,8 +12,6 @@ namespace ptxopt {
 
 void RewriteOptions::prepareFor(AssembleOptions assembling, ArrayRef<Architecture> architectures) {
   world.isRelocatable = isRelocatable(assembling.ptxasOptions);
-  world.assemblesFunctionsApart =
-      assembling.links || assembling.linksDeviceRuntime || !isWholeProgram(assembling.ptxasOptions);
   budget.measurers.clear();
   for (Architecture architecture : architectures) {
     assembling.architecture = architecture;

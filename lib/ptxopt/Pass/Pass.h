@@ -29,9 +29,6 @@ struct World {
   std::vector<std::string> smallFrames = {};
   /// What is wrong in the unit's source, which only the nvcc wrapper sees.
   const std::vector<SourceHazard> *hazards = nullptr;
-  /// ptxas will assemble each function by itself, as it does in a relocatable module. That may also
-  /// be so for a whole program.
-  bool assemblesFunctionsApart = false;
 
   /// Whether the function gets only the changes that it needs to be correct.
   bool keepsFrameSmall(const Function &function) const;

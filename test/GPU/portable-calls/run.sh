@@ -27,7 +27,12 @@ for build in $builds; do
   done
   stops $build null 'null pointer'
   stops $build host-only "'hostOnly(int)', for which no __device__ version"
-  stops $build needs-host "'needsHost(int)', for which no __device__ version"
+  # With -G the function has a device version, which stops at its call of the host's.
+  if [[ $build == debug ]]; then
+    stops $build needs-host "'needsHost(int)' (which is how nvcc compiles a call of a function with no __device__"
+  else
+    stops $build needs-host "'needsHost(int)', for which no __device__ version"
+  fi
   stops $build garbage garbage
   stops $build null-vtable 'null pointer'
   stops $build virtual-base-member 'another module'

@@ -106,7 +106,13 @@ void noteCulprits(Module &module, HostProgram &host, DiagnosticEngine &diagnosti
   for (const CallSite *call : prepareIndirectCalls(module, analyses)) {
     if (!canPromote(*call) || !hasNoTarget(call))
       continue;
-    warnOfStop(*call, host, analyses, diagnostics);
+    Instruction &instruction = call->instruction();
+    auto callee = analyses.get<Values>(instruction.parent()->parent()).of(call->callee);
+    if (callee && callee->isNumber() && !callee->offset)
+      host.callSites[instruction.sourceOffset()] +=
+          " (which is how nvcc compiles a call of a function with no __device__ version)";
+    else
+      warnOfStop(*call, host, analyses, diagnostics);
     // A slot must not be read, since the vtable may be the host's.
     llvm::SetVector<Instruction *> slotLoads;
     findSlotLoads(call->instruction().parent()->parent(), analyses, {}, slotLoads);

@@ -26,7 +26,7 @@
 namespace ptxopt {
 namespace {
 
-/// Past this many loops for one cycle, calls share the one that assumes nothing of its arguments.
+/// Past this many shared loops for one cycle, calls stay as they are.
 constexpr size_t maxVariants = 4;
 /// Past these, the calls of one function share a loop in a function of its own.
 constexpr uint64_t maxCallerGrowth = 4000, maxCopiesInPlace = 8;
@@ -93,6 +93,7 @@ class FlattenRecursion final : public Pass {
     ArrayRef<Function *> members;
     PointerPassing passing;
     std::vector<Entry> entries;
+    std::map<PointerPassing::Ways, bool> needsFrames = {};
   };
 
   /// A member that the user wrote, rather than a dispatcher.
@@ -127,6 +128,24 @@ class FlattenRecursion final : public Pass {
     return callers;
   }
 
+  static Bodies copyBodies(const Plan &plan, Mailboxes &mailboxes, CallInliner &inliner,
+                           PassContext &context) {
+    Bodies bodies;
+    for (Function *member : plan.members)
+      bodies[member] = &mailboxes.copyBody(*member, inliner, context);
+    return bodies;
+  }
+
+  static bool needsFrames(Plan &plan, const PointerPassing::Ways &ways, PassContext &context) {
+    auto [known, isNew] = plan.needsFrames.try_emplace(ways);
+    if (isNew) {
+      Mailboxes mailboxes(plan.members, plan.passing, ways);
+      CallInliner inliner(plan.members.front()->module());
+      known->second = ptxopt::needsFrames(copyBodies(plan, mailboxes, inliner, context), mailboxes);
+    }
+    return known->second;
+  }
+
   Plan plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
             PassContext &context) {
     Plan plan{members, PointerPassing(members, effects, context.analyses()), {}};
@@ -142,19 +161,24 @@ class FlattenRecursion final : public Pass {
       uint64_t growth = size * calls.size();
       bool isInPlace = !graph.isRecursive(*caller) && calls.size() <= maxCopiesInPlace &&
                        growth <= std::min(maxCallerGrowth, room_);
-      // ptxas 13.0 can save registers through the frame pointer before it has set that pointer,
-      // in a function that uses alloca and follows the ABI. A kernel saves none.
-      if (context.world().isRelocatable || context.world().assemblesFunctionsApart ||
-          context.needs().realAddresses || graph.hasIndirectCalls()) {
+      // ptxas 13.0 mistreats a function that uses alloca: it may spill through the frame pointer
+      // before it has set that, or return with another value in the stack pointer. A kernel has
+      // neither a prologue nor an epilogue.
+      auto hasFrames = [&](const CallSite &call) {
+        return needsFrames(plan, plan.passing.waysFor(call), context);
+      };
+      bool mustBeInKernel = llvm::any_of(calls, hasFrames);
+      if (mustBeInKernel)
         isInPlace = caller->isKernel && growth <= room_;
-        if (!isInPlace) {
-          for (const CallSite &call : calls)
-            context.remark(call.instruction(),
-                           "the recursion through " + quotedName(nameOf(members)) +
-                               " keeps its calls: where functions are assembled apart, its loop "
-                               "must fit in a kernel");
-          continue;
-        }
+      if (mustBeInKernel && !isInPlace) {
+        for (const CallSite &call : calls)
+          context.remark(
+              call.instruction(),
+              "the recursion through " + quotedName(nameOf(members)) + " keeps its calls: " +
+                  (caller->isKernel ? "the module has no room for more copies of its loop"
+                                    : "its loop must lie in a kernel, and " + quotedName(*caller) +
+                                          " was not inlined"));
+        continue;
       }
       room_ -= isInPlace ? growth : 0;
       for (const CallSite &call : calls)
@@ -167,9 +191,7 @@ class FlattenRecursion final : public Pass {
     auto expand = [&](Instruction &call, const PointerPassing::Ways &ways) {
       Function &function = call.parent()->parent();
       Mailboxes mailboxes(plan.members, plan.passing, ways);
-      Bodies bodies;
-      for (Function *member : plan.members)
-        bodies[member] = &mailboxes.copyBody(*member, inliner, context);
+      Bodies bodies = copyBodies(plan, mailboxes, inliner, context);
       Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
       separateFixedArguments(bare, bodies, mailboxes, context);
       deferBooleanResults(bare, bodies, mailboxes, context);
@@ -181,7 +203,7 @@ class FlattenRecursion final : public Pass {
 
     std::map<std::pair<Function *, PointerPassing::Ways>, std::pair<Function *, uint64_t>> loops;
     llvm::SmallDenseSet<uint32_t> explained;
-    for (auto [call, ways, isInPlace] : plan.entries) {
+    for (const auto &[call, ways, isInPlace] : plan.entries) {
       Location place =
           context.wantsRemarks() ? plan.members[0]->module().locate(*call) : Location();
       uint32_t origin = call->sourceOffset();
@@ -191,7 +213,7 @@ class FlattenRecursion final : public Pass {
       } else {
         Function *root = CallSite(*call).directCallee();
         if (loops.size() >= maxVariants && !loops.contains({root, ways}))
-          std::ranges::fill(ways, PointerPassing::Way::AsItIs);
+          continue;
         auto &loop = loops[{root, ways}];
         if (!loop.first) {
           Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call), /*takesKey=*/false);

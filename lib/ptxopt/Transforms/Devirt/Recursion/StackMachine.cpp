@@ -66,7 +66,7 @@ public:
       room_ += 2 * codeSize(body.code);
       cutAtCalls(body);
     }
-    emitLoop();
+    emitLoop(/*hasFrames=*/largest != 0);
     return largest;
   }
 
@@ -248,30 +248,29 @@ private:
   /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
   /// accesses, and read the pointer again later in place of keeping it. So the start goes through
   /// memory, by way of a zero that ptxas does not know. A volatile access would cost reconvergence.
-  /// A function's epilogue has the same fault, so the loop must leave the pointer as it found it.
-  /// Returns that zero.
-  Register *emitStart(Builder &builder) const {
+  void findStack(Builder &builder, Register *zero) const {
     Register *start = builder.compute(Mnemonic::get("alloca.u32"), Type::U32,
                                       {Operand::integer(0), Operand::integer(alignment_)});
-    Register *zero =
-        builder.compute(Opcode::Shr, Type::U32,
-                        {builder.readSpecialRegister("%dynamic_smem_size"), Operand::integer(30)});
     builder.store(StateSpace::Local, Type::U32, Operand::address(start, -4), start);
     Register *same = builder.compute(Opcode::Add, Type::U32, {start, zero});
     builder.move(*shared_.top,
                  builder.load(StateSpace::Local, Type::U32, Operand::address(same, -4)));
-    builder.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(theEnd)});
-    return zero;
   }
 
-  void emitLoop() {
+  void emitLoop(bool hasFrames) {
     BasicBlock &before = *call_.parent(), &after = before.split(call_.getIterator());
     call_.erase();
     auto addBlock = [&]() -> BasicBlock & {
       return machine_.createBlock(&*std::prev(after.getIterator()));
     };
     Builder entry(before, &call_);
-    Register *zero = emitStart(entry);
+    // ptxas does not know that this is zero.
+    Register *zero =
+        entry.compute(Opcode::Shr, Type::U32,
+                      {entry.readSpecialRegister("%dynamic_smem_size"), Operand::integer(30)});
+    if (hasFrames)
+      findStack(entry, zero);
+    entry.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(theEnd)});
     mailboxes_.forgetResult(entry);
     entry.move(*shared_.state, Operand::integer(0));
 
@@ -327,6 +326,17 @@ private:
 };
 
 } // namespace
+
+bool needsFrames(const Bodies &bodies, const Mailboxes &mailboxes) {
+  return llvm::any_of(llvm::make_second_range(bodies), [&](Function *body) {
+    return llvm::any_of(body->locals,
+                        [](const Variable *local) { return local->space == StateSpace::Local; }) ||
+           llvm::any_of(CallSite::collect(*body), [&](const CallSite &call) {
+             return bodies.contains(call.callee.plain<Function>()) &&
+                    !isTailCall(call.instruction(), mailboxes);
+           });
+  });
+}
 
 uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
                            AnalysisManager &analyses) {

@@ -25,6 +25,9 @@ class Mailboxes;
 /// The copy that Mailboxes made of each member.
 using Bodies = llvm::MapVector<Function *, Function *>;
 
+/// False if the bodies have no stack objects, and call one another only in tail position.
+bool needsFrames(const Bodies &bodies, const Mailboxes &mailboxes);
+
 /// Replaces a call of a member, in the form of Mailboxes, with the loop. That uses up the bodies.
 /// Returns the size of the largest frame.
 uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
