@@ -25,7 +25,7 @@ class Coalescer {
 public:
   Coalescer(Function &function, PassContext &context)
       : function_(function), flow_(context.get<ControlFlow>(function)),
-        defUse_(context.get<DefUse>(function)) {}
+        defUse_(context.get<DefUse>(function)), live_(function, flow_) {}
 
   Changed run() {
     findCopies();
@@ -47,11 +47,12 @@ public:
   }
 
 private:
-  /// A register that nothing writes stands for a value that is not needed, which its copy tells
-  /// ptxas.
+  /// ptxas 13.0 may drop a constant's assignment to a register that is undefined on another path,
+  /// so such a register takes on no further values.
   bool canMerge(const Operand &operand) const {
     auto *reg = operand.plain<Register>();
-    return reg && !reg->isVector() && !defUse_.isInSignature(*reg) && !defUse_.writes(*reg).empty();
+    return reg && !reg->isVector() && !defUse_.isInSignature(*reg) &&
+           !live_.atStart(function_.entry()).test(reg->id());
   }
 
   void findCopies() {
@@ -71,23 +72,21 @@ private:
   /// Two registers conflict if one is written while the other is needed, unless by a copy of it.
   void findConflicts() {
     conflicts_.assign(registers_.size(), llvm::BitVector(registers_.size()));
-    LiveRegisters(function_, flow_)
-        .forEachInstruction([&](Instruction &instruction, const llvm::BitVector &liveAfter) {
-          Symbol *copied =
-              copies_.contains(&instruction) ? instruction.operand(1).symbol() : nullptr;
-          SmallVector<Register *, 4> written;
-          instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
-            if (writes(access) && indices_.contains(&reg))
-              written.push_back(&reg);
-          });
-          for (Register *reg : written) {
-            for (unsigned id : liveAfter.set_bits())
-              if (Register *other = function_.registers()[id]; other != copied)
-                addConflict(*reg, *other);
-            for (Register *other : written)
-              addConflict(*reg, *other);
-          }
-        });
+    live_.forEachInstruction([&](Instruction &instruction, const llvm::BitVector &liveAfter) {
+      Symbol *copied = copies_.contains(&instruction) ? instruction.operand(1).symbol() : nullptr;
+      SmallVector<Register *, 4> written;
+      instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
+        if (writes(access) && indices_.contains(&reg))
+          written.push_back(&reg);
+      });
+      for (Register *reg : written) {
+        for (unsigned id : liveAfter.set_bits())
+          if (Register *other = function_.registers()[id]; other != copied)
+            addConflict(*reg, *other);
+        for (Register *other : written)
+          addConflict(*reg, *other);
+      }
+    });
   }
 
   void addConflict(Register &a, Register &b) {
@@ -121,6 +120,7 @@ private:
   Function &function_;
   const ControlFlow &flow_;
   const DefUse &defUse_;
+  LiveRegisters live_;
   llvm::SetVector<Instruction *> copies_;
   /// The registers that copies name. The tables below have one entry for each.
   std::vector<Register *> registers_;

@@ -95,12 +95,12 @@ private:
     for (size_t next = 0; isNew && next != pending.size(); ++next) {
       Instruction *read = values_.origin(pending[next]);
       auto *phi = read && read->is(Opcode::Mov) ? read->operand(1).plain<Register>() : nullptr;
-      if (isUndefined(phi))
-        continue;
       if (!phi || !isPhi(*phi, defUse_, flow_))
         return false;
       for (Instruction *write : defUse_.writes(*phi)) {
         std::optional<SymbolicValue> value = values_.of(write->operand(1));
+        if (value == SymbolicValue())
+          continue;
         auto *pointer = value ? value->plain<Register>() : nullptr;
         if (!pointer)
           return false;
@@ -109,11 +109,6 @@ private:
       }
     }
     return known->second |= isNew;
-  }
-
-  /// Such a value is never used.
-  bool isUndefined(const Register *reg) const {
-    return reg && defUse_.writes(*reg).empty() && !defUse_.isInSignature(*reg);
   }
 
   bool isProved(const Symbol &base, const BasicBlock &block, Proofs &known) const {

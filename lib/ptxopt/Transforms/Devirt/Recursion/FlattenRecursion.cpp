@@ -192,6 +192,10 @@ class FlattenRecursion final : public Pass {
       Function &function = call.parent()->parent();
       Mailboxes mailboxes(plan.members, plan.passing, ways);
       Bodies bodies = copyBodies(plan, mailboxes, inliner, context);
+      Builder entry(call);
+      mailboxes.clearAll(entry);
+      // The stores in the call's own block are taken for its arguments.
+      call.parent()->split(call.getIterator());
       Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
       separateFixedArguments(bare, bodies, mailboxes, context);
       deferBooleanResults(bare, bodies, mailboxes, context);

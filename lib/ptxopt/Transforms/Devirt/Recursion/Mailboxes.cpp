@@ -50,17 +50,39 @@ void Mailboxes::declareIn(Function &function) {
   }
 }
 
-void Mailboxes::forgetArguments(Builder &builder, Function &member) {
-  for (auto [index, parameter] : llvm::enumerate(member.signature.parameters))
-    if (Way way = ways_[passing_.groupOf(member, index)]; way == Way::AsItIs)
-      storeValue(builder, mailboxOf(*parameter), valueInRegisters(builder.function(), *parameter));
-    else if (way == Way::AsLocal)
-      builder.store(StateSpace::Local, Type::B32, Operand::address(&mailboxOf(*parameter)),
-                    builder.function().createRegister(Type::B32));
+static CallValue zeroFor(Function &function, Variable &variable) {
+  CallValue value = valueInRegisters(function, variable);
+  for (CallValue::Piece &piece : value.pieces)
+    piece.value = Operand::integer(0);
+  return value;
 }
 
-void Mailboxes::forgetResult(Builder &builder) {
-  storeValue(builder, *result_, valueInRegisters(builder.function(), *result_));
+static void clearWord(Builder &builder, Variable &mailbox, int32_t offset) {
+  builder.store(StateSpace::Local, Type::B32, Operand::address(&mailbox, offset),
+                Operand::integer(0));
+}
+
+void Mailboxes::clearArguments(Builder &builder, Function &member) {
+  for (auto [index, parameter] : llvm::enumerate(member.signature.parameters))
+    if (Way way = ways_[passing_.groupOf(member, index)]; way == Way::AsItIs)
+      storeValue(builder, mailboxOf(*parameter), zeroFor(builder.function(), *parameter));
+    else if (way == Way::AsLocal)
+      clearWord(builder, mailboxOf(*parameter), 0);
+}
+
+void Mailboxes::clearResult(Builder &builder) {
+  storeValue(builder, *result_, zeroFor(builder.function(), *result_));
+}
+
+void Mailboxes::clearAll(Builder &builder) {
+  clearResult(builder);
+  for (Function *member : members_) {
+    clearArguments(builder, *member);
+    for (unsigned index = 0; index != member->signature.parameters.size(); ++index)
+      if (unsigned group = passing_.groupOf(*member, index); ways_[group] == Way::ByValue)
+        for (int32_t offset : passing_.wordsOf(group))
+          clearWord(builder, mailboxOf(group), offset);
+  }
 }
 
 void Mailboxes::transfer(Builder &builder, unsigned group, Register &pointer, bool toMailbox) {

@@ -23,10 +23,12 @@ public:
   /// takes back only the objects that the cycle writes.
   Instruction &rewrite(Instruction &call, bool isFromOutside);
 
-  /// These fill mailboxes that nothing will read from registers that nothing writes, so that ptxas
-  /// need not keep the old values.
-  void forgetArguments(Builder &builder, Function &member);
-  void forgetResult(Builder &builder);
+  /// These put zeros in mailboxes that nothing will read, so that ptxas need not keep the old
+  /// values. Undefined values would cost less, but ptxas 13.0 takes the join of one with a constant
+  /// for that constant, and then drops assignments of the constant that are needed.
+  void clearArguments(Builder &builder, Function &member);
+  void clearResult(Builder &builder);
+  void clearAll(Builder &builder);
 
   Variable &createMailbox(uint64_t size);
   const Variable &result() const { return *result_; }

@@ -125,6 +125,13 @@ private:
       builder.create(Mnemonic::get("stackrestore.u32"), Operand(body.own.top));
   }
 
+  /// To ptxas, every way into the latch may lead to every start.
+  void clearArguments(Builder &builder, const BasicBlock *except) {
+    for (auto [member, code] : bodies_)
+      if (starts_.contains(&code->entry()) && &code->entry() != except)
+        mailboxes_.clearArguments(builder, *member);
+  }
+
   /// Ends the block at the call, and returns the block that follows it.
   BasicBlock &jumpInsteadOf(Instruction &call, const Body &body) {
     BasicBlock &before = *call.parent(), &after = before.split(std::next(call.getIterator()));
@@ -134,7 +141,8 @@ private:
       Builder builder(call);
       if (starts_.size() > 1)
         builder.move(*body.own.state, Operand::integer(start - starts_.begin()));
-      mailboxes_.forgetResult(builder);
+      mailboxes_.clearResult(builder);
+      clearArguments(builder, /*except=*/&target);
     }
     endsInCall_.insert(&before);
     before.setFallthrough(start != starts_.end() ? nullptr : &target);
@@ -167,9 +175,6 @@ private:
       if (Instruction *ret = block.terminator(); ret && ret->is(Opcode::Ret)) {
         Builder builder(*ret);
         moveTop(builder, body, +1);
-        for (auto [member, code] : bodies_)
-          if (starts_.contains(&code->entry()))
-            mailboxes_.forgetArguments(builder, *member);
         ret->erase();
       }
     }
@@ -271,7 +276,6 @@ private:
     if (hasFrames)
       findStack(entry, zero);
     entry.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(theEnd)});
-    mailboxes_.forgetResult(entry);
     entry.move(*shared_.state, Operand::integer(0));
 
     BasicBlock &head = addBlock(), &started = addBlock(), &resume = addBlock(),
@@ -292,8 +296,9 @@ private:
     }
     // ptxas is sure to bring threads together only at a block that all ways lead through. It would
     // skip the latch from here if it knew the state.
-    Builder(done, &call_)
-        .create(Mnemonic::get("add.u32"), {shared_.state, zero, Operand::integer(theEnd)});
+    Builder leave(done, &call_);
+    leave.create(Mnemonic::get("add.u32"), {shared_.state, zero, Operand::integer(theEnd)});
+    clearArguments(leave, /*except=*/nullptr);
     done.setFallthrough(&latch);
     Builder last(latch, &call_);
     if (!resumptions_.empty())
