@@ -72,7 +72,11 @@ public:
     }
   }
 
-  Expected<HostProgram> read(bool takesExports) {
+  Expected<HostProgram> read(bool takesExports, const llvm::StringSet<> &deviceVariables) {
+    for (const ElfSymbol &symbol : symbols_)
+      if (symbol.record.getType() == elf::STT_OBJECT && !symbol.name.starts_with("_ZT") &&
+          deviceVariables.contains(symbol.name))
+        shadows_[{symbol.section, symbol.record.st_value}] = &symbol;
     for (const ElfSymbol &symbol : symbols_)
       if (isVtable(symbol))
         if (Error error = addVtable(symbol))
@@ -251,7 +255,8 @@ private:
           relative_.insert(user->name);
         fillWord(facts_.vtables[vtable->second], (relocation.offset - user->record.st_value) / 8,
                  target);
-      } else if (!target || (user && isForConstruction(*user))) {
+      } else if (!target || (user && isForConstruction(*user)) ||
+                 symbolAround(shadows_, section->index, relocation.offset)) {
         continue;
       } else if (section->name == functionRequestSection) {
         indexOf(*target);
@@ -305,8 +310,8 @@ private:
   StringRef unit_;
   std::vector<ElfSymbol> symbols_;
   EntityKeys keys_;
-  /// The functions and vtables, and what may be tables.
-  Places byPlace_, constants_;
+  /// The functions and vtables, what may be tables, and the shadows of device variables.
+  Places byPlace_, constants_, shadows_;
   llvm::StringSet<> hasTableOfVtables_, bases_, relative_;
   llvm::DenseMap<const ElfSymbol *, size_t> functions_, vtables_, tables_;
   llvm::DenseMap<const ElfSymbol *, bool> onlyCallsExit_;
@@ -315,21 +320,23 @@ private:
 
 } // namespace
 
-static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, bool takesExports) {
+static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, bool takesExports,
+                                       const llvm::StringSet<> &deviceVariables) {
   if (file.header().e_machine != elf::EM_X86_64 && file.header().e_machine != elf::EM_AARCH64)
     return makeError("the passes can read the host's code only for x86-64 and AArch64");
   auto symbols = file.symbols();
   if (!symbols)
     return symbols.takeError();
-  return FactReader(file, unit, std::move(*symbols)).read(takesExports);
+  return FactReader(file, unit, std::move(*symbols)).read(takesExports, deviceVariables);
 }
 
-Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit) {
-  return readFacts(object, unit, false);
+Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit,
+                                    const llvm::StringSet<> &deviceVariables) {
+  return readFacts(object, unit, false, deviceVariables);
 }
 
 Expected<HostProgram> readLinkedFacts(const ElfFile &file, bool isSharedLibrary) {
-  return readFacts(file, {}, isSharedLibrary);
+  return readFacts(file, {}, isSharedLibrary, {});
 }
 
 Expected<EntityKeys> readKeys(const ElfFile &object) {

@@ -6,11 +6,16 @@
 #include "ptxopt/Binary/ElfFile.h"
 #include "ptxopt/Host/Match/EntityKeys.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace ptxopt {
 
 /// `object` was compiled with a section for each function, so that every address that it takes
-/// has a relocation. Its local symbols belong to `unit`.
-Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit);
+/// has a relocation. Its local symbols belong to `unit`. nvcc gives the host a shadow of each
+/// device variable, with the initializer if it is a template. Those of `deviceVariables` are passed
+/// over.
+Expected<HostProgram> readUnitFacts(const ElfFile &object, StringRef unit,
+                                    const llvm::StringSet<> &deviceVariables = {});
 /// For the names in such an object.
 Expected<EntityKeys> readKeys(const ElfFile &object);
 

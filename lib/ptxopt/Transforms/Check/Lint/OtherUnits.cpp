@@ -1,6 +1,8 @@
 #include "ptxopt/Transforms/Check/Lint/OtherUnits.h"
 
 #include "ptxopt/Analysis/CalleeSets.h"
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/Values.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Transforms/Check/Lint/Findings.h"
@@ -47,6 +49,30 @@ static llvm::SetVector<Function *> findOverrides(const CallSite &call, const Cal
   return overrides;
 }
 
+/// Whether the object lies on the caller's stack, and only the unit's own vtables are stored in it.
+static bool isBuiltByCaller(const VirtualCall &call, Function &caller, const Values &values) {
+  Instruction *load = values.origin(call.vtablePointer);
+  if (!load || !load->is(Opcode::Ld) || !isPlainAccess(*load))
+    return false;
+  MemoryLocation place = locationOf(*load, values);
+  auto *frame = dyn_cast_if_present<Variable>(place.base);
+  if (!frame || frame->space != StateSpace::Local)
+    return false;
+  bool isBuilt = false, isCopied = false;
+  caller.forEachInstruction([&](Instruction &store) {
+    if (!store.is(Opcode::St) || !isPlainAccess(store))
+      return;
+    MemoryLocation written = locationOf(store, values);
+    if (written.base != frame || !written.mayOverlap(place))
+      return;
+    size_t index = (place.offset - written.offset) / byteSize(store.mnemonic().type());
+    auto value = index < dataOf(store).size() ? values.of(dataOf(store)[index]) : std::nullopt;
+    auto *table = value ? dyn_cast_if_present<Variable>(value->base) : nullptr;
+    (table && isVtable(*table) ? isBuilt : isCopied) = true;
+  });
+  return isBuilt && !isCopied;
+}
+
 void checkOtherUnits(Module &unit, ArrayRef<Module *> program, Findings &findings) {
   AnalysisManager analyses;
   const auto &graph = analyses.get<CallGraph>(unit);
@@ -62,7 +88,8 @@ void checkOtherUnits(Module &unit, ArrayRef<Module *> program, Findings &finding
       if (!call.isIndirect())
         continue;
       CalleeSet set = analyses.get<CalleeSets>(unit).of(call, /*isClosedWorld=*/true);
-      if (!set.virtualCall)
+      if (!set.virtualCall ||
+          isBuiltByCaller(*set.virtualCall, *function, analyses.get<Values>(*function)))
         continue;
       llvm::SetVector<Function *> overrides = findOverrides(call, set, foreignVtables);
       if (overrides.empty())

@@ -277,7 +277,16 @@ Expected<std::vector<SourceHazard>> UnitSides::findHazards() {
 }
 
 Error UnitSides::readHostObject(const ElfFile &object) {
-  if (Error error = readUnitFacts(object, record_.id).moveInto(record_.host))
+  // One target too many is harmless to portable-calls, but would make a report false.
+  llvm::StringSet<> deviceVariables;
+  if (!unit_.isPortable && !record_.ptx.empty()) {
+    auto module = readUnitPtx(record_, record_.ptx.front());
+    if (!module)
+      return module.takeError();
+    for (const Variable *variable : (*module)->variables())
+      deviceVariables.insert(variable->name());
+  }
+  if (Error error = readUnitFacts(object, record_.id, deviceVariables).moveInto(record_.host))
     return error;
   if (unit_.isPortable &&
       (record_.host->hasRelativeVtables ||
