@@ -98,10 +98,10 @@ bool anyScope(const SourceTokens &tokens, size_t brace, function_ref<bool(size_t
 }
 
 bool isMarkedForDevice(const SourceTokens &tokens, size_t index) {
-  for (size_t each = tokens.statementStart(index); each < index; ++each)
-    for (StringRef attribute : {"device", "global", "constant", "managed"})
-      if (tokens.isAttribute(each, attribute))
-        return true;
+  size_t start = tokens.statementStart(index);
+  for (StringRef attribute : {"device", "global", "constant", "managed"})
+    if (tokens.hasAttribute(start, index, attribute))
+      return true;
   return false;
 }
 

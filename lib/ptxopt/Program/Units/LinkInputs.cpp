@@ -2,6 +2,7 @@
 
 #include "ptxopt/Binary/Archive.h"
 #include "ptxopt/Program/Units/RecordSections.h"
+#include "ptxopt/Support/InputFile.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -40,6 +41,14 @@ static Error visitObject(StringRef bytes, StringRef name,
   bool isHostObject =
       file->header().e_type == elf::ET_REL && file->header().e_machine != elf::EM_CUDA;
   return isHostObject ? visit(*file, name) : Error::success();
+}
+
+Error withObject(StringRef path, function_ref<Error(const ElfFile &)> visit) {
+  auto bytes = readFile(path);
+  if (!bytes)
+    return bytes.takeError();
+  Expected<ElfFile> elf = ElfFile::parse((*bytes)->getBuffer());
+  return elf ? visit(*elf) : elf.takeError();
 }
 
 Error forEachObject(StringRef path, function_ref<Error(const ElfFile &, StringRef)> visit) {

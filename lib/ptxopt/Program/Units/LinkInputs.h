@@ -14,6 +14,9 @@ std::vector<std::string> resolveLinkInputs(std::vector<std::string> files,
                                            ArrayRef<std::string> libraries,
                                            ArrayRef<std::string> directories);
 
+/// Visits the object that a compiler has just written. It is an error if there is none.
+Error withObject(StringRef path, function_ref<Error(const ElfFile &)> visit);
+
 /// Visits a host object, or each one in an archive. Any other file has none.
 /// The name is as in "libm.a(sin.o)".
 Error forEachObject(StringRef path, function_ref<Error(const ElfFile &, StringRef name)> visit);

@@ -3,8 +3,10 @@
 //   link = end; state = root;
 //   do {
 //     switch (state) { the start of each function }
-//     while (the last step has returned, and link != end) switch (link) { the rest of each function
-//     } if (the last step has returned) state = end;
+//     while (the last step has returned, and link != end)
+//       switch (link) { the rest of each function };
+//     if (the last step has returned)
+//       state = end;
 //   } while (state != end);
 //
 // A call saves what it needs, and sets `link` and `state`. The threads of a warp meet after each

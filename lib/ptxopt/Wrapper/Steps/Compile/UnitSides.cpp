@@ -12,6 +12,7 @@
 #include "ptxopt/Host/Source/Instances.h"
 #include "ptxopt/Host/Source/LaunchStubs.h"
 #include "ptxopt/Host/Source/SlotProbes.h"
+#include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Support/InputFile.h"
@@ -170,14 +171,10 @@ Error UnitSides::compileHostSide(const Command &compiler) {
 Error UnitSides::makeRequestsHarmless(StringRef object) const {
   if (!requests_ || requests_->empty() || !llvm::sys::fs::is_regular_file(object))
     return Error::success();
-  auto bytes = readFile(object);
-  if (!bytes)
-    return bytes.takeError();
-  Expected<ElfFile> elf = ElfFile::parse((*bytes)->getBuffer());
-  if (!elf)
-    return elf.takeError();
-  Expected<std::string> harmless = withHarmlessRequests(*elf);
-  return harmless ? writeFile(object, *harmless) : harmless.takeError();
+  return withObject(object, [&](const ElfFile &elf) {
+    Expected<std::string> harmless = withHarmlessRequests(elf);
+    return harmless ? writeFile(object, *harmless) : harmless.takeError();
+  });
 }
 
 Error UnitSides::noteRequests(const ElfFile &object) {
@@ -239,11 +236,7 @@ Error UnitSides::probeWith(StringRef stubs, function_ref<Error(const ElfFile &)>
   if (Error error = llvm::joinErrors(std::move(failure), writeFile(unit_.stub, originalText)))
     return error;
 
-  auto bytes = readFile(object);
-  if (!bytes)
-    return bytes.takeError();
-  Expected<ElfFile> elf = ElfFile::parse((*bytes)->getBuffer());
-  return elf ? read(*elf) : elf.takeError();
+  return withObject(object, read);
 }
 
 Error UnitSides::probeHostSide() {

@@ -2,8 +2,8 @@
 
 #include "ptxopt/Analysis/SlotNames.h"
 #include "ptxopt/Host/Source/Instances.h"
+#include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/RecordSections.h"
-#include "ptxopt/Support/InputFile.h"
 #include "ptxopt/Wrapper/Command/Main.h"
 #include "ptxopt/Wrapper/Command/SourceOptions.h"
 
@@ -91,16 +91,12 @@ Error addMissingInstances(MutableArrayRef<UnitRecord> units, const HostProgram &
       return result.takeError();
     if (result->status)
       continue;
-    auto bytes = readFile(object);
-    if (!bytes)
-      return bytes.takeError();
-    Expected<ElfFile> elf = ElfFile::parse((*bytes)->getBuffer());
-    if (!elf)
-      return elf.takeError();
-    auto records = readUnitRecords(*elf, object);
-    if (!records)
-      return records.takeError();
-    for (UnitRecord &again : *records)
+    std::vector<UnitRecord> records;
+    if (Error error = withObject(object, [&](const ElfFile &elf) {
+          return readUnitRecords(elf, object).moveInto(records);
+        }))
+      return error;
+    for (UnitRecord &again : records)
       adopt(unit, std::move(again));
   }
   return Error::success();
