@@ -19,6 +19,7 @@ ptxopt_add_layer(EmulatorApi SHARED
     Device.cpp
     Driver.cpp
     Errors.cpp
+    Graphs.cpp
     HostAddress.cpp
     Image.cpp
     Libraries.cpp

@@ -1,5 +1,6 @@
 #include "ptxopt/Emulator/Api/Device.h"
 
+#include "ptxopt/Emulator/Api/Graphs.h"
 #include "ptxopt/Emulator/Api/Libraries.h"
 #include "ptxopt/Emulator/Api/Settings.h"
 #include "ptxopt/Emulator/Api/Streams.h"
@@ -49,7 +50,7 @@ static unsigned threadCount() {
 
 Device::Device()
     : machine(threadCount()), streams(std::make_unique<Streams>(*this)),
-      libraries(std::make_unique<Libraries>(*this)) {
+      graphs(std::make_unique<Graphs>(*this)), libraries(std::make_unique<Libraries>(*this)) {
   machine.describeHostAddress = describeHostAddress;
   if (!setting(settings::traceFormat).empty())
     machine.trace = std::make_unique<CallTrace>();

@@ -64,6 +64,7 @@ using Work = std::function<void()>;
 /// Work is numbered from 1, and is done in that order.
 using Ticket = uint64_t;
 
+class Graphs;
 class Libraries;
 class Streams;
 
@@ -87,6 +88,7 @@ public:
   std::mutex mutex;
   Machine machine;
   const std::unique_ptr<Streams> streams;
+  const std::unique_ptr<Graphs> graphs;
   const std::unique_ptr<Libraries> libraries;
 
   /// Once the host has seen a fault, every call fails with it.

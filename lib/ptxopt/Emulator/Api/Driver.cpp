@@ -36,6 +36,26 @@ struct Copy2D {
   size_t width, height;
 };
 
+/// The second version of CUDA_KERNEL_NODE_PARAMS.
+struct KernelNodeParameters2 {
+  KernelNodeParameters common;
+  /// Counts if there is no function.
+  const void *libraryKernel;
+  void *context;
+};
+
+Status withNodeParameters(const KernelNodeParameters2 *given,
+                          function_ref<Status(Graphs &, const KernelNodeParameters *)> use) {
+  return driverCall([&](Device &d) {
+    if (!given)
+      return Status::InvalidValue;
+    KernelNodeParameters parameters = given->common;
+    if (!parameters.kernel)
+      parameters.kernel = given->libraryKernel;
+    return use(*d.graphs, &parameters);
+  });
+}
+
 Status withOrdinal(int ordinal, Call call) {
   return driverQuery([&](Device &d) { return ordinal ? Status::InvalidDevice : call(d); });
 }
@@ -104,6 +124,8 @@ void *findEntryPoint(StringRef name, int version) {
                                              : "cuCtxCreate_v2");
   if (name == "cuGetProcAddress" && version < 12000)
     return dlsym(library, "cuGetProcAddress");
+  if (name == "cuGraphGetEdges" && version < 12030)
+    return dlsym(library, "cuGraphGetEdges");
   for (StringRef suffix : {"_v3", "_v2", ""})
     if (void *found = dlsym(library, (name + suffix).str().c_str()))
       return found;
@@ -250,8 +272,13 @@ Status cuCtxGetDevice(int *ordinal) {
     return contextStack().current() ? give(ordinal, 0) : Status::DeviceUninitialized;
   });
 }
-Status cuCtxGetId(void *, uint64_t *id) {
-  return driverQuery([&](Device &d) { return give(id, d.contextId); });
+Status cuCtxGetId(void *context, uint64_t *id) {
+  return driverQuery([&](Device &d) {
+    void *meant = context ? context : contextStack().current();
+    if (!meant)
+      return Status::DeviceUninitialized;
+    return meant == &d && !d.isActive ? Status::ContextIsDestroyed : give(id, d.contextId);
+  });
 }
 Status cuCtxGetFlags(unsigned *flags) {
   return driverCall([&](Device &d) { return give(flags, d.flags); });
@@ -403,6 +430,40 @@ Status cuLinkDestroy(Link *link) {
   Status status = require(link, Status::InvalidResourceHandle);
   delete link;
   return status;
+}
+
+// Graphs
+
+Status cuGraphGetEdges(Graph *graph, Node **from, Node **to, size_t *count) {
+  return driverCall(
+      [&](Device &d) { return d.graphs->listEdges(graph, from, to, nullptr, count); });
+}
+Status cuGraphAddKernelNode_v2(Node **node, Graph *graph, Node *const *dependencies, size_t count,
+                               const KernelNodeParameters2 *given) {
+  return withNodeParameters(given, [&](Graphs &graphs, const KernelNodeParameters *parameters) {
+    return graphs.addKernel(node, graph, dependencies, count, parameters);
+  });
+}
+Status cuGraphKernelNodeGetParams(Node *node, KernelNodeParameters *parameters) {
+  return driverCall([&](Device &d) { return d.graphs->getKernel(node, parameters, true); });
+}
+Status cuGraphKernelNodeGetParams_v2(Node *node, KernelNodeParameters2 *parameters) {
+  KernelNodeParameters common = {};
+  Status status = cuGraphKernelNodeGetParams(node, &common);
+  return failed(status) ? status
+                        : give(parameters, KernelNodeParameters2{common, common.kernel,
+                                                                 contextStack().current()});
+}
+Status cuGraphKernelNodeSetParams_v2(Node *node, const KernelNodeParameters2 *given) {
+  return withNodeParameters(given, [&](Graphs &graphs, const KernelNodeParameters *parameters) {
+    return graphs.setKernel(node, parameters);
+  });
+}
+Status cuGraphExecKernelNodeSetParams_v2(ExecutableGraph *executable, Node *node,
+                                         const KernelNodeParameters2 *given) {
+  return withNodeParameters(given, [&](Graphs &graphs, const KernelNodeParameters *parameters) {
+    return graphs.setKernel(executable, node, parameters);
+  });
 }
 
 // Kernels

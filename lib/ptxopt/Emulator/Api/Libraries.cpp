@@ -10,7 +10,6 @@
 #include "llvm/Support/Path.h"
 
 #include <cstring>
-#include <dlfcn.h>
 
 namespace ptxopt::emulator {
 
@@ -27,11 +26,8 @@ Architecture Libraries::architecture() {
   return *architecture_;
 }
 
-Library *Libraries::registerImage(const void *wrapper) {
-  Dl_info info = {};
-  std::string name =
-      llvm::sys::path::filename(dladdr(wrapper, &info) ? info.dli_fname : program_invocation_name)
-          .str();
+Library *Libraries::registerImage(const void *wrapper, StringRef file) {
+  std::string name = llvm::sys::path::filename(file).str();
   if (unsigned earlier = nameCounts_[name]++)
     name += "." + std::to_string(earlier + 1);
   return libraries_.add({Image::at(wrapper, name)});
@@ -200,8 +196,9 @@ static bool gatherArguments(const LaunchRequest &request, Launch &launch) {
   return true;
 }
 
-Status Libraries::launch(const LaunchRequest &request, Status forBadShape) {
-  if (!handleOf(request.kernel))
+Status Libraries::prepare(KernelCall &call, const LaunchRequest &request, Status forBadShape) {
+  KernelHandle *handle = handleOf(request.kernel);
+  if (!handle)
     explain("error: a launch of 0x" + Twine::utohexstr(uintptr_t(request.kernel)) +
             ", which is not the host's address of a kernel");
   return withKernel(request.kernel, [&](Kernel &kernel) {
@@ -220,9 +217,15 @@ Status Libraries::launch(const LaunchRequest &request, Status forBadShape) {
       return Status::InvalidValue;
     // The driver makes room for a kernel that needs more, and leaves it so.
     device_.limits[stackSizeLimit] = std::max(launch.stackLimit, kernel.stackBytes());
-    return device_.streams->submit(request.stream,
-                                   [this, launch = std::move(launch)] { device_.run(launch); });
+    call = {request.kernel, handle, handle->library->program, std::move(launch)};
+    return Status::Success;
   });
+}
+
+Status Libraries::launch(const LaunchRequest &request, Status forBadShape) {
+  KernelCall call;
+  Status status = prepare(call, request, forBadShape);
+  return failed(status) ? status : device_.streams->submit(request.stream, Task(std::move(call)));
 }
 
 namespace {

@@ -6,6 +6,7 @@
 
 namespace ptxopt::emulator {
 
+struct KernelCall;
 struct Library;
 struct Stream;
 
@@ -21,7 +22,7 @@ struct Library {
   /// Holds the image's bytes, unless the program keeps them.
   std::deque<std::string> copies = {};
   /// Null until it is needed.
-  std::unique_ptr<Program> program = {};
+  std::shared_ptr<Program> program = {};
   std::map<std::string, KernelHandle, std::less<>> kernels = {};
   /// The host's pointers to managed variables, and their names.
   std::vector<std::pair<void **, std::string>> managed = {};
@@ -61,7 +62,7 @@ public:
   /// The compute capability: sm_90 unless the user, or all the program's PTX, asks for another.
   Architecture architecture();
 
-  Library *registerImage(const void *wrapper);
+  Library *registerImage(const void *wrapper, StringRef file);
   void registerKernel(Library &library, const void *stub, StringRef name);
   void registerVariable(Library &library, const void *shadow, StringRef name);
 
@@ -83,6 +84,8 @@ public:
 
   /// The error for a bad size of a block or a grid depends on the interface and its version.
   Status launch(const LaunchRequest &request, Status forBadShape);
+  /// Checks a launch and copies its arguments. Leaves the call as it is if it fails.
+  Status prepare(KernelCall &call, const LaunchRequest &request, Status forBadShape);
   /// By the numbers of CUfunction_attribute.
   Status getAttribute(const void *kernel, int attribute, int *value);
   Status setAttribute(const void *kernel, int attribute, int value);

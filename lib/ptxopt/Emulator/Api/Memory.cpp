@@ -45,8 +45,8 @@ Status release(Device &device, void *pointer, MemoryKind kind, Async stream) {
       // A graph may run many times, so its memory stays.
       if (own.capture)
         return Status::Success;
-      return device.streams->submit(*stream,
-                                    [&memory, start = region->start] { memory.release(start); });
+      return device.streams->submit(
+          *stream, {Task::Kind::Host, [&memory, start = region->start] { memory.release(start); }});
     });
   Status status = device.streams->checkNoCapture();
   if (!failed(status))
@@ -126,16 +126,16 @@ Status copy(Device &device, Rectangle to, Rectangle from, Extent extent, Directi
       locate(device, from, extent, direction == DeviceToHost || direction == DeviceToDevice);
   if (!target.host || !source.host)
     return Status::InvalidValue;
+  auto copyRows = [=] {
+    forEachRow(extent, [&](size_t row, size_t slice) {
+      std::memmove(target.host + to.offsetOf(row, slice), source.host + from.offsetOf(row, slice),
+                   extent.width);
+    });
+  };
   bool waits = !stream || target.isPageable || source.isPageable;
-  return device.streams->submit(
-      stream.value_or(nullptr),
-      [=] {
-        forEachRow(extent, [&](size_t row, size_t slice) {
-          std::memmove(target.host + to.offsetOf(row, slice),
-                       source.host + from.offsetOf(row, slice), extent.width);
-        });
-      },
-      waits ? Streams::Timing::BeforeReturning : Streams::Timing::AtOnceIfIdle);
+  return device.streams->submit(stream.value_or(nullptr), {Task::Kind::Copy, copyRows},
+                                waits ? Streams::Timing::BeforeReturning
+                                      : Streams::Timing::AtOnceIfIdle);
 }
 
 Status fill(Device &device, Rectangle to, Extent extent, uint32_t value, unsigned valueBytes,
@@ -145,21 +145,20 @@ Status fill(Device &device, Rectangle to, Extent extent, uint32_t value, unsigne
   Side target = locate(device, to, extent, true);
   if (!target.host || to.start % valueBytes || (extent.height > 1 && extent.width > to.pitch))
     return Status::InvalidValue;
-  return device.streams->submit(
-      stream.value_or(nullptr),
-      [=] {
-        forEachRow(extent, [&](size_t row, size_t slice) {
-          char *start = target.host + to.offsetOf(row, slice);
-          if (valueBytes == 1)
-            std::memset(start, int(value), extent.width);
-          else if (valueBytes == 2)
-            std::fill_n(reinterpret_cast<uint16_t *>(start), extent.width / 2, value);
-          else
-            std::fill_n(reinterpret_cast<uint32_t *>(start), extent.width / 4, value);
-        });
-      },
-      !stream && target.isOnHost ? Streams::Timing::BeforeReturning
-                                 : Streams::Timing::AtOnceIfIdle);
+  auto fillRows = [=] {
+    forEachRow(extent, [&](size_t row, size_t slice) {
+      char *start = target.host + to.offsetOf(row, slice);
+      if (valueBytes == 1)
+        std::memset(start, int(value), extent.width);
+      else if (valueBytes == 2)
+        std::fill_n(reinterpret_cast<uint16_t *>(start), extent.width / 2, value);
+      else
+        std::fill_n(reinterpret_cast<uint32_t *>(start), extent.width / 4, value);
+    });
+  };
+  return device.streams->submit(stream.value_or(nullptr), {Task::Kind::Fill, fillRows},
+                                !stream && target.isOnHost ? Streams::Timing::BeforeReturning
+                                                           : Streams::Timing::AtOnceIfIdle);
 }
 
 } // namespace ptxopt::emulator

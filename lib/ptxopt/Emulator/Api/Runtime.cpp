@@ -4,6 +4,7 @@
 #include "ptxopt/Emulator/Api/Memory.h"
 
 #include <cstring>
+#include <dlfcn.h>
 
 namespace ptxopt::emulator {
 namespace {
@@ -109,7 +110,10 @@ extern "C" {
 
 // NOLINTBEGIN(bugprone-reserved-identifier)
 Library *__cudaRegisterFatBinary(const void *wrapper) {
-  return withLibraries([&](Libraries &all) { return all.registerImage(wrapper); });
+  // This waits for a thread that is loading a library, whose constructors may need the device.
+  Dl_info info = {};
+  const char *file = dladdr(wrapper, &info) ? info.dli_fname : program_invocation_name;
+  return withLibraries([&](Libraries &all) { return all.registerImage(wrapper, file); });
 }
 void __cudaNoteRuntimeVersion(int version) { runtimeVersion = version; }
 void __cudaUnregisterFatBinary(Library *library) {
@@ -287,6 +291,20 @@ Status cudaStreamCreate(Stream **stream) {
 }
 Status cudaEventCreate(Event **event) {
   return runtimeCall([&](Device &d) { return d.streams->createEvent(event, 0); });
+}
+
+// Graphs
+
+/// CUDA 12 has no parameter for the edges' data.
+Status cudaGraphGetEdges(Graph *graph, Node **from, Node **to, void *fourth, size_t *fifth) {
+  return runtimeCall([&](Device &d) {
+    return runtimeVersion < 13000
+               ? d.graphs->listEdges(graph, from, to, nullptr, static_cast<size_t *>(fourth))
+               : d.graphs->listEdges(graph, from, to, static_cast<EdgeData *>(fourth), fifth);
+  });
+}
+Status cudaGraphKernelNodeGetParams(Node *node, KernelNodeParameters *parameters) {
+  return runtimeCall([&](Device &d) { return d.graphs->getKernel(node, parameters, false); });
 }
 
 // Kernels

@@ -39,11 +39,8 @@ Status priorityRange(int *least, int *greatest) {
   return Status::Success;
 }
 
-Status updateGraph(Device &device, Graph *executable, Graph *graph, int *result) {
-  constexpr int topologyChanged = 2;
-  Status status = device.streams->updateGraph(executable, graph);
-  give(result, failed(status) ? topologyChanged : 0);
-  return status;
+Status runOnHost(Device &device, Stream *stream, Work work) {
+  return device.streams->submit(stream, {Task::Kind::Host, std::move(work)});
 }
 
 } // namespace
@@ -140,9 +137,9 @@ BOTH(cudaStreamGetDevice, cuStreamGetDevice, (Stream *stream, int *ordinal),
 BOTH(cudaStreamSetAttribute, cuStreamSetAttribute, (Stream *stream, int, const void *value),
      d.streams->with(stream, [&](Stream &) { return require(value); }))
 BOTH(cudaLaunchHostFunc, cuLaunchHostFunc, (Stream *stream, HostFunction function, void *data),
-     function ? d.streams->submit(stream, [function, data] { function(data); }) : Status::InvalidValue)
+     function ? runOnHost(d, stream, [function, data] { function(data); }) : Status::InvalidValue)
 BOTH(cudaStreamAddCallback, cuStreamAddCallback, (Stream *stream, Callback callback, void *data, unsigned),
-     callback ? d.streams->submit(stream, [=] { callback(stream, Status::Success, data); })
+     callback ? runOnHost(d, stream, [=] { callback(stream, Status::Success, data); })
               : Status::InvalidValue)
 
 // Events
@@ -172,16 +169,35 @@ BOTH(cudaStreamGetCaptureInfo, cuStreamGetCaptureInfo_v2,
                     : d.streams->captureInfo(stream, status, id))
 BOTH(cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, (int *mode),
      Streams::exchangeCaptureMode(mode))
-BOTH(cudaGraphInstantiate, cuGraphInstantiateWithFlags, (Graph **executable, Graph *graph),
-     d.streams->copyGraph(executable, graph))
-BOTH(cudaGraphExecUpdate, cuGraphExecUpdate_v2, (Graph *executable, Graph *graph, int *result),
-     updateGraph(d, executable, graph, result))
-BOTH(cudaGraphLaunch, cuGraphLaunch, (Graph *graph, Stream *stream),
-     d.streams->launchGraph(graph, stream))
-BOTH(cudaGraphUpload, cuGraphUpload, (Graph *graph, Stream *), require(graph))
-BOTH(cudaGraphGetNodes, cuGraphGetNodes, (Graph *graph, void **nodes, size_t *count),
-     d.streams->countNodes(graph, nodes, count))
-BOTH(cudaGraphDestroy, cuGraphDestroy, (Graph *graph), d.streams->destroyGraph(graph))
+BOTH(cudaGraphCreate, cuGraphCreate, (Graph **graph, unsigned flags), d.graphs->create(graph, flags))
+BOTH(cudaGraphClone, cuGraphClone, (Graph **copy, Graph *graph), d.graphs->clone(copy, graph))
+BOTH(cudaGraphDestroy, cuGraphDestroy, (Graph *graph), d.graphs->destroy(graph))
+BOTH(cudaGraphGetNodes, cuGraphGetNodes, (Graph *graph, Node **nodes, size_t *count),
+     d.graphs->listNodes(graph, nodes, count))
+BOTH(cudaGraphGetEdges_v2, cuGraphGetEdges_v2,
+     (Graph *graph, Node **from, Node **to, EdgeData *data, size_t *count),
+     d.graphs->listEdges(graph, from, to, data, count))
+BOTH(cudaGraphNodeGetType, cuGraphNodeGetType, (Node *node, Task::Kind *kind),
+     d.graphs->kindOf(node, kind))
+BOTH(cudaGraphAddKernelNode, cuGraphAddKernelNode,
+     (Node **node, Graph *graph, Node *const *dependencies, size_t count,
+      const KernelNodeParameters *parameters),
+     d.graphs->addKernel(node, graph, dependencies, count, parameters))
+BOTH(cudaGraphKernelNodeSetParams, cuGraphKernelNodeSetParams,
+     (Node *node, const KernelNodeParameters *parameters), d.graphs->setKernel(node, parameters))
+BOTH(cudaGraphInstantiate, cuGraphInstantiateWithFlags, (ExecutableGraph **executable, Graph *graph),
+     d.graphs->instantiate(executable, graph))
+BOTH(cudaGraphExecKernelNodeSetParams, cuGraphExecKernelNodeSetParams,
+     (ExecutableGraph *executable, Node *node, const KernelNodeParameters *parameters),
+     d.graphs->setKernel(executable, node, parameters))
+BOTH(cudaGraphExecUpdate, cuGraphExecUpdate_v2,
+     (ExecutableGraph *executable, Graph *graph, UpdateResult *result),
+     d.graphs->update(executable, graph, result))
+BOTH(cudaGraphUpload, cuGraphUpload, (ExecutableGraph *executable, Stream *), require(executable))
+BOTH(cudaGraphLaunch, cuGraphLaunch, (ExecutableGraph *executable, Stream *stream),
+     d.graphs->launch(executable, stream))
+BOTH(cudaGraphExecDestroy, cuGraphExecDestroy, (ExecutableGraph *executable),
+     d.graphs->destroy(executable))
 
 // Libraries and kernels. The options of the driver's compiler and of the loader only affect speed.
 

@@ -67,15 +67,21 @@ Status Streams::catchUp(Stream &stream) {
                        [](Stream &other) { return !other.isNonBlocking; });
 }
 
-Status Streams::submit(Stream *handle, Work work, Timing timing) {
+Status Streams::submit(Stream *handle, Task task, Timing timing) {
   return with(handle, [&](Stream &stream) {
     if (Capture *capture = stream.capture.get()) {
-      capture->graph.nodes.push_back(std::move(work));
-      stream.progress[stream.id] = ++capture->all[stream.id];
+      size_t index = capture->nodes.size();
+      capture->nodes.push_back({std::move(task), {stream.frontier.begin(), stream.frontier.end()}});
+      for (size_t dependency : std::exchange(stream.frontier, {index}))
+        capture->leaves.erase(dependency);
+      capture->leaves.insert(index);
       return require(!capture->isSpoilt, Status::StreamCaptureInvalidated);
     }
     if (Status status = catchUp(stream); failed(status))
       return status;
+    Work work = std::move(task.work);
+    if (task.kind == Task::Kind::Kernel)
+      work = [this, launch = std::move(task.call.launch)] { device_.run(launch); };
     if (timing == Timing::BeforeReturning ||
         (timing == Timing::AtOnceIfIdle && device_.isDone(stream.last))) {
       Status status = timing == Timing::BeforeReturning ? device_.wait(stream.last) : Status();
@@ -123,13 +129,14 @@ Status Streams::record(Event *event, Stream *handle) {
   if (!stream || !events_.contains(event))
     return Status::InvalidResourceHandle;
   event->capture = stream->capture;
-  event->progress = stream->progress;
+  event->frontier = stream->frontier;
   if (stream->capture)
     return Status::Success;
   event->time = std::make_shared<Event::Time>();
-  Status status = submit(
-      handle, [time = event->time] { *time = std::chrono::steady_clock::now(); },
-      Timing::AtOnceIfIdle);
+  Status status =
+      submit(handle,
+             {Task::Kind::Host, [time = event->time] { *time = std::chrono::steady_clock::now(); }},
+             Timing::AtOnceIfIdle);
   event->ticket = stream->last;
   return status;
 }
@@ -150,8 +157,7 @@ Status Streams::waitFor(Stream *handle, Event *event) {
     return stream == &legacy_ ? Status::StreamCaptureImplicit : Status::StreamCaptureMerge;
   }
   stream->capture = capture;
-  for (auto [id, count] : event->progress)
-    stream->progress[id] = std::max(stream->progress[id], count);
+  stream->frontier.insert(event->frontier.begin(), event->frontier.end());
   return Status::Success;
 }
 
@@ -195,17 +201,17 @@ Status Streams::endCapture(Stream *handle, Graph **graph) {
       return Status::IllegalState;
     if (capture->origin != &stream)
       return Status::StreamCaptureUnmatched;
-    Status status = capture->isSpoilt
-                        ? Status::StreamCaptureInvalidated
-                        : require(stream.progress == capture->all, Status::StreamCaptureUnjoined);
+    bool isJoined = std::ranges::includes(stream.frontier, capture->leaves);
+    Status status = capture->isSpoilt ? Status::StreamCaptureInvalidated
+                                      : require(isJoined, Status::StreamCaptureUnjoined);
     --captureCount_;
     streams_.forEach([&](Stream &member) {
       if (member.capture == capture) {
         member.capture.reset();
-        member.progress.clear();
+        member.frontier.clear();
       }
     });
-    give(graph, failed(status) ? nullptr : graphs_.add(std::move(capture->graph)));
+    give(graph, failed(status) ? nullptr : device_.graphs->add(std::move(capture->nodes)));
     return status;
   });
 }
@@ -223,33 +229,6 @@ Status Streams::exchangeCaptureMode(int *mode) {
     return Status::InvalidValue;
   std::swap(*mode, captureMode);
   return Status::Success;
-}
-
-Status Streams::copyGraph(Graph **copy, Graph *graph) {
-  return copy && graphs_.contains(graph) ? give(copy, graphs_.add(*graph)) : Status::InvalidValue;
-}
-
-Status Streams::updateGraph(Graph *executable, Graph *graph) {
-  if (!graphs_.contains(executable) || !graphs_.contains(graph))
-    return Status::InvalidValue;
-  if (executable->nodes.size() != graph->nodes.size())
-    return Status::GraphExecUpdateFailure;
-  return give(executable, *graph);
-}
-
-Status Streams::launchGraph(Graph *graph, Stream *handle) {
-  if (!graphs_.contains(graph))
-    return Status::InvalidValue;
-  for (Work &node : Graph(*graph).nodes)
-    if (Status status = submit(handle, std::move(node)); failed(status))
-      return status;
-  return Status::Success;
-}
-
-Status Streams::countNodes(Graph *graph, void **nodes, size_t *count) {
-  if (nodes)
-    stop("the nodes of a graph are not emulated; they can only be counted");
-  return graphs_.contains(graph) ? give(count, graph->nodes.size()) : Status::InvalidValue;
 }
 
 } // namespace ptxopt::emulator

@@ -1,23 +1,17 @@
-// Streams, events, and graphs that are made by capture.
+// Streams, events, and the capture of graphs.
 
 #pragma once
 
-#include "ptxopt/Emulator/Api/Device.h"
+#include "ptxopt/Emulator/Api/Graphs.h"
 
 #include <chrono>
+#include <set>
 #include <thread>
 
 namespace ptxopt::emulator {
 
-struct Stream;
-
-/// Its nodes are in the order of their capture, which respects every dependency.
-struct Graph {
-  std::vector<Work> nodes;
-};
-
-/// How many nodes of each captured stream come before some point.
-using CaptureProgress = std::map<uint64_t, unsigned>;
+/// The indices of the captured nodes that the next one has to follow.
+using Frontier = std::set<size_t>;
 
 struct Capture {
   uint64_t id;
@@ -25,8 +19,9 @@ struct Capture {
   /// Whether calls that are unsafe during a capture spoil it.
   bool isStrict;
   bool isSpoilt = false;
-  Graph graph = {};
-  CaptureProgress all = {};
+  std::vector<Node> nodes = {};
+  /// The nodes that no other follows.
+  Frontier leaves = {};
 };
 
 struct Stream {
@@ -36,7 +31,7 @@ struct Stream {
   /// The last work that anything more in it has to follow.
   Ticket last = 0;
   std::shared_ptr<Capture> capture = {};
-  CaptureProgress progress = {};
+  Frontier frontier = {};
 };
 
 struct Event {
@@ -47,7 +42,7 @@ struct Event {
   /// Null until it is recorded.
   std::shared_ptr<Time> time = {};
   std::weak_ptr<Capture> capture = {};
-  CaptureProgress progress = {};
+  Frontier frontier = {};
 };
 
 /// A `Stream *` is the program's handle, which may be one of the numbers for a default stream.
@@ -62,7 +57,7 @@ public:
   Status destroy(Stream *handle);
   /// Fails for a bad handle, and otherwise gives what `use` gives.
   Status with(Stream *handle, function_ref<Status(Stream &)> use);
-  Status submit(Stream *handle, Work work, Timing timing = Timing::Queued);
+  Status submit(Stream *handle, Task task, Timing timing = Timing::Queued);
   Status synchronize(Stream *handle, bool onlyAsks = false);
   Status synchronizeDevice();
   /// For a call that may not happen during a capture.
@@ -79,12 +74,6 @@ public:
   Status endCapture(Stream *handle, Graph **graph);
   Status captureInfo(Stream *handle, int *status, uint64_t *id);
   static Status exchangeCaptureMode(int *mode);
-  /// An executable graph is a copy.
-  Status copyGraph(Graph **copy, Graph *graph);
-  Status updateGraph(Graph *executable, Graph *graph);
-  Status launchGraph(Graph *graph, Stream *handle);
-  Status countNodes(Graph *graph, void **nodes, size_t *count);
-  Status destroyGraph(Graph *graph) { return require(graphs_.erase(graph)); }
 
   /// The handle of the calling thread's default stream.
   static Stream *perThread() { return reinterpret_cast<Stream *>(2); }
@@ -100,7 +89,6 @@ private:
   Stream legacy_;
   Handles<Stream> streams_;
   Handles<Event> events_;
-  Handles<Graph> graphs_;
   std::map<std::thread::id, Stream *> perThread_;
   /// The last work of any stream that the legacy one waits for.
   Ticket lastBlocking_ = 0;
