@@ -17,6 +17,7 @@ struct Node {
   BOTH virtual bool test(const Probe &probe, int *count) const = 0;
   BOTH virtual int count(int x) const = 0;
   BOTH virtual int mix(int a, int b, int c, long long wide) const = 0;
+  BOTH virtual int scan(const char *text, const int *words) const = 0;
 };
 
 struct Leaf : Node {
@@ -28,6 +29,7 @@ struct Leaf : Node {
   BOTH int mix(int a, int b, int c, long long wide) const override {
     return (a * 7 + b * 3 + c + int(wide >> 33) + seed) % 1001;
   }
+  BOTH int scan(const char *text, const int *words) const override { return *text + *words; }
 };
 
 template <int kind> struct Fork : Node {
@@ -51,6 +53,11 @@ template <int kind> struct Fork : Node {
   BOTH int mix(int a, int b, int c, long long wide) const override {
     return kind % 2 ? left->mix(b, a, c, wide)
                     : (left->mix(a, b, c, wide) * 3 + right->mix(a, b, c, wide) + c) % 997;
+  }
+  // Neither of the saved pointers has three low bits to spare.
+  BOTH int scan(const char *text, const int *words) const override {
+    int below = left->scan(text + 1 + *text % 2, words + 1 + *words % 2);
+    return (below * (kind + 2) + text[below % 2] + words[below % 3]) % 991;
   }
 };
 
@@ -78,9 +85,13 @@ BOTH void build(Slot *slots) {
 
 BOTH int walk(const Slot *slots, int thread) {
   const Node *root = reinterpret_cast<const Node *>(slots + thread % 13);
-  int visits = 0;
+  char text[24];
+  int words[24], visits = 0;
+  for (int i = 0; i < 24; ++i)
+    words[i] = 3 * (text[i] = (thread + i * i) % 100) + i;
   bool holds = root->test({thread, thread / 3}, &visits);
-  return holds + 2 * visits + 256 * root->count(thread) +
+  return holds + 2 * visits + root->scan(text + thread % 4, words + thread % 4) +
+         256 * root->count(thread) +
          4096 * root->mix(thread, 5, thread % 7, (long long)thread << 35);
 }
 

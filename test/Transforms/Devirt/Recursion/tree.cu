@@ -1,5 +1,5 @@
 // What a walk hands on unchanged is inverted once, ahead of the loop. The second call needs no
-// frame, so only one place follows a call.
+// frame, so only one place follows a call. Its number takes the lowest bit of the saved `this`.
 //
 // REQUIRES: nvcc
 // RUN: nvcc -arch=sm_90 -ptx %s -o %t.ptx
@@ -10,7 +10,11 @@
 // CHECK:       rcp.rn.f32
 // CHECK:       $L{{.*}}:
 // CHECK-NOT:   rcp.rn.f32
-// CHECK-NOT:   1024;
+// CHECK:       or.b64 [[THIS:%[a-z_0-9]+]],
+// CHECK-NEXT:  st.local.b64 {{.*}}, [[THIS]];
+// CHECK-NOT:   rcp.rn.f32
+// CHECK:       and.b64 {{.*}}, -2;
+// CHECK-NOT:   rcp.rn.f32
 
 #include <new>
 

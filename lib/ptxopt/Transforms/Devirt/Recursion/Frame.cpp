@@ -47,11 +47,29 @@ Register *extendedFrom(const Register &reg, const DefUse &defUse) {
   return narrower && defUse.definition(*narrower) && wordsOf(*narrower) == 1 ? narrower : nullptr;
 }
 
+/// Whether every way to the call has an access which shows the pointer to be so aligned.
+bool isAlignedAt(const Register &pointer, uint64_t alignment, Instruction &call,
+                 const ControlFlow &flow, const DefUse &defUse) {
+  return defUse.definition(pointer) &&
+         llvm::any_of(defUse.reads(pointer), [&](const Instruction *access) {
+           if (access->guard() || !(access->is(Opcode::Ld) || access->is(Opcode::St)))
+             return false;
+           const Operand &address = access->operand(access->is(Opcode::Ld) ? 1 : 0);
+           const Mnemonic &mnemonic = access->mnemonic();
+           return address.symbol() == &pointer && address.offset() % int64_t(alignment) == 0 &&
+                  uint64_t(byteSize(mnemonic.type())) * mnemonic.vectorWidth() >= alignment &&
+                  (access->parent() == call.parent()
+                       ? llvm::any_of(llvm::make_range(call.parent()->begin(), call.getIterator()),
+                                      [&](const Instruction &other) { return &other == access; })
+                       : flow.dominates(*access->parent(), *call.parent()));
+         });
+}
+
 } // namespace
 
-Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, const Variable *fixed,
-             AnalysisManager &analyses)
-    : body_(body) {
+Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, uint64_t linkLimit,
+             const Variable *fixed, AnalysisManager &analyses)
+    : body_(body), link_(link), linkLimit_(linkLimit) {
   const auto &flow = analyses.get<ControlFlow>(body);
   const auto &defUse = analyses.get<DefUse>(body);
   LiveRegisters live(body, flow);
@@ -63,9 +81,8 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, cons
   for (unsigned id : live.atStart(body.entry()).set_bits())
     undefined_.push_back(body.registers()[id]);
 
-  // `calls` are in reverse post-order, so each comes after those that dominate it.
-  for (auto [index, call] : llvm::enumerate(calls)) {
-    Site site;
+  for (Instruction *call : calls) {
+    Site &site = sites_[call];
     site.loaded.push_back(&link);
     llvm::SetVector<Instruction *> recipe;
     for (unsigned id : afterCalls[call].set_bits()) {
@@ -80,7 +97,13 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, cons
         site.loaded.push_back(reg);
     }
     site.repeated.assign(recipe.begin(), recipe.end());
+  }
+  layOut(calls);
+  chooseCarrier(calls, flow, defUse);
 
+  // `calls` are in reverse post-order, so each comes after those that dominate it.
+  for (auto [index, call] : llvm::enumerate(calls)) {
+    Site &site = sites_[call];
     // A value is still in the frame if a call on every way here has put it there.
     site.stored = site.loaded;
     for (const Instruction *earlier : calls.take_front(index))
@@ -89,9 +112,27 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, cons
           return (reg == &link || defUse.definition(*reg)) &&
                  llvm::is_contained(sites_[earlier].loaded, reg);
         });
-    sites_[call] = std::move(site);
   }
-  layOut(calls);
+}
+
+/// The link keeps its own word, which must last from one call that has no carrier to the next.
+void Frame::chooseCarrier(ArrayRef<Instruction *> calls, const ControlFlow &flow,
+                          const DefUse &defUse) {
+  llvm::MapVector<Register *, SmallVector<Instruction *>> saves;
+  for (Instruction *call : calls)
+    for (Register *reg : sites_[call].loaded)
+      if (wordsOf(*reg) == 2)
+        saves[reg].push_back(call);
+  ArrayRef<Instruction *> served;
+  for (const auto &[reg, where] : saves)
+    if (where.size() > served.size() && llvm::all_of(where, [&](Instruction *call) {
+          return isAlignedAt(*reg, linkLimit_, *call, flow, defUse);
+        })) {
+      carrier_ = reg;
+      served = where;
+    }
+  for (Instruction *call : served)
+    llvm::erase(sites_[call].loaded, &link_);
 }
 
 /// Two registers share a word unless some call needs both.
@@ -118,6 +159,7 @@ void Frame::layOut(ArrayRef<Instruction *> calls) {
   size_ = busy.size() * wordSize;
   SmallVector<Variable *> variables(llvm::make_filter_range(
       body_.locals, [](const Variable *local) { return local->space == StateSpace::Local; }));
+  hasVariables_ = !variables.empty();
   std::ranges::stable_sort(variables, {}, &Variable::effectiveAlignment);
   for (Variable *variable : variables) {
     alignment_ = std::max(alignment_, variable->effectiveAlignment());
@@ -173,12 +215,20 @@ void Frame::transfer(Builder &builder, Opcode opcode, ArrayRef<Register *> regis
 }
 
 void Frame::save(Builder &builder, const Instruction &call, Register &top) const {
-  transfer(builder, Opcode::St, sites_.at(&call).stored, top);
+  const Site &site = sites_.at(&call);
+  if (llvm::is_contained(site.stored, carrier_))
+    builder.create(Mnemonic::get("or.b64"), {carrier_, carrier_, resize(builder, link_, 32, 64)});
+  transfer(builder, Opcode::St, site.stored, top);
 }
 
 void Frame::restore(Builder &builder, const Instruction &call, Register &top) const {
   const Site &site = sites_.at(&call);
   transfer(builder, Opcode::Ld, site.loaded, top);
+  if (llvm::is_contained(site.loaded, carrier_)) {
+    builder.create(Mnemonic::get("and.b32"),
+                   {&link_, resize(builder, *carrier_, 64, 32), Operand::integer(linkLimit_ - 1)});
+    builder.create(Mnemonic::get("and.b64"), {carrier_, carrier_, Operand::integer(-linkLimit_)});
+  }
   for (const Instruction *instruction : site.repeated)
     builder.insert(builder.module().clone(*instruction));
 }

@@ -16,12 +16,9 @@ namespace ptxopt {
 namespace {
 
 /// A switch with more targets than this jumps through a table.
-constexpr size_t longestChain = 6;
-/// The link of the call from outside, and the state once that has returned.
+constexpr size_t longestSearch = 8;
+/// The state once the call from outside has returned.
 constexpr int64_t theEnd = 1 << 30;
-
-/// With numbers that lie close together, ptxas would make a slower table of a short chain.
-int64_t strideFor(size_t targetCount) { return targetCount > longestChain ? 1 : 1024; }
 
 /// ptxas may keep a callee's stack pointer in a register that the warp shares. So the threads that
 /// make a real call together, from different depths, all take the lowest of their pointers.
@@ -54,9 +51,9 @@ public:
     findCalls();
     uint64_t largest = 0;
     for (Body &body : parts_) {
-      body.frame.emplace(body.code, body.calls, *body.own.link, mailboxes_.fixed(), analyses_);
+      body.frame.emplace(body.code, body.calls, *body.own.link, llvm::NextPowerOf2(placeCount_),
+                         mailboxes_.fixed(), analyses_);
       alignment_ = std::max(alignment_, body.frame->alignment());
-      placeCount_ += body.calls.size();
     }
     for (Body &body : parts_)
       largest = std::max(largest, llvm::alignTo(body.frame->size(), alignment_));
@@ -112,10 +109,11 @@ private:
           } else if (instruction.is(Opcode::Call)) {
             body.realCalls.push_back(&instruction);
           }
+      placeCount_ += body.calls.size();
     }
   }
 
-  /// The stack pointer follows at once if a frame is made, and else at the end of the round.
+  /// The stack pointer follows at once if a frame is made, and else only after the loop.
   void moveTop(Builder &builder, const Body &body, int64_t direction) const {
     int64_t bytes = direction * int64_t(llvm::alignTo(body.frame->size(), alignment_));
     if (bytes)
@@ -154,18 +152,22 @@ private:
   void cutAtCalls(Body &body) {
     const Frame &frame = *body.frame;
     Register &top = *body.own.top;
+    // A frame that only saves registers is needed only during a call.
+    bool isOnlyForCalls = body.realCalls.empty() && !frame.hasVariables();
     for (Instruction *call : body.calls) {
       Builder before(*call);
+      moveTop(before, body, isOnlyForCalls ? -1 : 0);
       frame.save(before, *call, top);
-      before.move(*body.own.link, Operand::integer(resumptions_.size() * strideFor(placeCount_)));
+      before.move(*body.own.link, Operand::integer(resumptions_.size()));
       BasicBlock &after = jumpInsteadOf(*call, body);
       Builder resume(after, after.begin(), call);
       frame.restore(resume, *call, top);
+      moveTop(resume, body, isOnlyForCalls ? +1 : 0);
       resumptions_.push_back(&after);
     }
     for (Instruction *call : body.tailCalls) {
       Builder before(*call);
-      moveTop(before, body, +1);
+      moveTop(before, body, isOnlyForCalls ? 0 : +1);
       jumpInsteadOf(*call, body);
     }
     frame.placeVariables(top);
@@ -174,12 +176,12 @@ private:
       positions_.try_emplace(&block, positions_.size());
       if (Instruction *ret = block.terminator(); ret && ret->is(Opcode::Ret)) {
         Builder builder(*ret);
-        moveTop(builder, body, +1);
+        moveTop(builder, body, isOnlyForCalls ? 0 : +1);
         ret->erase();
       }
     }
     Builder entry(body.code.entry(), body.code.entry().begin(), &call_);
-    moveTop(entry, body, -1);
+    moveTop(entry, body, isOnlyForCalls ? 0 : -1);
     frame.clearUndefined(entry);
   }
 
@@ -232,22 +234,29 @@ private:
     return copies;
   }
 
-  /// Ends `block` with a jump to the target whose index, times `stride`, is in `key`.
-  void emitSwitch(BasicBlock &block, Register *key, ArrayRef<Operand> targets, int64_t stride) {
-    Builder builder(block, &call_);
-    if (targets.size() > longestChain) {
-      builder.create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
-                     {key, machine_.module().composite(Operand::Kind::List, targets)});
+  /// Ends `block` with a binary search for the target whose index, plus `first`, is in `key`.
+  void emitSearch(BasicBlock &block, Register *key, ArrayRef<Operand> targets, size_t first = 0) {
+    if (targets.size() == 1) {
+      block.setFallthrough(targets[0].plain<BasicBlock>());
       return;
     }
-    for (auto [index, target] : llvm::enumerate(targets.drop_back())) {
-      BasicBlock &next = machine_.createBlock(&builder.block());
-      builder.branchIf(
-          builder.compare(Modifier::Eq, Type::U32, key, Operand::integer(index * stride)),
-          *target.plain<BasicBlock>(), next);
-      builder = Builder(next, &call_);
-    }
-    builder.block().setFallthrough(targets.back().plain<BasicBlock>());
+    size_t half = targets.size() / 2;
+    BasicBlock &low = machine_.createBlock(&block), &high = machine_.createBlock(&low);
+    Builder builder(block, &call_);
+    builder.branchIf(builder.compare(Modifier::Lt, Type::U32, key, Operand::integer(first + half)),
+                     low, high);
+    emitSearch(low, key, targets.take_front(half), first);
+    emitSearch(high, key, targets.drop_front(half), first + half);
+  }
+
+  /// Ends `block` with a jump to the target whose index is in `key`.
+  void emitSwitch(BasicBlock &block, Register *key, ArrayRef<Operand> targets) {
+    if (targets.size() <= longestSearch)
+      emitSearch(block, key, targets);
+    else
+      Builder(block, &call_)
+          .create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
+                  {key, machine_.module().composite(Operand::Kind::List, targets)});
   }
 
   /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
@@ -275,25 +284,18 @@ private:
                       {entry.readSpecialRegister("%dynamic_smem_size"), Operand::integer(30)});
     if (hasFrames)
       findStack(entry, zero);
-    entry.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(theEnd)});
+    entry.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(placeCount_)});
     entry.move(*shared_.state, Operand::integer(0));
 
     BasicBlock &head = addBlock(), &started = addBlock(), &resume = addBlock(),
                &resumed = addBlock(), &done = addBlock(), &latch = addBlock();
     before.setFallthrough(&head);
-    emitSwitch(head, shared_.state, copySteps(starts_.getArrayRef(), {started, latch}), 1);
-    if (resumptions_.empty()) {
-      started.setFallthrough(&done);
-    } else {
-      emitSwitch(resume, shared_.link, copySteps(resumptions_, {resumed, latch}),
-                 strideFor(placeCount_));
-      for (BasicBlock *block : {&started, &resumed}) {
-        Builder builder(*block, &call_);
-        builder.branchIf(
-            builder.compare(Modifier::Ne, Type::U32, shared_.link, Operand::integer(theEnd)),
-            resume, done);
-      }
-    }
+    emitSwitch(head, shared_.state, copySteps(starts_.getArrayRef(), {started, latch}));
+    SmallVector<Operand> places = copySteps(resumptions_, {resumed, latch});
+    places.emplace_back(&done);
+    emitSwitch(resume, shared_.link, places);
+    for (BasicBlock *block : {&started, &resumed})
+      block->setFallthrough(&resume);
     // ptxas is sure to bring threads together only at a block that all ways lead through. It would
     // skip the latch from here if it knew the state.
     Builder leave(done, &call_);
@@ -302,12 +304,12 @@ private:
     done.setFallthrough(&latch);
     Builder last(latch, &call_);
     if (!resumptions_.empty())
-      last.create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
+      Builder(after, after.begin(), &call_)
+          .create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
     last.branchIf(last.compare(Modifier::Ne, Type::U32, shared_.state, Operand::integer(theEnd)),
                   head, after);
     if (resumptions_.empty())
-      for (BasicBlock *unused : {&resume, &resumed})
-        machine_.eraseBlock(*unused);
+      machine_.eraseBlock(resumed);
   }
 
   Instruction &call_;
@@ -320,7 +322,7 @@ private:
   uint64_t alignment_ = 1;
   llvm::SetVector<BasicBlock *> starts_;
   SmallVector<BasicBlock *> resumptions_;
-  /// How many of those there will be.
+  /// How many of those there will be. It is also the link of the call from outside.
   size_t placeCount_ = 0;
   llvm::DenseSet<BasicBlock *> endsInCall_;
   /// How much more code may be copied before steps share it.

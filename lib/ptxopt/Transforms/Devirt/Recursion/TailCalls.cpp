@@ -16,6 +16,38 @@ bool isOfResult(const Instruction &access, const Mailboxes &mailboxes) {
   return isPlainAccess(access) && addressOf(access).symbol() == &mailboxes.result();
 }
 
+std::optional<bool> lowestBit(const Operand &operand, const llvm::DenseMap<Symbol *, bool> &bits) {
+  if (operand.is(Operand::Kind::Integer))
+    return operand.bits() & 1;
+  auto known = bits.find(operand.plain<Register>());
+  return known == bits.end() ? std::nullopt : std::optional(known->second);
+}
+
+std::optional<bool> lowestBitOfResult(const Instruction &step,
+                                      const llvm::DenseMap<Symbol *, bool> &bits) {
+  const Mnemonic &mnemonic = step.mnemonic();
+  auto bit = [&](unsigned index) { return lowestBit(step.operand(index), bits); };
+  size_t count = step.operands().size();
+  if (!llvm::all_of(mnemonic.types(),
+                    [](Type type) { return isInteger(type) || type == Type::Pred; }))
+    return std::nullopt;
+  if (count == 2 &&
+      (step.is(Opcode::Mov) || (step.is(Opcode::Cvt) && !mnemonic.spelling().contains(".sat"))))
+    return bit(1);
+  if (step.is(Opcode::Or) && (bit(1) == true || bit(2) == true))
+    return true;
+  if (step.is(Opcode::And) && bit(1) && bit(2))
+    return *bit(1) && *bit(2);
+  if (step.is(Opcode::Selp) && bit(3))
+    return bit(*bit(3) ? 1 : 2);
+  // An odd number is not zero.
+  if (step.is(Opcode::Setp) && count == 3 && bit(1) == true &&
+      step.operand(2) == Operand::integer(0) &&
+      (mnemonic.has(Modifier::Ne) || mnemonic.has(Modifier::Eq)))
+    return mnemonic.has(Modifier::Ne);
+  return std::nullopt;
+}
+
 /// What a body does from a call to its return, if that is no more than to compute its result.
 class Continuation {
 public:
@@ -66,6 +98,24 @@ public:
       copies[step->operand(0).symbol()] = own;
     }
     return result;
+  }
+
+  /// Whether the body's result is sure to be 1 if the call's is, as for `call() || other`.
+  bool keepsTrue() const {
+    // The lowest bit of each register, where that is known.
+    llvm::DenseMap<Symbol *, bool> bits;
+    std::optional<bool> result = true;
+    for (const Instruction *step : steps_) {
+      if (step->is(Opcode::St)) {
+        result = lowestBit(step->operand(1), bits);
+        continue;
+      }
+      std::optional<bool> bit = step->is(Opcode::Ld) ? result : lowestBitOfResult(*step, bits);
+      bits.erase(step->operand(0).symbol());
+      if (bit)
+        bits[step->operand(0).symbol()] = *bit;
+    }
+    return result == true;
   }
 
 private:
@@ -122,13 +172,9 @@ bool isBoolean(const Operand &value, const DefUse &defUse, const Mailboxes &mail
   return !defUse.writes(*reg).empty() && llvm::all_of(defUse.writes(*reg), [&](Instruction *write) {
     if (isOfResult(*write, mailboxes))
       return true;
-    auto isInteger = [](Type type) {
-      return llvm::is_contained({TypeClass::Bits, TypeClass::Signed, TypeClass::Unsigned},
-                                typeClass(type));
-    };
     if (!write->operand(0).plain<Register>() ||
         write->operands().size() > (write->is(Opcode::Cvt) ? 2 : 4) ||
-        !llvm::all_of(write->mnemonic().types(), isInteger) ||
+        !llvm::all_of(write->mnemonic().types(), ptxopt::isInteger) ||
         !llvm::is_contained(
             {Opcode::Mov, Opcode::Cvt, Opcode::Selp, Opcode::And, Opcode::Or, Opcode::Xor},
             write->opcode()))
@@ -180,7 +226,8 @@ void deferBooleanResults(Instruction &call, const Bodies &bodies, Mailboxes &mai
       llvm::none_of(calls, [](auto &each) { return each.second && each.second->changesResult(); }))
     return;
 
-  const Operand asItIs = Operand::integer(0b10);
+  // The lowest bit is for a result of 0, and each of the others is for 1.
+  const Operand asItIs = Operand::integer(-2);
   Operand place = Operand::address(&mailboxes.createMailbox(sizeof(uint32_t)));
   Builder(call).store(StateSpace::Local, Type::B32, place, asItIs);
   llvm::DenseMap<Function *, Register *> tables;
@@ -192,11 +239,13 @@ void deferBooleanResults(Instruction &call, const Bodies &bodies, Mailboxes &mai
     Builder builder(*inner);
     Register *own = tables[&builder.function()];
     Operand table = rest ? Operand(own) : asItIs;
-    if (rest && rest->changesResult()) {
+    if (rest && rest->changesResult() && rest->keepsTrue()) {
+      table = builder.compute(Opcode::Shr, Type::S32, {own, rest->evaluate(builder, 0)});
+    } else if (rest && rest->changesResult()) {
       Register *ifFalse = lookUp(builder, own, rest->evaluate(builder, 0));
       Register *ifTrue = lookUp(builder, own, rest->evaluate(builder, 1));
-      table = builder.compute(Mnemonic::get("mad.lo.u32"), Type::U32,
-                              {ifTrue, Operand::integer(2), ifFalse});
+      table = builder.compute(Mnemonic::get("mad.lo.s32"), Type::S32,
+                              {ifTrue, Operand::integer(-2), ifFalse});
     }
     builder.store(StateSpace::Local, Type::B32, place, table);
   }
