@@ -1,8 +1,15 @@
+# The emulator and the loader then need AddressSanitizer's library ahead of all others.
+if(PTXOPT_SANITIZE)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
+    OUTPUT_VARIABLE PTXOPT_ASAN_LIBRARY OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+
 add_subdirectory(ptxopt)
 add_subdirectory(ptxopt-objdump)
 add_subdirectory(ptxopt-nvcc)
 add_subdirectory(ptxopt-ptxas)
 add_subdirectory(ptxopt-launch)
+add_subdirectory(ptxopt-link)
 add_subdirectory(ptxopt-run)
 
 get_property(tools GLOBAL PROPERTY PTXOPT_TOOLS)
@@ -22,6 +29,6 @@ add_custom_target(ptxopt-man ALL DEPENDS ${pages})
 install(FILES ${pages} DESTINATION share/man/man1)
 
 # bash-completion looks for a file with the command's name.
-foreach(tool ptxopt ptxopt-objdump ptxopt-nvcc ptxopt-ptxas ptxopt-run)
+foreach(tool ptxopt ptxopt-objdump ptxopt-nvcc ptxopt-ptxas ptxopt-run ptxopt-link)
   install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME ${tool})
 endforeach()

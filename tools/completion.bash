@@ -37,4 +37,4 @@ _ptxopt() {
   fi
 }
 
-complete -o default -F _ptxopt ptxopt ptxopt-objdump ptxopt-nvcc ptxopt-ptxas ptxopt-run
+complete -o default -F _ptxopt ptxopt ptxopt-objdump ptxopt-nvcc ptxopt-ptxas ptxopt-run ptxopt-link

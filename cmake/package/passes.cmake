@@ -150,7 +150,7 @@ function(_ptxopt_finish_target target directory)
   endif()
   get_property(own_directory GLOBAL PROPERTY _PTXOPT_SOURCE_DIR)
   if(own_directory)
-    add_dependencies(${target} ptxopt-launch ptxopt-nvcc ptxopt-runtime)
+    add_dependencies(${target} ptxopt-launch ptxopt-link ptxopt-nvcc ptxopt-runtime)
   endif()
   # Any link may take in a library that has passes, in ways that generator expressions hide, so all
   # get the launcher. Unlike <LANG>_LINKER_LAUNCHER, this also covers the device link.

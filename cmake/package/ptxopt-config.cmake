@@ -27,7 +27,8 @@ if(NOT TARGET ptxopt::runtime)
     IMPORTED_LOCATION "${ptxopt_PREFIX}/lib/libptxopt.so.1"
     IMPORTED_SONAME libptxopt.so.1
     INTERFACE_INCLUDE_DIRECTORIES "${ptxopt_PREFIX}/include")
-  foreach(_ptxopt_file ptxopt ptxopt-nvcc ptxopt-ptxas ptxopt-objdump ptxopt-launch ptxopt-run)
+  foreach(_ptxopt_file ptxopt ptxopt-nvcc ptxopt-ptxas ptxopt-objdump ptxopt-launch ptxopt-run
+      ptxopt-link)
     string(REPLACE "ptxopt-" "" _ptxopt_name ${_ptxopt_file})
     add_executable(ptxopt::${_ptxopt_name} IMPORTED GLOBAL)
     set_target_properties(ptxopt::${_ptxopt_name} PROPERTIES

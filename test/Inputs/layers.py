@@ -23,6 +23,7 @@ USES = {
     "Host": ["Analysis", "Binary"],
     "Program": ["Driver", "Host", "Linker"],
     "Wrapper": ["Program"],
+    "Loader": ["Program"],
     "Runtime": [],
     "Emulator/Engine": ["Analysis"],
     "Emulator/Api": ["Driver", "Emulator/Engine", "Linker"],
@@ -36,10 +37,12 @@ ENDS_PROCESS = {
     "Toolchain/Interrupts.cpp",
     "Emulator/Api/Device.cpp",
     "Host/ManagedHeap.cpp",
+    "Loader/Fill.cpp",
 }
 
 PRINTS = {"Support", "Wrapper", "Emulator/Api"} | {
     "Driver/PassFlags.cpp",
+    "Loader/Fill.cpp",
     "Toolchain/Exec.cpp",
     "Toolchain/Trace.cpp",
 }

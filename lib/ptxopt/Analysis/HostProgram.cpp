@@ -19,6 +19,23 @@ std::vector<size_t> HostVtable::addressPoints() const {
   return points;
 }
 
+bool HostProgram::isSound() const {
+  auto isSoundWord = [&](const HostVtable::Word &word) {
+    return !word.function || *word.function < functions.size();
+  };
+  auto arePoints = [](ArrayRef<size_t> points, size_t wordCount) {
+    return llvm::all_of(points, [&](size_t point) { return point >= 2 && point <= wordCount; });
+  };
+  for (const HostVtable &vtable : llvm::concat<const HostVtable>(vtables, deviceVtables))
+    if (!llvm::all_of(vtable.words, isSoundWord) ||
+        !llvm::all_of(vtable.deviceWords, isSoundWord) ||
+        !arePoints(vtable.devicePoints, std::max(vtable.words.size(), vtable.deviceWords.size())))
+      return false;
+  return !types || llvm::all_of(types->vtables, [&](const HostTypes::Vtable &vtable) {
+    return arePoints(vtable.points, vtable.numbers.size());
+  });
+}
+
 bool HostProgram::hasVirtualBases() const {
   return llvm::any_of(vtables, [](const HostVtable &vtable) { return vtable.hasVirtualBases; });
 }
@@ -92,6 +109,8 @@ uint64_t HostProgram::placeholderFor(const HostValue &value) {
   std::string text = (Twine(int(value.kind)) + " " + Twine(value.number) + " " + value.symbol.unit +
                       " " + value.symbol.name)
                          .str();
+  if (value.symbol.file)
+    text += " " + std::to_string(value.symbol.file);
   uint64_t placeholder = llvm::xxh3_64bits(text) >> 2 | uint64_t(1) << 62;
   auto [entry, isNew] = placeholders_.emplace(placeholder, value);
   if (isNew && isLinked && value.kind == HostValue::Kind::Address)

@@ -15,12 +15,20 @@
 namespace ptxopt {
 
 class Function;
+class Symbol;
 
 struct HostSymbol {
   /// Mangled, as the host spells it.
   std::string name;
   /// The id of the unit, if the symbol is local to one.
   std::string unit = {};
+  /// In a link at load time: the index of the program or shared library that has it.
+  size_t file = 0;
+
+  /// A link at load time takes the variables and vtables of loaded modules for symbols too. For
+  /// their unit they have this and its index in the file.
+  static constexpr char placeMark = '@';
+  bool isPlace() const { return unit.starts_with(placeMark); }
 
   auto operator<=>(const HostSymbol &) const = default;
 };
@@ -217,12 +225,30 @@ public:
   /// Whether objects pass between this module and another of the program, so that a vtable pointer
   /// may lead to device memory that the module does not know.
   bool sharesVtables = false;
+  /// Whether a call with no target may get one from another file, when that is loaded.
+  bool mayMeetOtherFiles = false;
+  /// Whether no two addresses in its vtables have the same low 32 bits. That is so within a
+  /// program, and the loader checks it of those in `comparedByLowHalf`.
+  bool hasDistinctLowHalves = false;
+  std::set<HostValue> comparedByLowHalf;
+  /// Where passes have put the vtables that they gathered in one variable.
+  std::map<const Symbol *, std::pair<Symbol *, int32_t>> pooledVtables;
+  /// The variables and vtables whose addresses other files find in the table `placesName`. A null
+  /// one gives a zero.
+  std::vector<Symbol *> places;
+  std::string placesName;
+  /// Once that is added: where those lie that are in the module's pool of vtables, by their index.
+  std::map<size_t, uint64_t> offsetsOfPlaces;
+  /// In a link at load time: the variables that lie in a module which is loaded already.
+  std::map<const Symbol *, HostSymbol> boundVariables;
 
   /// As in nvcc's own pointers, the low bits are free for tags.
   static constexpr int64_t functionAlignment = 8;
   /// A function that is not in `values` gets one there.
   HostValue valueOf(const Function &function);
 
+  /// Whether each index in it is within its list.
+  bool isSound() const;
   bool hasVirtualBases() const;
   /// Whether a vtable, by its mangled name, is for one of `classesThatDiffer`.
   bool mayHaveOtherSlots(StringRef vtable) const;

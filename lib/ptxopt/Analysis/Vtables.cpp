@@ -44,6 +44,11 @@ SmallVector<int64_t> possibleAddressPoints(const Variable &vtable) {
   return points;
 }
 
+bool hasVirtualBases(const Variable &vtable) {
+  return !isVtable(vtable) || vtableWords(vtable)[0] != Operand::integer(0) ||
+         !llvm::is_contained(possibleAddressPoints(vtable), 16);
+}
+
 SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable,
                                                               int64_t point) {
   int64_t size = vtable.elementSize();

@@ -36,11 +36,14 @@ ptxopt_add_layer(Host
 
 # The start-up code is embedded as text. It is also compiled here, to be checked.
 add_library(ptxopt-startup-check OBJECT)
-foreach(name FaultReporter Joiner ManagedHeap Patcher Unit)
+foreach(name FaultReporter HostCallReporter Joiner Library ManagedHeap OtherFiles Patcher Unit
+    Wrappers)
   target_sources(ptxopt-startup-check PRIVATE Emit/Startup/${name}.cpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Emit/Startup/${name}.cpp)
   file(READ Emit/Startup/${name}.cpp ${name})
 endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Emit/Startup/LibraryInterface.h)
+file(READ Emit/Startup/LibraryInterface.h LibraryInterface)
 configure_file(Emit/StartupSources.h.in StartupSources.h @ONLY)
 target_include_directories(ptxoptHost PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(ptxopt-startup-check PROPERTIES CXX_STANDARD 98)
@@ -48,4 +51,13 @@ set_source_files_properties(Emit/Startup/FaultReporter.cpp Emit/Startup/ManagedH
   COMPILE_OPTIONS "-std=c++17;-fexceptions")
 set_source_files_properties(Emit/Startup/Unit.cpp PROPERTIES
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/Emit/Startup/Surroundings.h")
+# Each of these follows the one before it.
+set(before -std=c++17)
+foreach(file LibraryInterface.h Patcher.cpp Joiner.cpp OtherFiles.cpp Library.cpp Wrappers.cpp
+    HostCallReporter.cpp)
+  if(NOT file MATCHES "Interface|Patcher|Joiner")
+    set_source_files_properties(Emit/Startup/${file} PROPERTIES COMPILE_OPTIONS "${before}")
+  endif()
+  list(APPEND before -include ${CMAKE_CURRENT_SOURCE_DIR}/Emit/Startup/${file})
+endforeach()
 ptxopt_set_warnings(ptxopt-startup-check)

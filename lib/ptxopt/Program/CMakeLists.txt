@@ -4,24 +4,32 @@ ptxopt_add_layer(Program
     Check/UnitsWithoutPass.cpp
     Join/Borrowing.cpp
     Join/FunctionValues.cpp
+    Join/Imports.cpp
     Join/JoinPlan.cpp
     Join/JointModule.cpp
     Join/Lending.cpp
     Join/LinkedCode.cpp
     Join/ObjectLayout.cpp
+    Join/OpenKernels.cpp
     Join/ProgramFacts.cpp
     Join/ProgramTypes.cpp
     Join/SharedMemoryFit.cpp
     Join/StockKernels.cpp
     Join/TypeAnswers.cpp
     Join/TypeMatcher.cpp
+    Join/UnitBorder.cpp
     Join/UnitCode.cpp
     Join/UnitModule.cpp
+    Libraries/LibraryRecord.cpp
+    Libraries/LinkAtLoad.cpp
+    Libraries/LinkRequest.cpp
+    Libraries/LoadedFiles.cpp
     Units/DeviceTypes.cpp
     Units/Fields.cpp
     Units/KeptFunctions.cpp
     Units/LinkInputs.cpp
     Units/LinkOptions.cpp
+    Units/PackedRecord.cpp
     Units/RecordSections.cpp
     Units/RecordVersion1.cpp
     Units/UnitRecord.cpp

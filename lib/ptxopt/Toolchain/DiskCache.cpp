@@ -2,12 +2,16 @@
 
 #include "ptxopt/Support/OutputFile.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
+#include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+
+#include <sys/file.h>
 
 namespace ptxopt {
 
@@ -47,6 +51,25 @@ void DiskCache::remember(StringRef key, StringRef value) const {
   llvm::consumeError(writeFile(pathFor(key), [&](raw_ostream &os) {
     os << digestOf(value) << '\n' << value;
   }));
+}
+
+Expected<std::string> DiskCache::recallOrMake(StringRef key,
+                                              function_ref<Expected<std::string>()> make) const {
+  namespace fs = llvm::sys::fs;
+  if (std::optional<std::string> value = recall(key))
+    return std::move(*value);
+  // The lock only spares work, so any failure to get it is ignored. It ends with its holder.
+  std::string path = pathFor(key) + ".lock";
+  int file = -1;
+  if (fs::openFileForWrite(path, file, fs::CD_OpenAlways))
+    return make();
+  auto unlock = llvm::make_scope_exit([&] { std::ignore = fs::closeFile(file); });
+  llvm::sys::RetryAfterSignal(-1, flock, file, LOCK_EX);
+  if (std::optional<std::string> value = recall(key))
+    return std::move(*value);
+  Expected<std::string> value = make();
+  std::ignore = fs::remove(path);
+  return value;
 }
 
 } // namespace ptxopt

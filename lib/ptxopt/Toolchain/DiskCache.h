@@ -5,6 +5,8 @@
 
 #include "ptxopt/Support/LLVM.h"
 
+#include "llvm/Support/Error.h"
+
 #include <optional>
 #include <string>
 
@@ -19,6 +21,11 @@ public:
   /// The key must hold all that the value depends on.
   std::optional<std::string> recall(StringRef key) const;
   void remember(StringRef key, StringRef value) const;
+
+  /// Calls `make` if the value cannot be recalled, in one process at a time. If that has it
+  /// remembered, the others then recall it.
+  Expected<std::string> recallOrMake(StringRef key,
+                                     function_ref<Expected<std::string>()> make) const;
 
 private:
   explicit DiskCache(std::string directory) : directory_(std::move(directory)) {}

@@ -39,10 +39,12 @@ ptxopt_add_layer(Transforms
     Expose/AddressTable.cpp
     Expose/ExposeFnAddr.cpp
     Expose/KernelCodeReads.cpp
+    Portable/BoundVariables.cpp
     Portable/ConstantTables.cpp
     Portable/Culprits.cpp
     Portable/HostMemoryChecks.cpp
     Portable/HostTargets.cpp
+    Portable/LibraryNotes.cpp
     Portable/ObjectReads.cpp
     Portable/PortableCalls.cpp
     Portable/SharedVtables.cpp

@@ -1,9 +1,9 @@
 # The cases that a pass repairs print PASS with it, and every case fails under stock nvcc.
 set -u
-repaired="kernel-address constant-ops-table cross-unit-virtual device-built-host-call dynamic-cast
-  folded-vtables function-reference hd-fnptr-arg host-callback host-only-slot
-  kernel-picked-on-device lambda-one-side lambda-template-head libm-pointer member-fnptr
-  out-of-line-members virtual-host-copy"
+repaired="kernel-address constant-ops-table cross-dso-callback cross-unit-virtual
+  device-built-host-call dynamic-cast folded-vtables function-reference hd-fnptr-arg host-callback
+  host-only-slot kernel-picked-on-device lambda-one-side lambda-template-head libm-pointer
+  member-fnptr out-of-line-members plugin-material virtual-host-copy"
 
 # check CASE COMPILER: a case that does not build has failed.
 check() {

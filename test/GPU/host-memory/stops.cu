@@ -19,6 +19,8 @@ __global__ void callEach(const Law *const *laws, int count, int *out) {
   for (int index = 0; index < count; ++index)
     *out += laws[index]->at(index);
 }
+__device__ __noinline__ int callInside(const Law *law) { return law->at(2); }
+__global__ void callBelow(const Law *law, int *out) { *out = callInside(law); }
 void copyInOtherUnit(const int *from, int *to);
 
 static int table[32];
@@ -36,6 +38,15 @@ static void useWhatIsAllowed(int *out) {
   expect("registered", out, 32, [](int) { return 0; });
 }
 
+static void useRegisteredObject(int *out) {
+  auto *registered = new (std::aligned_alloc(4096, 4096)) Square;
+  const Law *laws[] = {registered, registered};
+  CK(cudaHostRegister(registered, 4096, cudaHostRegisterDefault));
+  callBelow<<<1, 1>>>(registered, out);
+  callEach<<<1, 1>>>(upload(laws, 2), 2, out);
+  expect("registered object", out, 1, [](int) { return 5; });
+}
+
 int main(int, char **words) {
   auto is = [&](const char *name) { return !std::strcmp(words[1], name); };
   int *out = deviceArray<int>(32);
@@ -49,12 +60,18 @@ int main(int, char **words) {
   }
   if (is("allowed") || is("freed"))
     useWhatIsAllowed(out);
+  if (is("allowed"))
+    useRegisteredObject(out);
   if (is("new") || is("reset") || is("unchecked"))
     call<<<64, 32>>>(new Square, out);
   if (is("stack"))
     call<<<1, 32>>>(&local, out);
   if (is("list"))
     callEach<<<1, 1>>>(upload(laws, 2), 2, out);
+  if (is("first"))
+    callEach<<<1, 1>>>(upload(laws + 1, 1), 1, out);
+  if (is("below"))
+    callBelow<<<1, 1>>>(new Square, out);
   if (is("large"))
     copyInOtherUnit(large.data(), out);
   if (is("static"))

@@ -1,4 +1,5 @@
-// Calls that cannot work. With -DLIBRARY this is a shared library that makes pointers of its own.
+// Calls that stop, unless $RESULT says what they give. With -DLIBRARY this is a shared library that
+// makes pointers of its own.
 #include "expect.h"
 
 #include <dlfcn.h>
@@ -74,6 +75,10 @@ int main(int, char **argv) {
                      : name == "garbage"    ? (Op)8
                                             : foreign.pointer,
                      out);
-  EXPECT(cudaDeviceSynchronize() != cudaSuccess, 1);
+  const char *wanted = std::getenv("RESULT");
+  int result = 0;
+  EXPECT(cudaMemcpy(&result, out, sizeof result, cudaMemcpyDeviceToHost) == cudaSuccess,
+         wanted != nullptr);
+  EXPECT(result, wanted ? std::stoi(wanted) : 0);
 }
 #endif

@@ -62,13 +62,13 @@ void registerFirst(void **) { calls += "first,"; }
 void registerSecond(void **) { calls += "second,"; }
 
 const char *const renames[] = {"a", "a$1", "k", "k$1", "z", "z$1"};
-__ptxopt_link::Module module = {4, 0, nullptr, nullptr, {}, {}, nullptr, nullptr};
+__ptxopt_link::Module module = {4, 0, nullptr, nullptr, {}, {}, nullptr, nullptr, false};
 
 TEST(Joiner, RegistersAllUnitsOfAModuleOnce) {
   EXPECT_FALSE(__ptxopt_link::__ptxopt_join("stranger"));
   EXPECT_TRUE(__ptxopt_link::__ptxopt_join("second"));
   EXPECT_TRUE(__ptxopt_link::__ptxopt_join("first"));
-  EXPECT_EQ(calls, "joint,first,second,end");
+  EXPECT_EQ(calls, "joint,first,second,places,end");
 }
 
 TEST(Joiner, RenamesOnlyWhatIsListed) {
@@ -85,6 +85,9 @@ const __ptxopt_link::Unit __ptxopt_link::units[] = {{"first", &module, registerF
                                                     {}};
 
 const char *__ptxopt_link::patchedFatbins() { return "....joint,"; }
+
+void __ptxopt_library::registerPlaces(const __ptxopt_link::Module &) { calls += "places,"; }
+void __ptxopt_library::finish() {}
 
 void **__cudaRegisterFatBinary(void *wrapper) {
   calls += static_cast<__ptxopt_link::Wrapper *>(wrapper)->data;

@@ -47,26 +47,18 @@ std::string addressArraySource(StringRef name, ArrayRef<HostSymbol> symbols) {
   return assemblyStatement(lines + ".quad 0\n.popsection\n") + arrayDeclaration(name);
 }
 
-namespace {
-
-struct Place {
-  size_t offset;
-  bool isText;
-  const HostValue *value;
-};
-
-} // namespace
-
-static Expected<std::vector<Place>> findPlaceholders(StringRef fatbin,
-                                                     const std::map<uint64_t, HostValue> &values) {
+Expected<std::vector<PlaceholderUse>>
+findPlaceholders(StringRef fatbin, const std::map<uint64_t, HostValue> &values) {
   constexpr size_t digits = 19;
+  if (fatbin.empty())
+    return std::vector<PlaceholderUse>();
   Expected<std::vector<Fatbin>> parsed = Fatbin::parseAll(fatbin);
   if (!parsed)
     return parsed.takeError();
   std::vector<FatbinEntry> entries;
   for (const Fatbin &each : *parsed)
     llvm::append_range(entries, each.entries());
-  std::vector<Place> places;
+  std::vector<PlaceholderUse> places;
   for (const FatbinEntry &entry : entries) {
     if (entry.compression() != Compression::None)
       return makeError("the fat binary is compressed, so it cannot be given host addresses");
@@ -92,7 +84,8 @@ static Expected<std::vector<Place>> findPlaceholders(StringRef fatbin,
 }
 
 Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, HostValue> &values,
-                                     const std::map<std::string, std::vector<HostSymbol>> &locals) {
+                                     const std::map<std::string, std::vector<HostSymbol>> &locals,
+                                     const SharedAddresses &shared) {
   auto places = findPlaceholders(fatbin, values);
   if (!places)
     return places.takeError();
@@ -103,7 +96,9 @@ Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, 
     int64_t reach = 0, spare = 0;
   };
   std::map<HostSymbol, Reference> references;
-  int64_t uniqueSize = 0;
+  for (const HostSymbol &symbol : shared.symbols)
+    references[symbol];
+  int64_t uniqueSize = shared.uniqueSize;
   for (const HostValue &value : llvm::make_second_range(values))
     if (!value.symbol.name.empty())
       references[value.symbol].reach = std::max(references[value.symbol].reach, value.number);
@@ -139,8 +134,14 @@ Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, 
   }
   std::vector<std::string> targets =
       targetRows(values, [&](const HostSymbol &symbol) { return references[symbol].slot; });
-  os << "{0, false, Kind(0), 0, 0, 0}};\n"
-     << "static const Target targets[] = {\n"
+  os << "{0, false, Kind(0), 0, 0, 0}};\n";
+  if (!shared.symbols.empty()) {
+    os << "static const __ptxopt_library::Symbol symbols[] = {\n";
+    for (const HostSymbol &symbol : shared.symbols)
+      os << llvm::formatv("{{{0}, {1}},\n", references[symbol].slot, references[symbol].spare);
+    os << "};\n";
+  }
+  os << "static const Target targets[] = {\n"
      << llvm::join(targets, "") << "{0, 0, 0}};\n"
      << llvm::formatv(
             "static const Target *seen[{0}];\n"

@@ -17,11 +17,27 @@ std::string localAddressesName(StringRef unit);
 /// C++ that defines and declares an array of addresses. A symbol that is not there gives null.
 std::string addressArraySource(StringRef name, ArrayRef<HostSymbol> symbols);
 
+/// Where a fat binary has a placeholder, in a cubin or as text in PTX.
+struct PlaceholderUse {
+  size_t offset;
+  bool isText;
+  const HostValue *value;
+};
+Expected<std::vector<PlaceholderUse>> findPlaceholders(StringRef fatbin,
+                                                       const std::map<uint64_t, HostValue> &values);
+
+/// What a link at load time needs besides: these symbols, and so many bytes of unique addresses.
+struct SharedAddresses {
+  ArrayRef<HostSymbol> symbols;
+  int64_t uniqueSize = 0;
+};
+
 /// Startup/Patcher.cpp, with `__ptxopt::tables` for the bytes of `fatbin`. More fat binaries may
 /// follow the first.
 ///
 /// `locals` lists localSymbols() for each unit, if the code is not compiled as part of that unit.
 Expected<std::string> patchingSource(StringRef fatbin, const std::map<uint64_t, HostValue> &values,
-                                     const std::map<std::string, std::vector<HostSymbol>> &locals);
+                                     const std::map<std::string, std::vector<HostSymbol>> &locals,
+                                     const SharedAddresses &shared = {});
 
 } // namespace ptxopt

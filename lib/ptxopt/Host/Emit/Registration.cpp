@@ -74,9 +74,58 @@ static std::string faultReportingSource(ArrayRef<LinkedFatbin> modules, LinkKind
                        faultReporterSource, rows, kind.isProgram, kind.hasManagedHeap, functions);
 }
 
+/// Startup/Library.cpp and its tables.
+static std::string librarySource(const LibraryFacts &library) {
+  // The start-up code searches these by module and name.
+  std::map<std::pair<size_t, std::string>, std::string> kernels, managed;
+  std::string units;
+  for (auto [index, unit] : llvm::enumerate(library.units)) {
+    std::string module = unit.module ? "modules + " + std::to_string(*unit.module) : "0";
+    units += llvm::formatv("{{{0}, {1}, {2}},\n", module, stringLiteral(unit.placesName),
+                           unit.placeCount);
+    for (const std::string &name : unit.kernels)
+      kernels[{*unit.module, name}] = llvm::formatv("{{{0}, {1}},\n", stringLiteral(name), index);
+    for (const auto &[name, place] : unit.managedPlaces)
+      managed[{*unit.module, name}] =
+          llvm::formatv("{{{0}, {1}, {2}},\n", stringLiteral(name), index, place);
+  }
+  return assemblyStatement(".pushsection .rodata.ptxopt, \"a\"\n__ptxopt_record:\n" +
+                           assemblyBytes(library.record) + ".popsection\n") +
+         otherFilesSource + libraryStartupSource + wrappersSource +
+         llvm::formatv(
+             "extern \"C\" __attribute__((visibility(\"hidden\"))) const char __ptxopt_record[];\n"
+             "namespace __ptxopt_library {{\nusing __ptxopt_link::modules;\n"
+             "const Unit units[] = {{{0}};\n"
+             "Kernel kernels[] = {{{1}{{}};\nManaged managed[] = {{{2}{{}};\n"
+             "const Word unitCount = sizeof units / sizeof *units;\n"
+             "const Word managedCount = {3};\nconst char loaderPath[] = {4};\n"
+             "Library library = {{__ptxopt_record, {5}, {6}, {7}, {8}, __ptxopt::unique, kernels, "
+             "{9}, &calls};\n}\n",
+             units, llvm::join(llvm::make_second_range(kernels), ""),
+             llvm::join(llvm::make_second_range(managed), ""), managed.size(),
+             stringLiteral(library.loaderPath), library.record.size(), library.lacksPtx,
+             library.symbolCount ? "__ptxopt::symbols" : "0", library.symbolCount, kernels.size())
+             .str();
+}
+
+/// A shared library could be unloaded, and so leaves signals alone.
+static std::string hostCallReportingSource(ArrayRef<OpenUnit> units, LinkKind kind) {
+  std::string rows;
+  for (auto [index, unit] : llvm::enumerate(units))
+    for (const auto &[place, each] : unit.deviceClasses)
+      rows += llvm::formatv("{{{0}, {1}, {2}, {3}},\n", stringLiteral(each.name), index, place,
+                            each.size);
+  if (rows.empty() || !kind.isProgram)
+    return {};
+  return llvm::formatv(
+      "{0}const __ptxopt_library::DeviceClass __ptxopt_library::deviceClasses[] = {{{1}{{}};\n",
+      hostCallReporterSource, rows);
+}
+
 std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching,
-                                   LinkKind kind) {
-  std::string source = emptyLinkSource() + faultReportingSource(modules, kind);
+                                   LinkKind kind, const LibraryFacts &library) {
+  std::string source =
+      emptyLinkSource() + faultReportingSource(modules, kind) + libraryInterfaceSource;
   std::string moduleRows, unitRows;
   llvm::raw_string_ostream os(source);
   // Tools such as cuobjdump find the code by its section.
@@ -110,8 +159,9 @@ std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef pat
                         unit.id, index, unitCount++, unit.renames.size());
     }
   }
-  os << "static Module modules[] = {" << moduleRows << "};\n"
-     << "const Unit units[] = {" << unitRows << "{0, 0, 0, 0, 0}};\n}\n";
+  os << "static Module modules[] = {" << moduleRows << "{}};\n"
+     << "const Unit units[] = {" << unitRows << "{0, 0, 0, 0, 0}};\n}\n"
+     << librarySource(library) << hostCallReportingSource(library.units, kind);
   return source;
 }
 

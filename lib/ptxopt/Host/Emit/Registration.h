@@ -7,8 +7,9 @@
 
 #include "ptxopt/Support/LLVM.h"
 
-#include <array>
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,9 +39,34 @@ struct LinkKind {
   bool isProgram = true, hasManagedHeap = false;
 };
 
-/// The functions of CUDA whose calls the linker must wrap, if any module has access notes.
-inline constexpr std::array<const char *, 2> wrappedForFaults = {"cudaGetErrorName",
-                                                                 "cudaGetErrorString"};
+/// What the start-up code must know of a unit, for calls between files.
+struct OpenUnit {
+  /// The index of its module, if the link has built one.
+  std::optional<size_t> module;
+  /// The kernels that may need the code of another file.
+  std::set<std::string> kernels;
+  /// The table of the addresses of its variables and vtables. It lacks the managed ones, whose
+  /// indices are here by their names.
+  std::string placesName;
+  size_t placeCount = 0;
+  std::map<std::string, size_t> managedPlaces;
+  /// By their places, the vtables that only the device has, though the host may call through them.
+  struct DeviceClass {
+    std::string name;
+    uint64_t size;
+  };
+  std::map<size_t, DeviceClass> deviceClasses;
+};
+
+struct LibraryFacts {
+  ArrayRef<OpenUnit> units;
+  /// The packed LibraryRecord and the number of its symbols, unless it has no code.
+  std::string record;
+  size_t symbolCount = 0;
+  bool lacksPtx = false;
+  /// Where the loader is installed.
+  std::string loaderPath;
+};
 
 /// All their fat binaries, one after another.
 std::string concatenateFatbins(ArrayRef<LinkedFatbin> modules);
@@ -52,9 +78,9 @@ std::string deviceLinkProofSource();
 /// C++ that lets any units be linked, and takes none in.
 std::string emptyLinkSource();
 /// A C++ file that registers each module for its units. `patching` comes from patchingSource, for
-/// the concatenated fat binaries.
+/// the concatenated fat binaries. The linker must wrap each `f` for which it defines `__wrap_f`.
 std::string linkRegistrationSource(ArrayRef<LinkedFatbin> modules, StringRef patching,
-                                   LinkKind kind);
+                                   LinkKind kind, const LibraryFacts &library);
 /// C++ that makes a program's `operator new` draw on managed memory.
 StringRef managedHeapReplacementSource();
 

@@ -159,7 +159,6 @@ private:
     auto section = file_.section(symbol.section, symbol.name);
     if (!section)
       return section.takeError();
-    // A program has only room for the vtables that it copies from shared libraries.
     if (section->contents.empty())
       return Error::success();
     auto numbers =
@@ -320,6 +319,24 @@ private:
 
 } // namespace
 
+/// A program has only room for the vtables and tables that it copies from shared libraries.
+static Error undefineCopies(const ElfFile &file, MutableArrayRef<ElfSymbol> symbols) {
+  const ElfSection *table = file.findSection(".rela.dyn");
+  auto relocations = table ? file.relocations(*table) : std::vector<ElfRelocation>();
+  if (!relocations)
+    return relocations.takeError();
+  uint32_t copy = file.header().e_machine == elf::EM_AARCH64 ? uint32_t(elf::R_AARCH64_COPY)
+                                                             : uint32_t(elf::R_X86_64_COPY);
+  std::set<uint64_t> copies;
+  for (const ElfRelocation &relocation : *relocations)
+    if (relocation.type == copy)
+      copies.insert(relocation.offset);
+  for (ElfSymbol &symbol : symbols)
+    if (symbol.record.getType() == elf::STT_OBJECT && copies.contains(symbol.record.st_value))
+      symbol.section = symbol.record.st_shndx = elf::SHN_UNDEF;
+  return Error::success();
+}
+
 static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, bool takesExports,
                                        const llvm::StringSet<> &deviceVariables) {
   if (file.header().e_machine != elf::EM_X86_64 && file.header().e_machine != elf::EM_AARCH64)
@@ -327,6 +344,8 @@ static Expected<HostProgram> readFacts(const ElfFile &file, StringRef unit, bool
   auto symbols = file.symbols();
   if (!symbols)
     return symbols.takeError();
+  if (Error error = undefineCopies(file, *symbols))
+    return error;
   return FactReader(file, unit, std::move(*symbols)).read(takesExports, deviceVariables);
 }
 

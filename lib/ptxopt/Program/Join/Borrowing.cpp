@@ -38,6 +38,7 @@ public:
 
   std::vector<Needs> run() {
     findHostVersions();
+    findOffers();
     for (size_t unit = 0; unit < units_.size(); ++unit)
       for (Symbol *symbol : units_[unit] ? units_[unit]->kept().symbols() : std::vector<Symbol *>())
         if (isRegistered(*symbol))
@@ -67,6 +68,9 @@ private:
         return llvm::any_of(units_[version.unit]->unit().records,
                             [&](size_t record) { return llvm::is_contained(users, record); });
       });
+      std::ranges::stable_partition(versions, [&, index = index](UnitSymbol version) {
+        return fileOf(version.unit) == host_.functions[index].symbol.file;
+      });
     }
 
     // A function in several vtables is in the hierarchy of each.
@@ -91,6 +95,28 @@ private:
     for (size_t slot : inAny)
       hostHierarchies_[slot].clear();
   }
+
+  void findOffers() {
+    SmallVector<UnitSymbol> pending;
+    for (const std::vector<UnitSymbol> &versions : versions_)
+      llvm::append_range(pending, versions);
+    for (auto [unit, code] : llvm::enumerate(units_))
+      for (Symbol *symbol : code ? code->kept().symbols() : std::vector<Symbol *>())
+        if (isa<Function>(symbol) && !isRegistered(*symbol) &&
+            input_.facts.exported.contains(symbol->name().str()))
+          pending.push_back({unit, symbol});
+    while (!pending.empty()) {
+      UnitSymbol next = pending.pop_back_val();
+      if (!needs_[next.unit].offered.insert(next.symbol))
+        continue;
+      forEachGlobalReference(*next.symbol,
+                             [&](Symbol &used) { pending.push_back({next.unit, &used}); });
+      if (std::optional<UnitSymbol> definition = findDefinition(next.unit, next))
+        pending.push_back(*definition);
+    }
+  }
+
+  size_t fileOf(size_t unit) const { return units_[unit]->unit().file; }
 
   /// The front end's C does not show every virtual base.
   Hierarchies hierarchiesOf(ArrayRef<UnitSymbol> functions, bool hasVirtualBases) const {
@@ -120,8 +146,8 @@ private:
       forEachGlobalReference(symbol, [&](Symbol &used) { code.insert(&used); });
       for (Function *function : flow.escapingFrom(symbol))
         pointers_.insert({function, root.unit});
-      if (std::optional<UnitSymbol> definition = findDefinition(unit, symbol))
-        calledElsewhere_.emplace_back(unit, *definition);
+      if (std::optional<UnitSymbol> definition = findDefinition(unit, {root.unit, &symbol}))
+        calledElsewhere_.emplace_back(unit, fileOf(root.unit), *definition);
       if (typeQueryOf(symbol).value_or(TypeQuery::StaticType) != TypeQuery::StaticType)
         borrowers_[unit].queries.push_back(units_[root.unit]->typesOf(symbol.name()));
       if (auto *function = dyn_cast<Function>(&symbol))
@@ -133,13 +159,17 @@ private:
   }
 
   /// Null unless the symbol is a function that another unit defines, in code that `unit` can take.
-  std::optional<UnitSymbol> findDefinition(size_t unit, const Symbol &symbol) const {
-    auto *declaration = dyn_cast<Function>(&symbol);
+  std::optional<UnitSymbol> findDefinition(size_t unit, UnitSymbol named) const {
+    auto *declaration = dyn_cast<Function>(named.symbol);
     if (!declaration || !needsAnotherUnit(*declaration))
       return std::nullopt;
+    size_t file = fileOf(named.unit);
+    if (auto import = input_.facts.imports.find({file, declaration->name().str()});
+        import != input_.facts.imports.end())
+      file = import->second;
     for (auto [owner, code] : llvm::enumerate(units_))
-      if (auto *function =
-              dyn_cast_if_present<Function>(code ? code->kept().lookUp(symbol.name()) : nullptr);
+      if (auto *function = dyn_cast_if_present<Function>(
+              code && fileOf(owner) == file ? code->kept().lookUp(declaration->name()) : nullptr);
           function && function->resolveAlias().isDefined() && !function->isKernel &&
           !code->isOverridden(*function) &&
           passSameValues(function->signature, declaration->signature) &&
@@ -148,10 +178,15 @@ private:
     return std::nullopt;
   }
 
+  /// The function itself if it has a body.
+  std::optional<UnitSymbol> definitionOf(size_t unit, UnitSymbol function) const {
+    return cast<Function>(function.symbol)->isDefined() ? function : findDefinition(unit, function);
+  }
+
   void takeDefinitions() {
     while (!calledElsewhere_.empty()) {
-      auto [unit, definition] = calledElsewhere_.pop_back_val();
-      needs_[unit].definitions.emplace(definition.symbol->name(), definition);
+      auto [unit, file, definition] = calledElsewhere_.pop_back_val();
+      needs_[unit].definitions.emplace(std::pair(file, definition.symbol->name()), definition);
       if (definition.unit == unit)
         needs_[unit].ownTargets.insert(definition.symbol);
       addCode(unit, definition);
@@ -159,15 +194,17 @@ private:
   }
 
   /// Whether the function calls one that no unit defines, perhaps by way of other units.
-  bool lacksDefinitions(size_t unit, Symbol &function) const {
-    llvm::SetVector<Symbol *> code;
-    code.insert(&function);
+  bool lacksDefinitions(size_t unit, UnitSymbol function) const {
+    llvm::SetVector<std::pair<size_t, Symbol *>> code;
+    code.insert({function.unit, function.symbol});
     for (size_t next = 0; next < code.size(); ++next) {
-      Symbol &symbol = *code[next];
-      forEachGlobalReference(symbol, [&](Symbol &used) { code.insert(&used); });
-      if (std::optional<UnitSymbol> definition = findDefinition(unit, symbol))
-        code.insert(definition->symbol);
-      else if (isa<Function>(symbol) && needsAnotherUnit(cast<Function>(symbol)))
+      auto [owner, symbol] = code[next];
+      forEachGlobalReference(*symbol,
+                             [&, owner = owner](Symbol &used) { code.insert({owner, &used}); });
+      if (std::optional<UnitSymbol> definition = findDefinition(unit, {owner, symbol}))
+        code.insert({definition->unit, definition->symbol});
+      else if (isa<Function>(symbol) && needsAnotherUnit(cast<Function>(*symbol)) &&
+               !input_.facts.inLibraries.contains(symbol->name()))
         return true;
     }
     return false;
@@ -208,7 +245,7 @@ private:
     auto [known, isNew] = isResolved_.try_emplace(target.symbol);
     if (!isNew)
       return known->second;
-    known->second = !lacksDefinitions(unit, *target.symbol);
+    known->second = !lacksDefinitions(unit, target);
     if (!known->second)
       diagnostics_.warn({units_[target.unit]->firstRecord().name},
                         "'" + sourceName(target.symbol->name()) +
@@ -231,7 +268,8 @@ private:
     if (auto known = value ? targets.find(*value) : targets.end();
         known != targets.end() && isAlike(known->second.symbol))
       return known->second;
-    if (value && ownValue && *value == *ownValue && own && own->isDefined() && isAlike(own))
+    if (value && ownValue && *value == *ownValue && own && own->isDefined() && isAlike(own) &&
+        !units_[unit]->isOverridden(*own))
       target = {unit, own};
     if (!canRun(unit, target))
       return std::nullopt;
@@ -280,8 +318,8 @@ private:
     // Taking one may let out more.
     for (size_t next = 0; next < pointers_.size(); ++next) {
       auto [function, owner] = *(pointers_.begin() + next);
-      if (function->isDefined())
-        takePointer(unit, {owner, function});
+      if (std::optional<UnitSymbol> definition = definitionOf(unit, {owner, function}))
+        takePointer(unit, *definition);
     }
     for (size_t owner = 0; owner < units_.size(); ++owner)
       if (owner != unit && units_[owner] && input_.takesRealAddresses(unit, owner))
@@ -296,21 +334,21 @@ private:
       if (offer.builder == unit)
         continue;
       auto &vtable = cast<Variable>(*offer.table.symbol);
+      std::vector<Function *> slots;
       std::vector<UnitSymbol> functions;
       forEachFunctionAddress(vtable, [&](Operand &, Function &function) {
-        if (function.isDefined())
-          functions.push_back({offer.table.unit, &function});
+        if (auto definition = definitionOf(unit, {offer.table.unit, &function})) {
+          slots.push_back(&function);
+          functions.push_back(*definition);
+        }
       });
       if (functions.empty() && !isVtable(vtable))
         continue;
-      bool hasVirtualBases = !isVtable(vtable) || vtableWords(vtable)[0] != Operand::integer(0) ||
-                             !llvm::is_contained(possibleAddressPoints(vtable), 16);
-      Hierarchies hierarchies = hierarchiesOf(functions, hasVirtualBases);
-      for (UnitSymbol slot : functions)
-        if (auto &function = cast<Function>(*slot.symbol);
-            isCalledVirtually(unit, function, hierarchies))
-          if (std::optional<UnitSymbol> taken = take(unit, slot))
-            vtableFor(unit, offer).slots.insert({&function, *taken});
+      Hierarchies hierarchies = hierarchiesOf(functions, hasVirtualBases(vtable));
+      for (auto [slot, function] : llvm::zip(slots, functions))
+        if (isCalledVirtually(unit, cast<Function>(*function.symbol), hierarchies))
+          if (std::optional<UnitSymbol> taken = take(unit, function))
+            vtableFor(unit, offer).slots.insert({slot, *taken});
     }
   }
 
@@ -361,8 +399,8 @@ private:
   llvm::MapVector<Function *, size_t> pointers_;
   std::vector<Needs::Vtable> vtables_;
 
-  /// Definitions that a unit has yet to take.
-  SmallVector<std::pair<size_t, UnitSymbol>> calledElsewhere_;
+  /// Definitions that a unit has yet to take, with the file of the code that calls each.
+  SmallVector<std::tuple<size_t, size_t, UnitSymbol>> calledElsewhere_;
 
   llvm::DenseMap<Symbol *, bool> isResolved_;
   llvm::DenseSet<Symbol *> ambiguous_;

@@ -38,13 +38,16 @@ struct Needs {
   };
   std::vector<Vtable> vtables;
 
-  /// For each function that this code calls and its own unit does not define, by name.
-  std::map<std::string, UnitSymbol> definitions;
+  /// For each function that this code calls and its own unit does not define, by the caller's file
+  /// and the name.
+  std::map<std::pair<size_t, std::string>, UnitSymbol> definitions;
 
   /// By unit, its own included: all that the kernels and those functions refer to.
   std::map<size_t, llvm::SetVector<Symbol *>> code;
   /// The unit's own functions among those above.
   llvm::SetVector<Symbol *> ownTargets;
+  /// The unit's code that another file could come to need, once both are loaded.
+  llvm::SetVector<Symbol *> offered;
 };
 
 struct BorrowingInput {

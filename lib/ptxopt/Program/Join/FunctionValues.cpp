@@ -112,6 +112,29 @@ void FunctionValues::finish() {
                         std::exchange(next_, next_ + HostProgram::functionAlignment)};
 }
 
+FunctionValues::Table FunctionValues::tableOf(const UnitCode &code) const {
+  Table table;
+  for (StringRef name : keysByName_.at(&code).keys())
+    table.emplace(name, *find(code, name));
+  return table;
+}
+
+void FunctionValues::adopt(const UnitCode &code, const Table &given) {
+  Table table = given;
+  // Another file may take an address that the unit's own has not.
+  for (auto [index, function] : llvm::enumerate(facts_.host.functions))
+    if (Function *device = code.deviceVersionOf(index); device && function.isAddressTaken) {
+      HostValue address{HostValue::Kind::Address, 0, function.symbol};
+      if (HostValue &value = table.emplace(device->name(), address).first->second;
+          value.kind != HostValue::Kind::Address)
+        value = address;
+    }
+  llvm::StringMap<StringRef> &keys = keysByName_[&code];
+  for (const auto &[name, value] : table)
+    keys[name] = values_.try_emplace(std::to_string(values_.size()), value).first->first();
+  next_ = firstNumberAtLoad;
+}
+
 const HostValue *FunctionValues::find(const UnitCode &code, StringRef function) const {
   const llvm::StringMap<StringRef> &keys = keysByName_.at(&code);
   auto key = keys.find(function);

@@ -29,6 +29,15 @@ public:
   void add(const UnitCode &code);
   void finish();
 
+  /// By the name of each function.
+  using Table = std::map<std::string, HostValue>;
+  Table tableOf(const UnitCode &code) const;
+  /// In place of those two, for a link at load time: memory may hold the values that the unit's own
+  /// link has given.
+  void adopt(const UnitCode &code, const Table &given);
+  /// The numbers from here on are then those of no file.
+  static constexpr int64_t firstNumberAtLoad = 1 << 30;
+
   /// `function` is its name in `code`. Null if nothing takes its address.
   const HostValue *find(const UnitCode &code, StringRef function) const;
   /// No value is a HostValue::Kind::Unique from here on.

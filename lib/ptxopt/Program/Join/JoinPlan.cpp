@@ -1,6 +1,7 @@
 #include "ptxopt/Program/Join/JoinPlan.h"
 
 #include "ptxopt/Driver/Assemble/PtxasOptions.h"
+#include "ptxopt/Program/Join/GroupNames.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
 #include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
@@ -24,6 +25,13 @@ public:
     if (Error error = readVariants())
       return error;
     findAllNeeds();
+    if (plan_.atLoad) {
+      Architecture gpu = plan_.atLoad->gpu;
+      plan_.groups.push_back(
+          {.units = {plan_.atLoad->unit},
+           .images = {{false, gpu, variantFor_[gpu]}, {true, gpu, variantFor_[gpu]}}});
+      return Error::success();
+    }
     formGroups();
     for (Group &group : plan_.groups) {
       chooseImages(group);
@@ -65,6 +73,11 @@ private:
         diagnostics_.warn({plan_.records[index].name},
                           "portable-calls assembles all -rdc units together, and so without '" +
                               llvm::join(lost, " ") + "', which not all of them have");
+    // Only one unit gets its passes then, and the plugins of the others need not be there.
+    if (plan_.atLoad && &unit != &plan_.units[plan_.atLoad->unit]) {
+      plan_.options.emplace_back();
+      return Error::success();
+    }
     return readLinkOptions(records, flags).moveInto(plan_.options.emplace_back());
   }
 
@@ -99,6 +112,8 @@ private:
     for (const Traits &traits : traits_)
       for (Architecture architecture : llvm::make_first_range(traits.images))
         variantFor_[architecture] = nullptr;
+    if (plan_.atLoad)
+      variantFor_ = {{plan_.atLoad->gpu, nullptr}};
     for (auto &[architecture, variant] : variantFor_) {
       std::vector<UnitCode *> units(plan_.units.size());
       for (auto [index, code] : llvm::enumerate(units))
@@ -123,8 +138,11 @@ private:
 
   void findAllNeeds() {
     FunctionValues &values = plan_.values.emplace(plan_.facts, plan_.units.size() > 1);
-    for (const std::unique_ptr<UnitCode> &code : llvm::make_second_range(plan_.code_))
-      values.add(*code);
+    for (const auto &[key, code] : plan_.code_)
+      if (plan_.atLoad)
+        values.adopt(*code, plan_.atLoad->units[key.first].values[code->sourcesKey()]);
+      else
+        values.add(*code);
     values.finish();
     TypeMatcher types;
     for (const Unit &unit : plan_.units)
@@ -196,13 +214,16 @@ private:
     });
   }
 
-  /// The checks of guard-calls cover all loads and stores, and need the link's host code.
+  /// The checks of guard-calls cover all loads and stores, and need the link's host code. Other
+  /// files find a unit's variables through a table in the new module.
   bool isBuiltAnew(size_t unit) const {
     bool isChecked = plan_.options[unit].pipeline.needs().checkedCalls;
     return llvm::any_of(inOrder_, [&](const Variant *variant) {
       const UnitCode *code = variant->units[unit];
       return code &&
-             (code->usesPointers() || (isChecked && !code->stock().definedFunctions().empty()));
+             (code->usesPointers() || (isChecked && !code->stock().definedFunctions().empty()) ||
+              llvm::any_of(variant->needs[unit].offered,
+                           [](Symbol *symbol) { return isUnitState(*symbol); }));
     });
   }
 
@@ -262,14 +283,25 @@ private:
   std::vector<Variant *> inOrder_;
 };
 
-std::string nameInGroup(StringRef name, size_t unit) { return (name + "$$$" + Twine(unit)).str(); }
-
 Expected<std::unique_ptr<JoinPlan>> JoinPlan::create(const LinkedProgram &program,
                                                      const PassFlags &flags,
                                                      DiagnosticEngine &diagnostics) {
   auto plan = std::make_unique<JoinPlan>();
   plan->records = program.units;
   plan->facts = ProgramFacts::merge(program);
+  if (Error error = Builder(*plan, diagnostics).run(flags))
+    return error;
+  return plan;
+}
+
+Expected<std::unique_ptr<JoinPlan>> JoinPlan::create(ArrayRef<UnitRecord> records,
+                                                     ProgramFacts facts, LoadTimeLink link,
+                                                     const PassFlags &flags,
+                                                     DiagnosticEngine &diagnostics) {
+  auto plan = std::make_unique<JoinPlan>();
+  plan->records = records;
+  plan->facts = std::move(facts);
+  plan->atLoad = std::move(link);
   if (Error error = Builder(*plan, diagnostics).run(flags))
     return error;
   return plan;

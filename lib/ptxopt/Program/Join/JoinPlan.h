@@ -9,6 +9,7 @@
 #include "ptxopt/Driver/PassFlags.h"
 #include "ptxopt/Driver/Rewrite.h"
 #include "ptxopt/Program/Join/Borrowing.h"
+#include "ptxopt/Program/Join/LoadedUnit.h"
 
 namespace ptxopt {
 
@@ -36,14 +37,16 @@ struct Group {
 /// The part of a shared constant bank that is left for what the passes add.
 inline constexpr uint64_t roomForPasses = 4096;
 
-/// A name that no other unit of a group has.
-std::string nameInGroup(StringRef name, size_t unit);
-
 class JoinPlan {
 public:
   /// `flags` count besides those of the units.
   static Expected<std::unique_ptr<JoinPlan>>
   create(const LinkedProgram &program, const PassFlags &flags, DiagnosticEngine &diagnostics);
+  /// For the units of all loaded files. It has one group, of one unit.
+  static Expected<std::unique_ptr<JoinPlan>> create(ArrayRef<UnitRecord> records,
+                                                    ProgramFacts facts, LoadTimeLink link,
+                                                    const PassFlags &flags,
+                                                    DiagnosticEngine &diagnostics);
 
   ArrayRef<UnitRecord> records;
   ProgramFacts facts;
@@ -54,7 +57,9 @@ public:
   std::optional<FunctionValues> values;
   /// A unit that is in none keeps its own cubin.
   std::vector<Group> groups;
+  std::optional<LoadTimeLink> atLoad;
 
+  auto variants() const { return llvm::make_second_range(variants_); }
   bool exposesAddresses(size_t unit) const { return options[unit].pipeline.needs().realAddresses; }
 
 private:

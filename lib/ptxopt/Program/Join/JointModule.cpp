@@ -5,6 +5,7 @@
 #include "ptxopt/IR/Clone.h"
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Linker/Link.h"
+#include "ptxopt/Program/Join/GroupNames.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
 
@@ -140,6 +141,7 @@ static void separateNames(MutableArrayRef<Member> members) {
       if (symbol->name() == PTXOPT_TABLE_NAME)
         member.module->rename(*symbol, PTXOPT_UNIT_TABLE_PREFIX + std::to_string(unit));
       else if (!isForHost && !symbol->name().starts_with(stackReservePrefix) &&
+               !symbol->name().starts_with(placesPrefix) &&
                (linkage == Linkage::Visible || !taken.insert(symbol->name()).second))
         claimName(*member.module, *symbol, nameInGroup(symbol->name(), unit));
     }

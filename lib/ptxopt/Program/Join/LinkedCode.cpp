@@ -66,9 +66,9 @@ Error runLogged(size_t count, function_ref<Error(size_t, raw_ostream &, Diagnost
 
 class CodeBuilder {
 public:
-  CodeBuilder(const LinkedProgram &program, const JoinPlan &plan, StringRef cacheDirectory,
+  CodeBuilder(const JoinPlan &plan, ArrayRef<ElfSymbol> symbols, StringRef cacheDirectory,
               raw_ostream &log, DiagnosticEngine &diagnostics)
-      : program_(program), plan_(plan), cacheDirectory_(cacheDirectory), log_(log),
+      : plan_(plan), symbols_(symbols), cacheDirectory_(cacheDirectory), log_(log),
         diagnostics_(diagnostics) {}
 
   Expected<LinkedCode> run() {
@@ -78,10 +78,21 @@ public:
       if (Error error = addBuilds(group))
         return error;
 
+    if (plan_.atLoad) {
+      UnitModule &source = builds_.front().members.front().source;
+      DiagnosticEngine unheard([](const Diagnostic &) {});
+      if (auto module = source.make(unheard); !module)
+        return module.takeError();
+      if (source.border->openKernels().empty())
+        return LinkedCode();
+    }
+
     std::vector<std::pair<const Build *, Member *>> members;
     for (Build &build : builds_)
       for (Member &member : build.members)
         members.emplace_back(&build, &member);
+    if (Error error = agreeOnPlaces())
+      return error;
     auto rewriteMember = [&](size_t index, raw_ostream &log, DiagnosticEngine &engine) {
       return rewrite(*members[index].first, *members[index].second, log, engine);
     };
@@ -109,7 +120,7 @@ private:
     llvm::StringSet<> ids;
     for (const UnitRecord &record : plan_.records)
       ids.insert(record.id);
-    for (const ElfSymbol &symbol : program_.symbols) {
+    for (const ElfSymbol &symbol : symbols_) {
       StringRef id = symbol.name;
       if (!id.consume_front("__fatbinwrap") || ids.contains(id))
         continue;
@@ -154,11 +165,29 @@ private:
     return build.members.size() > 1 ? shareConstantBank(build.members) : Error::success();
   }
 
+  /// The host registers one table of a unit's places for all architectures.
+  Error agreeOnPlaces() {
+    std::map<size_t, std::vector<UnitModule *>> sourcesOfUnit;
+    for (Build &build : builds_)
+      for (Member &member : build.members)
+        sourcesOfUnit[member.source.unit()].push_back(&member.source);
+    DiagnosticEngine unheard([](const Diagnostic &) {});
+    for (ArrayRef<UnitModule *> sources : llvm::make_second_range(sourcesOfUnit))
+      for (UnitModule *source : sources.size() > 1 ? sources : ArrayRef<UnitModule *>()) {
+        if (auto module = source->make(unheard); !module)
+          return module.takeError();
+        for (UnitModule *each : sources)
+          each->otherPlaces.insert(source->border->published().begin(),
+                                   source->border->published().end());
+      }
+    return Error::success();
+  }
+
   /// With no cubin to link, nvlink takes the device runtime whether or not it is called.
   bool linksDeviceRuntime(const Module &module) const {
-    return !deviceRuntime_.empty() && llvm::any_of(module.functions(), [](Function *function) {
-      return isDeviceRuntimeCall(*function);
-    });
+    return (plan_.atLoad || !deviceRuntime_.empty()) &&
+           llvm::any_of(module.functions(),
+                        [](Function *function) { return isDeviceRuntimeCall(*function); });
   }
 
   AssembleOptions assembling(std::vector<std::string> ptxasOptions, const Module &module) const {
@@ -179,7 +208,7 @@ private:
         if (auto [entry, isNew] = taken.try_emplace(function.symbol.name, function.device); !isNew)
           entry->second = nullptr;
     llvm::DenseMap<uint64_t, const Function *> byAddress;
-    for (const ElfSymbol &symbol : program_.symbols) {
+    for (const ElfSymbol &symbol : symbols_) {
       const Function *device = symbol.isUndefined() ? nullptr : taken.lookup(symbol.name);
       if (!device)
         continue;
@@ -298,8 +327,9 @@ private:
       return error;
 
     if (image.kind.isPtx) {
-      image.isRelocatable = options.linksDeviceRuntime;
-      if (image.isRelocatable)
+      // A link at load time has the cubin for its GPU, and its PTX serves the emulator alone.
+      image.isRelocatable = options.linksDeviceRuntime && !plan_.atLoad;
+      if (options.linksDeviceRuntime)
         options.ptxasOptions.emplace_back("--compile-only");
       return FatbinEntry::createPtx(printModule(module), name, module.version.major,
                                     module.version.minor, llvm::join(options.ptxasOptions, " "),
@@ -338,12 +368,38 @@ private:
     return *common;
   }
 
+  /// Adds what one build of a unit shows to the others' part of `code`.
+  static void describe(const UnitModule &source, size_t module, LinkedCode &code) {
+    const UnitBorder &border = *source.border;
+    LoadedUnit &loaded = code.loadedUnits[source.unit()];
+    OpenUnit &open = code.openUnits[source.unit()];
+    if (!std::exchange(open.module, module))
+      loaded.targets = border.targets();
+    std::erase_if(loaded.targets, [&](auto &each) { return !border.targets().contains(each); });
+    loaded.places = border.published();
+    for (auto [index, offset] : source.host.offsetsOfPlaces)
+      loaded.vtableOffsets[loaded.places[index].name] = offset;
+    open.kernels.insert(border.openKernels().begin(), border.openKernels().end());
+    open.placesName = source.host.placesName;
+    open.placeCount = loaded.places.size();
+    open.deviceClasses.insert(border.deviceClasses().begin(), border.deviceClasses().end());
+    open.managedPlaces.insert(border.managed().begin(), border.managed().end());
+  }
+
   LinkedCode collect() const {
-    LinkedCode code{{}, {}, plan_.facts.locals};
+    LinkedCode code;
+    code.loadedUnits.resize(plan_.units.size());
+    code.openUnits.resize(plan_.units.size());
     for (const Build &build : builds_)
-      for (const Member &member : build.members)
+      for (const Member &member : build.members) {
         for (const auto &[placeholder, value] : member.source.host.placeholders())
           code.placeholders.try_emplace(placeholder, value).first->second.target |= value.target;
+        code.comparedByLowHalf.insert(member.source.host.comparedByLowHalf.begin(),
+                                      member.source.host.comparedByLowHalf.end());
+        describe(member.source, &build.group - plan_.groups.data(), code);
+        for (const HostVtable &vtable : member.source.host.vtables)
+          code.vtableSizes[vtable.symbol] = vtable.words.size() * sizeof(uint64_t);
+      }
 
     for (const Group &group : plan_.groups) {
       LinkedFatbin &module = code.modules.emplace_back();
@@ -364,8 +420,8 @@ private:
     return code;
   }
 
-  const LinkedProgram &program_;
   const JoinPlan &plan_;
+  ArrayRef<ElfSymbol> symbols_;
   std::string cacheDirectory_;
   /// An edit to one file changes the code of few units.
   std::optional<DiskCache> lastingCache_ = DiskCache::open();
@@ -380,15 +436,12 @@ private:
 
 } // namespace
 
-Expected<LinkedCode> buildLinkedCode(const LinkedProgram &program, const PassFlags &flags,
+Expected<LinkedCode> buildLinkedCode(const JoinPlan &plan, ArrayRef<ElfSymbol> symbols,
                                      raw_ostream &log, DiagnosticEngine &diagnostics) {
-  auto plan = JoinPlan::create(program, flags, diagnostics);
-  if (!plan)
-    return plan.takeError();
   Expected<TemporaryDirectory> cache = TemporaryDirectory::create();
   if (!cache)
     return cache.takeError();
-  return CodeBuilder(program, **plan, cache->path(), log, diagnostics).run();
+  return CodeBuilder(plan, symbols, cache->path(), log, diagnostics).run();
 }
 
 } // namespace ptxopt

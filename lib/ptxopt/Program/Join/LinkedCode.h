@@ -2,20 +2,25 @@
 
 #pragma once
 
-#include "ptxopt/Driver/PassFlags.h"
 #include "ptxopt/Host/Emit/Registration.h"
-#include "ptxopt/Program/Join/ProgramFacts.h"
+#include "ptxopt/Program/Join/JoinPlan.h"
 
 namespace ptxopt {
 
 struct LinkedCode {
   std::vector<LinkedFatbin> modules;
   std::map<uint64_t, HostValue> placeholders;
-  std::map<std::string, std::vector<HostSymbol>> locals;
+  /// The size of each vtable among those.
+  std::map<HostSymbol, uint64_t> vtableSizes;
+  std::set<HostValue> comparedByLowHalf;
+  /// For each unit of the plan.
+  std::vector<LoadedUnit> loadedUnits;
+  std::vector<OpenUnit> openUnits;
 };
 
-/// `flags` count besides those of the units. `log` gets what the passes and ptxas print.
-Expected<LinkedCode> buildLinkedCode(const LinkedProgram &program, const PassFlags &flags,
+/// `symbols` are those of the trial link. `log` gets what the passes and ptxas print. A link at
+/// load time builds no module if no kernel needs one.
+Expected<LinkedCode> buildLinkedCode(const JoinPlan &plan, ArrayRef<ElfSymbol> symbols,
                                      raw_ostream &log, DiagnosticEngine &diagnostics);
 
 } // namespace ptxopt

@@ -9,15 +9,16 @@
 #include "ptxopt/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <set>
 
 namespace ptxopt {
 
-static llvm::StringMap<std::string> findPlainFiles(ArrayRef<std::string> inputs,
-                                                   const llvm::StringSet<> &functions) {
-  llvm::StringMap<std::string> files;
+static std::map<std::string, std::string> findPlainFiles(ArrayRef<std::string> inputs,
+                                                         const llvm::StringSet<> &functions) {
+  std::map<std::string, std::string> files;
   auto visit = [&](const ElfFile &object, StringRef name) -> Error {
     auto symbols = object.symbols();
     if (!symbols || hasRecords(object))
@@ -27,7 +28,7 @@ static llvm::StringMap<std::string> findPlainFiles(ArrayRef<std::string> inputs,
     for (const ElfSymbol &symbol : *symbols)
       if (symbol.record.getBinding() == elf::STB_GLOBAL && !symbol.isUndefined() &&
           functions.contains(symbol.name) && !object.findSection(fatbinSection))
-        files.try_emplace(symbol.name, source == symbols->end() ? name : source->name);
+        files.try_emplace(symbol.name.str(), source == symbols->end() ? name : source->name);
     return Error::success();
   };
   // This serves only a message.
@@ -36,11 +37,44 @@ static llvm::StringMap<std::string> findPlainFiles(ArrayRef<std::string> inputs,
   return files;
 }
 
+static llvm::StringMap<std::string> findFunctionsInLibraries(ArrayRef<std::string> inputs) {
+  llvm::StringMap<std::string> names;
+  // What cannot be read is an archive, a script, or the like.
+  for (const std::string &input : inputs) {
+    auto bytes =
+        llvm::MemoryBuffer::getFile(input, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+    auto file =
+        bytes ? llvm::expectedToOptional(ElfFile::parse((*bytes)->getBuffer())) : std::nullopt;
+    const ElfSection *table = file ? file->findSection(".dynsym") : nullptr;
+    if (!table || !file->findSection(fatbinSection))
+      continue;
+    if (auto symbols = llvm::expectedToOptional(file->symbols(*table)))
+      for (const ElfSymbol &symbol : *symbols)
+        if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined())
+          names.try_emplace(symbol.name, input);
+  }
+  return names;
+}
+
 static bool isRuntimeLibrary(StringRef path) {
   StringRef name = llvm::sys::path::filename(path);
-  return llvm::any_of(
-      ArrayRef<StringRef>{"libcudart", "libcudadevrt", "libculibos", "libstdc++", "libptxopt"},
-      [&](StringRef prefix) { return name.starts_with(prefix); });
+  return llvm::any_of(ArrayRef<StringRef>{"libcudart", "libcudadevrt", "libculibos", "libstdc++",
+                                          "libptxopt", "libgcc_s", "libcuda."},
+                      [&](StringRef prefix) { return name.starts_with(prefix); });
+}
+
+static bool opensLibraries(ArrayRef<std::string> inputs) {
+  bool found = false;
+  auto visit = [&](const ElfFile &object, StringRef) -> Error {
+    auto symbols = object.symbols();
+    found |= symbols &&
+             llvm::any_of(*symbols, [](const ElfSymbol &each) { return each.name == "dlopen"; });
+    return symbols.takeError();
+  };
+  for (const std::string &input : inputs)
+    if (!found && !isRuntimeLibrary(input))
+      llvm::consumeError(forEachObject(input, visit));
+  return found;
 }
 
 /// Whether the program has C++ for the host of which no record tells, or is a library for such
@@ -49,6 +83,12 @@ static bool hasUnseenHostCode(const LinkedProgram &program) {
   bool found =
       llvm::any_of(program.units, [](const UnitRecord &unit) { return !unit.host->types; }) ||
       llvm::none_of(program.symbols, [](const ElfSymbol &symbol) { return symbol.name == "main"; });
+  // A library of the user's own may be handed an object.
+  found |= llvm::any_of(program.inputs, [](StringRef input) {
+    return llvm::sys::path::filename(input).contains(".so") && !isRuntimeLibrary(input) &&
+           !input.starts_with("/usr/") && !input.starts_with("/lib") &&
+           !input.contains("/sysroot/");
+  });
   auto isSource = [](const ElfSymbol &symbol) {
     return symbol.record.getType() == elf::STT_FILE && !symbol.name.contains("ptxopt-") &&
            llvm::is_contained({".cpp", ".cc", ".cxx", ".c++", ".C"},
@@ -67,12 +107,9 @@ static bool hasUnseenHostCode(const LinkedProgram &program) {
   return found;
 }
 
-static std::set<HostSymbol> findVtablesThatHostCalls(const LinkedProgram &program, bool callsAny) {
-  std::set<std::string> calls;
-  for (const UnitRecord &unit : program.units)
-    if (unit.host->types)
-      calls.insert(unit.host->types->calls.begin(), unit.host->types->calls.end());
-
+static std::set<HostSymbol> findVtablesThatHostCalls(const LinkedProgram &program,
+                                                     const std::set<std::string> &calls,
+                                                     bool callsAny) {
   std::set<HostSymbol> vtables;
   auto add = [&](const HostProgram &facts) {
     auto mayBeCalled = [&](const HostVtable::Word &word) {
@@ -132,9 +169,18 @@ static std::vector<const HostFunction *> findRequestedFunctions(const HostProgra
 
 ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
-  merged.types = ProgramTypes(program.units, program.facts);
-  bool isPartlyUnseen = hasUnseenHostCode(program);
-  merged.calledOnHost = findVtablesThatHostCalls(program, isPartlyUnseen);
+  merged.types = ProgramTypes(program.units, program.facts.types);
+  merged.inLibraries = findFunctionsInLibraries(program.inputs);
+  merged.mayImportAny = program.isSharedLibrary;
+  // Another file's vtable may take the place of a library's.
+  merged.host.hasDistinctLowHalves = !program.isSharedLibrary;
+  merged.host.mayMeetOtherFiles =
+      program.isSharedLibrary || !merged.inLibraries.empty() || opensLibraries(program.inputs);
+  for (const UnitRecord &unit : program.units)
+    if (unit.host->types)
+      merged.hostCalls.insert(unit.host->types->calls.begin(), unit.host->types->calls.end());
+  bool isPartlyUnseen = merged.host.mayMeetOtherFiles || hasUnseenHostCode(program);
+  merged.calledOnHost = findVtablesThatHostCalls(program, merged.hostCalls, isPartlyUnseen);
   llvm::StringSet<> idle =
       isPartlyUnseen ? llvm::StringSet<>() : findIdleVtables(program, merged.calledOnHost);
   merged.host.isLinked = true;
@@ -206,11 +252,12 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   // With no strong definition, the linker takes the first.
   llvm::StringSet<> strong;
   for (const ElfSymbol &symbol : program.symbols)
-    if (symbol.record.getBinding() == elf::STB_GLOBAL && merged.overridden.contains(symbol.name))
+    if (symbol.record.getBinding() == elf::STB_GLOBAL &&
+        merged.overridden.contains(symbol.name.str()))
       strong.insert(symbol.name);
-  for (auto &entry : merged.overridden)
-    if (!strong.contains(entry.first()))
-      entry.second.erase(entry.second.begin());
+  for (auto &[name, units] : merged.overridden)
+    if (!strong.contains(name))
+      units.erase(units.begin());
 
   // An optimizer removes the vtable of a class whose objects it has seen through.
   llvm::StringSet<> linked;
@@ -227,6 +274,9 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
     if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined() &&
         symbol.record.getBinding() != elf::STB_LOCAL)
       merged.externalFunctions[symbol.name] = symbol.record.st_value;
+  for (StringRef name : program.exported.keys())
+    if (merged.externalFunctions.contains(name))
+      merged.exported.insert(name.str());
   llvm::erase_if(merged.host.vtables, [&](const HostVtable &vtable) {
     return vtable.symbol.unit.empty() && !linked.empty() && !linked.contains(vtable.symbol.name);
   });

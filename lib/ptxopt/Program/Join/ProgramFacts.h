@@ -23,6 +23,7 @@ struct LinkedProgram {
   llvm::StringSet<> exported = {};
   /// The files that it read.
   ArrayRef<std::string> inputs = {};
+  bool isSharedLibrary = false;
 };
 
 /// The host side of the whole program. A symbol that several units name appears once.
@@ -37,14 +38,35 @@ struct ProgramFacts {
   ProgramTypes types;
   /// The vtables through which host code may call an object that a kernel built.
   std::set<HostSymbol> calledOnHost;
+  /// What the host code of all units may do with an object. See VirtualCalls::called.
+  std::set<std::string> hostCalls;
 
   /// The functions that the host has only for the pointers that the device takes.
   std::set<size_t> requestedFunctions;
 
   /// The source file of each function of `host` that an object with no device code defines.
-  llvm::StringMap<std::string> plainFiles;
+  std::map<std::string, std::string> plainFiles;
   /// For each weak function, the units whose definition gave way to another.
-  llvm::StringMap<std::vector<size_t>> overridden;
+  std::map<std::string, std::vector<size_t>> overridden;
+
+  /// The functions that the file defines for other files, and those that the shared libraries with
+  /// device code among its inputs define for it, with the path of each library.
+  std::set<std::string> exported;
+  llvm::StringMap<std::string> inLibraries;
+  /// Whether it may call functions of files that its link has not seen.
+  bool mayImportAny = false;
+
+  // The rest is for a link at load time, which merges the facts of several files.
+
+  /// For each function, the files that mean it by its name.
+  std::vector<std::set<size_t>> files;
+  /// By a file and the name of a function that its device code calls and does not define: the file
+  /// in which the host's loader has found that name.
+  std::map<std::pair<size_t, std::string>, size_t> imports;
+
+  bool isNamedIn(size_t function, size_t file) const {
+    return files.empty() || files[function].contains(file);
+  }
 
   static ProgramFacts merge(const LinkedProgram &program);
 };

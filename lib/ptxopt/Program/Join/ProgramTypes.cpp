@@ -44,12 +44,13 @@ void addNamedTypes(const Module &module, const UnitRecord &record, NamedTypes &t
   }
 }
 
-ProgramTypes::ProgramTypes(ArrayRef<UnitRecord> units, const HostProgram &linked) {
+ProgramTypes::ProgramTypes(ArrayRef<UnitRecord> units, ArrayRef<std::optional<HostTypes>> linked) {
   for (const UnitRecord &unit : units)
     if (unit.host->types)
       add(*unit.host->types, &unit);
-  if (linked.types)
-    add(*linked.types, nullptr);
+  for (const std::optional<HostTypes> &types : linked)
+    if (types)
+      add(*types, nullptr);
 }
 
 void ProgramTypes::add(const HostTypes &types, const UnitRecord *record) {
@@ -79,7 +80,7 @@ void ProgramTypes::add(const HostTypes &types, const UnitRecord *record) {
   }
 }
 
-const HostSymbol *ProgramTypes::find(const ByKey &symbols, const DeviceType &type) {
+const HostSymbol *ProgramTypes::find(const ByKey &symbols, const DeviceType &type, bool inAnyFile) {
   auto same = symbols.find(type.key);
   if (type.key.empty() || same == symbols.end())
     return nullptr;
@@ -87,17 +88,18 @@ const HostSymbol *ProgramTypes::find(const ByKey &symbols, const DeviceType &typ
   for (const auto &[symbol, users] : same->second)
     if (users.contains(type.record))
       return &symbol;
-    else if (symbol.unit.empty() && !isLocalToUnit(symbol.name))
+    else if (symbol.unit.empty() && !isLocalToUnit(symbol.name) &&
+             (inAnyFile || symbol.file == type.record->file))
       external = &symbol;
   return external;
 }
 
 const HostSymbol *ProgramTypes::typeInfoOf(const DeviceType &type) const {
-  return find(typesByKey_, type);
+  return find(typesByKey_, type, /*inAnyFile=*/true);
 }
 
 const HostSymbol *ProgramTypes::vtableOf(const DeviceType &type) const {
-  return find(vtablesByKey_, type);
+  return find(vtablesByKey_, type, /*inAnyFile=*/false);
 }
 
 const HostTypes::Type *ProgramTypes::describe(const HostSymbol &type,

@@ -26,8 +26,8 @@ void addNamedTypes(const Module &module, const UnitRecord &record, NamedTypes &t
 class ProgramTypes {
 public:
   ProgramTypes() = default;
-  /// These must outlive this.
-  ProgramTypes(ArrayRef<UnitRecord> units, const HostProgram &linked);
+  /// These must outlive this. `linked` has what the trial link of each file has shown.
+  ProgramTypes(ArrayRef<UnitRecord> units, ArrayRef<std::optional<HostTypes>> linked);
 
   struct Vtable {
     const HostTypes::Vtable *table;
@@ -53,7 +53,7 @@ private:
 
   /// With each symbol, the units that name it.
   using ByKey = llvm::StringMap<std::map<HostSymbol, std::set<const UnitRecord *>>>;
-  static const HostSymbol *find(const ByKey &symbols, const DeviceType &type);
+  static const HostSymbol *find(const ByKey &symbols, const DeviceType &type, bool inAnyFile);
 
   ByKey typesByKey_, vtablesByKey_;
   std::map<std::pair<HostSymbol, const UnitRecord *>, const HostTypes::Type *> descriptions_;

@@ -12,6 +12,8 @@
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 namespace ptxopt {
 
 bool isUnitState(const Symbol &symbol) {
@@ -27,20 +29,20 @@ bool isRegistered(const Symbol &symbol) {
 
 std::vector<Unit> Unit::collect(ArrayRef<UnitRecord> records) {
   std::vector<Unit> units;
-  std::optional<size_t> relocatable;
+  // By file.
+  std::map<size_t, size_t> relocatable, counts;
   for (auto [index, record] : llvm::enumerate(records)) {
     DeviceTypes types = record.deviceTypes.value_or(DeviceTypes());
-    if (!record.isRelocatable() || !relocatable) {
-      if (record.isRelocatable())
-        relocatable = units.size();
-      units.push_back({{index}, std::move(types)});
+    if (!record.isRelocatable() || relocatable.emplace(record.file, units.size()).second) {
+      units.push_back({{index}, std::move(types), {}, record.file, counts[record.file]++});
       continue;
     }
-    units[*relocatable].records.push_back(index);
-    units[*relocatable].types.merge(types);
+    Unit &unit = units[relocatable[record.file]];
+    unit.records.push_back(index);
+    unit.types.merge(types);
   }
-  if (relocatable) {
-    Unit &unit = units[*relocatable];
+  for (size_t index : llvm::make_second_range(relocatable)) {
+    Unit &unit = units[index];
     // Any of these files may name the variables of another.
     unit.types.hiddenVariables.clear();
     if (llvm::any_of(unit.records, [&](size_t each) { return !records[each].deviceTypes; }))
@@ -59,6 +61,10 @@ static Expected<std::unique_ptr<Module>> link(std::vector<std::unique_ptr<Module
   if (!linked)
     return linked.takeError();
   return std::move(linked->module);
+}
+
+std::string UnitCode::sourcesKey() const {
+  return llvm::formatv("{0}", llvm::make_range(sources_.begin(), sources_.end()));
 }
 
 Expected<UnitCode::Modules> UnitCode::parse(bool isKept) const {
@@ -97,13 +103,15 @@ std::map<size_t, std::string> UnitCode::matchHostFunctions(const Modules &kept,
   std::map<size_t, std::string> names;
   for (auto [record, module] : llvm::zip(unit_.records, kept)) {
     if (!isRelocatable())
-      for (const auto &entry : facts.overridden)
-        if (llvm::is_contained(entry.second, record))
-          overridden_.insert(entry.first());
+      for (const auto &[name, losers] : facts.overridden)
+        if (llvm::is_contained(losers, record))
+          overridden_.insert(name);
     DeviceFunctions functions(*module);
     for (auto [index, function, users] : llvm::enumerate(facts.host.functions, facts.users))
-      if (Function *device = functions.find(function, llvm::is_contained(users, record));
-          device && !overridden_.contains(function.symbol.name))
+      if (!facts.isNamedIn(index, unit_.file))
+        continue;
+      else if (Function *device = functions.find(function, llvm::is_contained(users, record));
+               device && !overridden_.contains(function.symbol.name))
         names.try_emplace(index, device->name());
       else if (Function *kernel =
                    llvm::is_contained(users, record) ? functions.findKernel(function) : nullptr)

@@ -27,6 +27,8 @@ struct Unit {
   DeviceTypes types = {};
   /// New names for those of its kernels and variables that would clash in a joint module.
   Renames renames = {};
+  /// As HostSymbol::file, and its index among the units of that file.
+  size_t file = 0, indexInFile = 0;
 
   StringRef newNameOf(StringRef name) const {
     auto found = renames.find(name.str());
@@ -45,6 +47,8 @@ public:
 
   const Unit &unit() const { return unit_; }
   const UnitRecord &firstRecord() const { return records_[unit_.records.front()]; }
+  /// Tells it from the unit's code for other GPUs.
+  std::string sourcesKey() const;
   bool isRelocatable() const { return firstRecord().isRelocatable(); }
 
   /// The PTX as nvcc makes it, and with the functions that it drops. These two are only to be read.

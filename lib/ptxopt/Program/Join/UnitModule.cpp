@@ -9,6 +9,9 @@
 #include "ptxopt/IR/CallSite.h"
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Linker/Link.h"
+#include "ptxopt/Program/Join/GroupNames.h"
+#include "ptxopt/Program/Join/Imports.h"
+#include "ptxopt/Program/Join/OpenKernels.h"
 #include "ptxopt/Program/Join/SharedMemoryFit.h"
 #include "ptxopt/Program/Join/TypeAnswers.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
@@ -31,12 +34,14 @@ UnitCode::Build UnitModule::chooseBuild(ArrayRef<Variable *> commonShared) const
   bool isStockEnough = llvm::all_of(
       needs_.ownTargets, [&](Symbol *target) { return code_.isCallableInStock(target->name()); });
   // The stock build may lack a variable that only borrowers use, or the stores to it.
+  auto isMissing = [&](Symbol *symbol) {
+    return isUnitState(*symbol) &&
+           (symbol->name().contains('$') || !code_.stock().lookUp(symbol->name()));
+  };
+  isStockEnough &= llvm::none_of(needs_.offered, isMissing);
   for (const Needs &needs : variant_.needs)
     if (auto lent = needs.code.find(unit_); &needs != &needs_ && lent != needs.code.end())
-      isStockEnough &= llvm::none_of(lent->second, [&](Symbol *symbol) {
-        return isUnitState(*symbol) &&
-               (symbol->name().contains('$') || !code_.stock().lookUp(symbol->name()));
-      });
+      isStockEnough &= llvm::none_of(lent->second, isMissing);
   if (!commonShared.empty())
     for (Variable *own : findCommonSharedVariables(code_, code_.kept().symbols()))
       isStockEnough &= llvm::none_of(
@@ -66,6 +71,10 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
         origins_[symbol] = {owner, symbol->name().str()};
         copies_[{owner, symbol->name().str()}] = symbol;
       }
+    // Each file means its own function by a name.
+    for (Function *function : (*module)->functions())
+      if (fileOf(owner) != fileOf(unit_) && needsAnotherUnit(*function))
+        (*module)->rename(*function, nameInGroup(function->name(), fileOf(owner)));
     prepareToMerge(**module, commonShared);
     inputs.push_back({std::move(*module)});
     return Error::success();
@@ -86,7 +95,7 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
   Expected<LinkedModule> linked = linkModules(std::move(inputs), diagnostics);
   if (!linked)
     return linked.takeError();
-  if (Error error = resolveCalls(*linked->module))
+  if (Error error = resolveCalls(*linked->module, diagnostics))
     return error;
   for (Symbol *symbol : linked->module->symbols())
     if (auto origin = origins_.find(symbol);
@@ -98,28 +107,44 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
 }
 
 /// Points the calls of functions that other units define at their copies.
-Error UnitModule::resolveCalls(Module &module) const {
+Error UnitModule::resolveCalls(Module &module, DiagnosticEngine &diagnostics) {
+  auto callerAndName = [&](const Function &declaration) {
+    auto [name, caller] = declaration.name().split(ownerMark);
+    size_t file = fileOf(unit_);
+    caller.getAsInteger(10, file);
+    return std::pair(file, name.str());
+  };
   for (Symbol *user : module.symbols())
     Module::forEachReference(*user, [&](Operand &operand) {
       auto *function = dyn_cast<Function>(operand.symbol());
       if (!function || !needsAnotherUnit(*function))
         return;
-      if (auto found = needs_.definitions.find(function->name().str());
+      if (auto found = needs_.definitions.find(callerAndName(*function));
           found != needs_.definitions.end())
         if (Function *copy = copyOf(found->second))
           operand.setSymbol(copy);
     });
-  dropUnresolvedFunctions(module);
-  orderDeclarations(module);
-  if (code_.isRelocatable())
-    return Error::success();
   for (Function *function : module.functions())
-    if (needsAnotherUnit(*function))
-      return makeError(
-          {code_.firstRecord().name},
-          "device code calls " + quotedName(*function) +
-              ", which no unit with portable-calls defines for the device; define it in a "
-              "header or a .cu file");
+    if (needsAnotherUnit(*function) &&
+        plan_.facts.inLibraries.contains(callerAndName(*function).second))
+      replaceWithImport(*function, callerAndName(*function).first, host);
+  dropUnresolvedFunctions(module);
+
+  for (Function *function : module.functions()) {
+    if (!needsAnotherUnit(*function) || (code_.isRelocatable() && !plan_.atLoad))
+      continue;
+    std::string problem =
+        "device code calls " + quotedName(*function) +
+        ", which no unit with portable-calls defines for the device; define it in a "
+        "header or a .cu file";
+    if (!plan_.facts.mayImportAny)
+      return makeError({code_.firstRecord().name}, problem);
+    if (!plan_.atLoad)
+      diagnostics.warn({code_.firstRecord().name},
+                       problem + ", or the call stops its kernel unless a loaded file exports it");
+    replaceWithImport(*function, callerAndName(*function).first, host);
+  }
+  orderDeclarations(module);
   return Error::success();
 }
 
@@ -154,13 +179,13 @@ void UnitModule::explainHostFunctions() {
     if (function.device ||
         inAnyUnit([&, index = index](const UnitCode &code) { return code.deviceVersionOf(index); }))
       continue;
-    std::string file = plan_.facts.plainFiles.lookup(function.symbol.name);
+    auto file = plan_.facts.plainFiles.find(function.symbol.name);
     if (inAnyUnit(
             [&, index = index](const UnitCode &code) { return code.kernels().contains(index); }))
       function.whyNotCallable =
           "which is a kernel; launch it, or move its work to a __device__ function";
-    else if (!file.empty())
-      function.whyNotCallable = "which is defined in " + file +
+    else if (file != plan_.facts.plainFiles.end())
+      function.whyNotCallable = "which is defined in " + file->second +
                                 ", where no device code is made; define it in a header or a .cu "
                                 "file, as __host__ __device__";
     else if (std::string line = instantiationFor(index); !line.empty())
@@ -200,7 +225,7 @@ void UnitModule::addVtables(Module &module, SmallVectorImpl<Operand> &targets) {
     Variable &copy =
         addTable(module, module.uniqueName(nameInGroup(original.name(), vtable.builder)),
                  StateSpace::Global, words);
-    copiedClasses_[&copy] = variant_.units[vtable.table.unit]->typesOf(original.name());
+    copiedVtables_[&copy] = &vtable;
     for (int64_t point : possibleAddressPoints(original))
       targets.push_back(Operand(&copy, point).withFlags(Operand::Generic));
     if (meets(vtable.builder) && vtable.builder == vtable.table.unit)
@@ -209,9 +234,11 @@ void UnitModule::addVtables(Module &module, SmallVectorImpl<Operand> &targets) {
 }
 
 ArrayRef<DeviceType> UnitModule::typesOf(const Symbol &symbol) const {
+  if (const Needs::Vtable *copied = copiedVtables_.lookup(&symbol))
+    return variant_.units[copied->table.unit]->typesOf(copied->table.symbol->name());
   auto origin = origins_.find(&symbol);
   return origin == origins_.end()
-             ? copiedClasses_.lookup(&symbol)
+             ? ArrayRef<DeviceType>()
              : variant_.units[origin->second.unit]->typesOf(origin->second.name);
 }
 
@@ -228,6 +255,10 @@ llvm::MapVector<Symbol *, size_t> UnitModule::findVtablesToShare(Module &module)
     if (code == needs_.code.end() ||
         !code->second.contains(variant_.units[origin.unit]->kept().lookUp(origin.name)))
       continue;
+    // Objects hold the loaded one already.
+    if (plan_.atLoad && std::ranges::binary_search(plan_.atLoad->units[unit_].places,
+                                                   placeOfVtable(plan_, unit_, origin)))
+      continue;
     auto own = llvm::find_if(host.vtables, [&](auto &each) { return each.symbol == *symbol; });
     if (own != host.vtables.end() && shareVtable(*vtable, host, *own))
       shared[vtable] = own - host.vtables.begin();
@@ -237,6 +268,9 @@ llvm::MapVector<Symbol *, size_t> UnitModule::findVtablesToShare(Module &module)
 
 /// Whether objects of this unit may have been built by another, or the other way round.
 bool UnitModule::sharesVtables() const {
+  // There each of their vtables has a twin.
+  if (plan_.atLoad)
+    return false;
   return !needs_.vtables.empty() || llvm::any_of(group_.units, [&](size_t other) {
     return llvm::any_of(variant_.needs[other].vtables,
                         [&](const Needs::Vtable &vtable) { return vtable.builder == unit_; });
@@ -249,6 +283,8 @@ void UnitModule::dropUnreachable(Module &module) const {
     auto origin = origins_.find(symbol);
     if (origin == origins_.end())
       return !isRegistered(*symbol) && !symbol->isUsedByDebugInfo();
+    if (auto *kernel = dyn_cast<Function>(symbol); kernel && plan_.atLoad && border)
+      return !border->openKernels().contains(kernel->name().str());
     bool isExposed = plan_.exposesAddresses(unit_) && isa<Function>(symbol) &&
                      code_.stock().lookUp(symbol->name());
     return origin->second.unit != unit_ ||
@@ -258,7 +294,7 @@ void UnitModule::dropUnreachable(Module &module) const {
 }
 
 /// The passes take two functions for two addresses, so of those with one value just one stays
-/// address-taken: the unit's own, which comes first.
+/// address-taken: the unit's own, which comes first, unless it has given way to another file's.
 void UnitModule::assignValues(Module &module) {
   for (Function *function : module.functions())
     if (auto origin = origins_.find(function); origin != origins_.end())
@@ -269,7 +305,10 @@ void UnitModule::assignValues(Module &module) {
   AnalysisManager analyses;
   std::map<HostValue, Function *> first;
   llvm::DenseMap<Function *, Function *> replacements;
-  for (Function *function : analyses.get<CallGraph>(module).addressTaken())
+  std::vector<Function *> taken = analyses.get<CallGraph>(module).addressTaken();
+  std::ranges::stable_partition(
+      taken, [&](Function *each) { return !isOwn(*each) || !code_.isOverridden(*each); });
+  for (Function *function : taken)
     if (auto value = host.values.find(function); value != host.values.end())
       if (Function *chosen = first.try_emplace(value->second, function).first->second;
           chosen != function && passSameValues(chosen->signature, function->signature))
@@ -337,10 +376,28 @@ void UnitModule::adoptHostAddresses(Module &module) {
   }
 }
 
+Error UnitModule::makeBorder(Module &module, const llvm::DenseSet<Function *> &typeAskers) {
+  llvm::DenseMap<const Symbol *, Origin> origins = origins_;
+  llvm::DenseMap<const Symbol *, size_t> builders;
+  for (auto [copy, vtable] : copiedVtables_) {
+    origins[copy] = {vtable->table.unit, vtable->table.symbol->name().str()};
+    builders[copy] = vtable->builder;
+  }
+  border.emplace(plan_, unit_, module, host, std::move(origins), builders, typeAskers);
+  if (!plan_.atLoad) {
+    border->publish(otherPlaces);
+    return Error::success();
+  }
+  keepAllTargets(module);
+  dropUnreachable(module);
+  return border->bind();
+}
+
 Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics) {
+  border.reset();
   origins_.clear();
   copies_.clear();
-  copiedClasses_.clear();
+  copiedVtables_.clear();
   imports.clear();
   host = plan_.facts.host;
   host.firstFreeNumber = plan_.values->firstFreeNumber();
@@ -365,6 +422,7 @@ Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics
         operand.setSymbol(findTwin(module, found->second));
     });
   dropUnreachable(module);
+  llvm::DenseSet<Function *> typeAskers = findTypeAskers(module);
   if (Error error = answerTypeQueries(module, host, plan_.facts,
                                       [&](const Symbol &symbol) { return typesOf(symbol); }))
     return error;
@@ -374,6 +432,8 @@ Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics
   withholdWhatOverfills(module, diagnostics);
   dropUnreachable(module);
   adoptHostAddresses(module);
+  if (Error error = makeBorder(module, typeAskers))
+    return error;
   noteCallSites(module, host);
   noteCulprits(module, host, diagnostics);
 

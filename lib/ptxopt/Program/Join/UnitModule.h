@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ptxopt/Program/Join/Lending.h"
+#include "ptxopt/Program/Join/UnitBorder.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -22,6 +23,7 @@ public:
   Expected<std::unique_ptr<Module>> makeStock() const;
 
   HostProgram host;
+  std::optional<UnitBorder> border;
 
   /// A symbol that stands here for one of another unit of the group, which has it as `name`.
   struct Import {
@@ -41,11 +43,13 @@ public:
 
   /// The names of the constants that go to global memory.
   llvm::StringSet<> movedConstants;
+  /// The places that the unit has for other GPUs.
+  std::set<HostSymbol> otherPlaces;
 
 private:
   UnitCode::Build chooseBuild(ArrayRef<Variable *> commonShared) const;
   Expected<std::unique_ptr<Module>> link(DiagnosticEngine &diagnostics);
-  Error resolveCalls(Module &module) const;
+  Error resolveCalls(Module &module, DiagnosticEngine &diagnostics);
   void assignKernelValues();
   void explainHostFunctions();
   Symbol *findCopy(size_t unit, StringRef name) const;
@@ -58,6 +62,8 @@ private:
   void assignValues(Module &module);
   void withholdWhatOverfills(Module &module, DiagnosticEngine &diagnostics);
   void adoptHostAddresses(Module &module);
+  Error makeBorder(Module &module, const llvm::DenseSet<Function *> &typeAskers);
+  size_t fileOf(size_t unit) const { return plan_.units[unit].file; }
   bool meets(size_t other) const { return llvm::is_contained(group_.units, other); }
   bool sharesAddressesWith(size_t other) const {
     return meets(other) && plan_.exposesAddresses(unit_) && plan_.exposesAddresses(other);
@@ -72,15 +78,10 @@ private:
   const UnitCode &code_;
   const Needs &needs_;
 
-  /// The unit that each symbol of the module comes from, and its name in that unit's code.
-  struct Origin {
-    size_t unit;
-    std::string name;
-  };
   llvm::DenseMap<const Symbol *, Origin> origins_;
   std::map<std::pair<size_t, std::string>, Symbol *> copies_;
-  /// The classes of the copies of other units' vtables.
-  llvm::DenseMap<const Symbol *, ArrayRef<DeviceType>> copiedClasses_;
+  /// What the copies of other modules' vtables stand for.
+  llvm::DenseMap<const Symbol *, const Needs::Vtable *> copiedVtables_;
 };
 
 } // namespace ptxopt

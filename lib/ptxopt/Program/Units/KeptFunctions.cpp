@@ -1,7 +1,11 @@
 #include "ptxopt/Program/Units/KeptFunctions.h"
 
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/IR/Builder.h"
+#include "ptxopt/Pass/AnalysisManager.h"
+
+#include "llvm/ADT/SetVector.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -49,6 +53,25 @@ std::vector<std::string> dropUnresolvedFunctions(Module &module) {
     if (needsAnotherUnit(*function))
       unresolved.push_back(function);
   return dropFunctions(module, std::move(unresolved));
+}
+
+void emptyIndirectTargets(Module &module) {
+  AnalysisManager analyses;
+  const auto &graph = analyses.get<CallGraph>(module);
+  llvm::SetVector<Function *> called;
+  for (Function *function : module.definedFunctions())
+    if (function->isKernel)
+      called.insert(function);
+  for (size_t next = 0; next < called.size(); ++next)
+    for (const CallSite &call : graph.callsIn(*called[next]))
+      if (auto *callee = call.callee.plain<Function>())
+        called.insert(&callee->resolveAlias());
+  for (Function *function : module.definedFunctions())
+    if (!called.contains(function)) {
+      while (function->isDefined())
+        function->eraseBlock(function->entry());
+      Builder(function->createBlock()).create(Mnemonic::get(Opcode::Trap), {});
+    }
 }
 
 void defineAsTraps(Module &module) {

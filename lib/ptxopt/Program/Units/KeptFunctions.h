@@ -21,6 +21,10 @@ std::vector<std::string> dropUnresolvedFunctions(Module &module);
 /// Lets ptxas take a whole program that calls other units, and that will never run.
 void defineAsTraps(Module &module);
 
+/// For such a program too. ptxas builds each function whose address is taken once for each kernel
+/// that could call it, so this leaves just a trap of those that no kernel calls directly.
+void emptyIndirectTargets(Module &module);
+
 /// cicc's output as text, since a helper that only makes sense when it is inlined may not parse.
 /// An emptied function just traps, and no line moves.
 class BodyText {

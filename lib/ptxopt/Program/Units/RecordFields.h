@@ -43,6 +43,8 @@ void describeFields(HostProgram &host, auto &&field) {
   field("hostMembers", host.hostMembers);
   field("deviceMembers", host.deviceMembers);
   field("hostSlots", host.hostSlots);
+  field("bases", host.bases);
+  field("trialAddresses", host.trialAddresses);
 }
 
 void describeFields(HostSymbol &symbol, auto &&field) {
@@ -65,6 +67,14 @@ void describeFields(HostVtable &vtable, auto &&field) {
   field("hasVirtualBases", vtable.hasVirtualBases);
   field("isRequested", vtable.isRequested);
   field("devicePoints", vtable.devicePoints);
+  field("deviceWords", vtable.deviceWords);
+  field("hostPoints", vtable.hostPoints);
+  field("memberSlots", vtable.memberSlots);
+}
+
+void describeFields(HostVtable::MemberSlot &slot, auto &&field) {
+  field("word", slot.word);
+  field("isAmbiguous", slot.isAmbiguous);
 }
 
 void describeFields(HostVtable::Word &word, auto &&field) {

@@ -1,11 +1,11 @@
 #include "ptxopt/Program/Units/RecordSections.h"
 
-#include "ptxopt/Binary/Compression.h"
 #include "ptxopt/Binary/ElfEditor.h"
 #include "ptxopt/Host/Emit/HostSource.h"
 #include "ptxopt/Host/Emit/Patching.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
+#include "ptxopt/Program/Units/PackedRecord.h"
 #include "ptxopt/Program/Units/RecordFields.h"
 #include "ptxopt/Program/Units/RecordVersion1.h"
 #include "ptxopt/Support/Bytes.h"
@@ -23,26 +23,10 @@ static constexpr llvm::StringLiteral recordsSection = ".ptxopt.records",
 /// Where release 0.1 put its records. Linkers keep this one.
 static constexpr llvm::StringLiteral oldSection = ".ptxopt.units";
 
-namespace {
-
-struct RecordHeader {
-  static constexpr uint32_t currentMagic = 0x55585450; // "PTXU"
-  static constexpr uint32_t currentVersion = 2;
-
-  uint32_t magic = currentMagic;
-  uint32_t version = currentVersion;
-  uint64_t packedSize = 0;
-  uint64_t size = 0;
-};
-
-} // namespace
+static constexpr RecordKind unitKind = {0x55585450, 2, "a unit's record"}; // "PTXU"
 
 static Expected<std::string> bytesOfRecord(const UnitRecord &record) {
-  std::string text = packFields(record);
-  Expected<std::string> packed = compress(Compression::Zstd, text);
-  if (!packed)
-    return packed.takeError();
-  return bytesOf(RecordHeader{.packedSize = packed->size(), .size = text.size()}).str() + *packed;
+  return packRecord(unitKind, packFields(record));
 }
 
 static uint64_t keyOf(StringRef record) { return llvm::xxh3_64bits(record); }
@@ -112,65 +96,25 @@ bool hasRecords(const ElfFile &object) {
   return object.findSection(recordsSection) || object.findSection(oldSection);
 }
 
-/// Whether each index in the record is within its list.
-static bool isSound(const UnitRecord &record) {
-  auto isSoundVtable = [&](const HostVtable &vtable) {
-    return llvm::all_of(vtable.words,
-                        [&](const HostVtable::Word &word) {
-                          return !word.function || *word.function < record.host->functions.size();
-                        }) &&
-           llvm::all_of(vtable.devicePoints,
-                        [&](size_t point) { return point >= 2 && point <= vtable.words.size(); });
-  };
-  if (record.host && (!llvm::all_of(record.host->vtables, isSoundVtable) ||
-                      !llvm::all_of(record.host->deviceVtables, isSoundVtable)))
-    return false;
-  if (record.host && record.host->types)
-    for (const HostTypes::Vtable &vtable : record.host->types->vtables)
-      if (llvm::any_of(vtable.points,
-                       [&](size_t point) { return point < 2 || point > vtable.numbers.size(); }))
-        return false;
-  if (!record.keptPtx.empty() && (!record.host || record.keptPtx.size() != record.ptx.size()))
-    return false;
-  if (!record.rewrittenPtx.empty() && record.rewrittenPtx.size() != record.ptx.size())
-    return false;
-  return llvm::all_of(record.images, [&](const UnitRecord::Image &image) {
-    return image.source < record.ptx.size();
-  });
-}
-
 /// `bytes` are one record, as forEachRecord gives it.
 static Expected<UnitRecord> unpack(StringRef bytes) {
-  auto header = recordAt<RecordHeader>(bytes, 0);
-  if (header.version > RecordHeader::currentVersion)
-    return makeError("it was compiled by a newer ptxopt");
-  StringRef packed = bytes.drop_front(sizeof header);
-  if (Error error = checkUncompressedSize(Compression::Zstd, packed, header.size))
-    return error;
-  std::string text(header.size, '\0');
-  if (Error error = decompress(Compression::Zstd, packed, {text.data(), text.size()}))
-    return error;
-  std::optional<UnitRecord> record =
-      header.version == 1 ? unpackVersion1(text) : unpackFields<UnitRecord>(text);
-  if (record && isSound(*record))
+  Expected<std::string> text = unpackRecord(unitKind, bytes);
+  if (!text)
+    return text.takeError();
+  std::optional<UnitRecord> record = recordAt<RecordHeader>(bytes, 0).version == 1
+                                         ? unpackVersion1(*text)
+                                         : unpackFields<UnitRecord>(*text);
+  if (record && record->isSound())
     return std::move(*record);
-  return makeError("a unit's record is damaged");
+  return unitKind.damaged();
 }
 
 static Error forEachRecord(const ElfSection *section, function_ref<Error(StringRef)> visit) {
   for (StringRef bytes = section ? section->contents : ""; !(bytes = bytes.ltrim('\0')).empty();) {
-    auto header = readRecord<RecordHeader>(bytes, 0, "a unit's record");
-    if (!header)
-      return header.takeError();
-    if (header->magic != RecordHeader::currentMagic)
-      return makeError("a unit's record is damaged");
-    auto packed = readBytes(bytes, sizeof(RecordHeader), header->packedSize, "a unit's record");
-    if (!packed)
-      return packed.takeError();
-    StringRef record = bytes.take_front(sizeof(RecordHeader) + packed->size());
-    if (Error error = visit(record))
+    Expected<StringRef> record = firstRecord(unitKind, bytes);
+    if (Error error = record ? visit(*record) : record.takeError())
       return error;
-    bytes = bytes.drop_front(record.size());
+    bytes = bytes.drop_front(record->size());
   }
   return Error::success();
 }

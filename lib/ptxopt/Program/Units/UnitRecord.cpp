@@ -6,6 +6,16 @@ namespace ptxopt {
 
 bool UnitRecord::isRelocatable() const { return ptxopt::isRelocatable(ptxasOptions); }
 
+bool UnitRecord::isSound() const {
+  if (host && !host->isSound())
+    return false;
+  if (!keptPtx.empty() && (!host || keptPtx.size() != ptx.size()))
+    return false;
+  if (!rewrittenPtx.empty() && rewrittenPtx.size() != ptx.size())
+    return false;
+  return llvm::all_of(images, [&](const Image &image) { return image.source < ptx.size(); });
+}
+
 std::optional<size_t> UnitRecord::sourceFor(StringRef architecture) const {
   std::optional<Architecture> wanted = Architecture::parse(architecture), best;
   std::optional<size_t> source;

@@ -48,8 +48,12 @@ struct UnitRecord {
   std::vector<std::string> sourceOptions = {};
   /// And a digest of the tokens that it must then find.
   uint64_t sourceDigest = 0;
+  /// As HostSymbol::file. It is not stored.
+  size_t file = 0;
 
   bool isRelocatable() const;
+  /// Whether each index in it is within its list.
+  bool isSound() const;
 
   /// The PTX to build code for `architecture` from: that of its cubin, or else the newest that
   /// suits it.

@@ -83,12 +83,12 @@ private:
     std::string rest = "dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
                        "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
                        "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
-                       "infer-address-spaces<edited-only>,merge-loads<edited-only>,"
-                       "tabulate-classes,pool-vtable-addresses,number-functions,"
-                       "simplify<edited-only>,dead-functions";
-    // portable-calls still needs values, and does this itself.
-    if (!context.needs().hostAddresses)
-      rest += ",coalesce-copies<edited-only>";
+                       "infer-address-spaces<edited-only>,merge-loads<edited-only>,";
+    // portable-calls still needs the dispatches and the values, and lowers them itself.
+    rest += context.needs().hostAddresses
+                ? "simplify<edited-only>,dead-functions"
+                : "tabulate-classes,pool-vtable-addresses,number-functions,simplify<edited-only>,"
+                  "dead-functions,coalesce-copies<edited-only>";
     return context.run(rest, module).takeError();
   }
 

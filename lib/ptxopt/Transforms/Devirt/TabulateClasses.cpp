@@ -52,7 +52,7 @@ public:
     for (const Dispatch &dispatch : dispatches)
       lowerToJumpTable(dispatch, context.get<DefUse>(dispatch.head().parent()), &pool,
                        [&](const SymbolicValue &constant) { return offsetOf(constant); });
-    moveIntoPool(module, offsets_, pool);
+    moveIntoPool(module, offsets_, pool, context.world().host);
     return Changed::Everything;
   }
 
@@ -62,9 +62,7 @@ private:
     size_t count = countTabulableTests(dispatch, canMove);
     if (count < minTable_ || !context.mayChange(dispatch.head().parent()))
       return false;
-    // portable-calls tells from the last test which pointer has failed.
-    dispatch.tests.truncate(count -
-                            (count == dispatch.tests.size() && context.needs().hostAddresses));
+    dispatch.tests.truncate(count);
 
     uint64_t stride = 0;
     for (const AddressTest &test : dispatch.tests)

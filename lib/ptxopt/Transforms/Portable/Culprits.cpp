@@ -92,14 +92,23 @@ static void warnOfStop(const CallSite &call, const HostProgram &host, AnalysisMa
             describe(host.functions[culprit->second]));
 }
 
+static bool mayComeFrom(const llvm::SetVector<Instruction *> &loads, const CallSite &call,
+                        AnalysisManager &analyses) {
+  bool found = false;
+  if (auto *pointer = call.callee.plain<Register>())
+    forEachSource(*pointer, analyses.get<DefUse>(call.instruction().parent()->parent()),
+                  {Opcode::Mov, Opcode::Selp},
+                  [&](Instruction &source) { found |= loads.contains(&source); });
+  return found;
+}
+
 void noteCulprits(Module &module, HostProgram &host, DiagnosticEngine &diagnostics) {
   AnalysisManager analyses;
   findCulprits(module, host, analyses);
   auto hasNoTarget = [&](const CallSite *call) {
     return analyses.get<CalleeSets>(module).of(*call, /*isClosedWorld=*/true).functions.empty();
   };
-  if (host.culprits.empty() ||
-      llvm::none_of(analyses.get<CallGraph>(module).indirectCalls(), hasNoTarget))
+  if (llvm::none_of(analyses.get<CallGraph>(module).indirectCalls(), hasNoTarget))
     return;
   // Such a call leaves no test behind from which the stop could take the pointer.
   std::vector<std::pair<Instruction *, SmallVector<Operand, 2>>> stores;
@@ -111,7 +120,7 @@ void noteCulprits(Module &module, HostProgram &host, DiagnosticEngine &diagnosti
     if (callee && callee->isNumber() && !callee->offset)
       host.callSites[instruction.sourceOffset()] +=
           " (which is how nvcc compiles a call of a function with no __device__ version)";
-    else
+    else if (!host.mayMeetOtherFiles)
       warnOfStop(*call, host, analyses, diagnostics);
     // A slot must not be read, since the vtable may be the host's.
     llvm::SetVector<Instruction *> slotLoads;
@@ -119,7 +128,7 @@ void noteCulprits(Module &module, HostProgram &host, DiagnosticEngine &diagnosti
     if (auto slot = analyses.get<CalleeSets>(module).of(*call, true).virtualCall)
       stores.push_back(
           {&call->instruction(), {slot->vtablePointer, Operand::integer(slot->slotOffset)}});
-    else if (slotLoads.empty())
+    else if (!mayComeFrom(slotLoads, *call, analyses))
       stores.push_back({&call->instruction(), {call->callee, Operand::integer(0)}});
   }
   for (const auto &[call, terms] : stores) {

@@ -3,10 +3,9 @@
 #include "ptxopt/Transforms/Portable/ConstantTables.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
+#include "ptxopt/Transforms/Portable/LibraryNotes.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
-
-#include "llvm/ADT/SmallVectorExtras.h"
 
 namespace ptxopt {
 
@@ -51,6 +50,18 @@ BasicBlock &HostMemoryChecks::searchCulprits(Register *site, Register *pointer,
   return start.block();
 }
 
+/// Stands in the place of a high half that is not known.
+static constexpr int64_t unknownHalf = 0x70747821;
+
+Register *HostMemoryChecks::lowHalfOnly(Builder &builder, Register *pointer) {
+  Register *low = builder.compute(Opcode::And, Type::B64, {pointer, Operand::integer(UINT32_MAX)});
+  Register *marked =
+      builder.compute(Opcode::Or, Type::B64, {low, Operand::integer(unknownHalf << 32)});
+  return builder.compute(
+      Opcode::Selp, Type::U64,
+      {low, marked, builder.compare(Modifier::Eq, Type::U64, low, Operand::integer(0))});
+}
+
 Function &HostMemoryChecks::badCallFunction() {
   if (badCall_)
     return *badCall_;
@@ -63,18 +74,28 @@ Function &HostMemoryChecks::badCallFunction() {
     emitStop(builder, format, {site, pointer});
     return builder.block();
   };
-  Builder entry(function.entry()), notNull(function.createBlock());
+  Builder entry(function.entry()), notNull(function.createBlock()), unknown(function.createBlock());
   entry.branchIf(entry.compare(Modifier::Eq, Type::U64, pointer, Operand::integer(0)),
                  stopping("%s goes through a null pointer"),
                  searchCulprits(site, pointer, notNull.block()));
-  notNull.branchIf(
-      constants_.contains(notNull, HostValue::OwnFile, pointer),
+  Builder whole(function.createBlock()), half(function.createBlock());
+  Register *high = notNull.compute(Opcode::Shr, Type::U64, {pointer, Operand::integer(32)});
+  notNull.branchIf(notNull.compare(Modifier::Eq, Type::U64, high, Operand::integer(unknownHalf)),
+                   half.block(), whole.block());
+  emitStop(half,
+           "%s meets an object of no class that has device code in this module: its class lies in "
+           "another module, or the object is garbage%s",
+           {site, emitNoteOnAllLibraries(half)});
+  whole.branchIf(
+      constants_.contains(whole, HostValue::OwnFile, pointer),
       stopping(
           "%s leads to the host address %#llx, which has no device code that fits the call: "
           "it is a host-only function or class, a function of another signature, or host data"),
-      stopping(
-          "%s leads to %#llx, which is no function of this module: the target lies in another "
-          "module (a shared library or the program that loaded one), or the pointer is garbage"));
+      searchLibraryNotes(site, pointer, unknown.block()));
+  emitStop(unknown,
+           "%s leads to %#llx, which is no function of this module: the target lies in another "
+           "module that has no device code for it, or the pointer is garbage%s",
+           {site, pointer, emitNoteOnAllLibraries(unknown)});
   return *(badCall_ = &function);
 }
 
@@ -83,24 +104,14 @@ void HostMemoryChecks::emitBadCall(Builder &builder, StringRef site,
   if (!pointer)
     return emitStop(builder,
                     "%s has no possible target in this module: the target is a host-only function, "
-                    "or lies in another module (a shared library or the program that loaded one)",
-                    Operand(emitString(builder, site)));
+                    "or lies in another module that has no device code for it%s",
+                    {emitString(builder, site), emitNoteOnAllLibraries(builder)});
   badCalls_.emit(builder, badCallFunction(), {emitString(builder, site), *pointer});
 }
 
 Function &HostMemoryChecks::addBadCallTarget(Instruction &call, StringRef site) {
-  Function &target = addHelper(module_, module_.uniqueName("__ptxopt_bad_target"), 0).function;
-  auto copy = [&](ArrayRef<Variable *> variables) {
-    return module_.copy<Variable *>(llvm::map_to_vector(variables, [&](const Variable *model) {
-      auto &variable = module_.create<Variable>(*model);
-      variable.setName(module_.uniqueLocalName());
-      variable.reg = nullptr;
-      return &variable;
-    }));
-  };
-  const Signature &signature = *CallSite(call).signature();
-  target.signature.results = copy(signature.results);
-  target.signature.parameters = copy(signature.parameters);
+  Function &target = addHelperLike(module_, module_.uniqueName("__ptxopt_bad_target"),
+                                   *CallSite(call).signature());
   Builder builder(target.entry());
   emitBadCall(builder, site,
               builder.load(StateSpace::Global, Type::U64, badPointerAddress(module_)));

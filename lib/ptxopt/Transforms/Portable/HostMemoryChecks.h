@@ -22,6 +22,11 @@ public:
   Register *load(Builder &builder, const HostValue &value) {
     return builder.load(StateSpace::Const, Type::U64, addressOf(value));
   }
+  /// For a comparison that relies on HostProgram::hasDistinctLowHalves.
+  Register *loadLowHalf(Builder &builder, const HostValue &value) {
+    host_.comparedByLowHalf.insert(value);
+    return builder.load(StateSpace::Const, Type::U32, addressOf(value));
+  }
   /// A predicate for whether `pointer` lies in the range.
   Register *contains(Builder &builder, HostValue::Range range, Operand pointer);
 
@@ -38,6 +43,9 @@ public:
 
   /// Adds code that says why `pointer` cannot be called, and does not return.
   void emitBadCall(Builder &builder, StringRef site, std::optional<Operand> pointer);
+
+  /// What to give that for a vtable pointer of which only the low half is to be read.
+  static Register *lowHalfOnly(Builder &builder, Register *pointer);
 
   /// The same with no branch: a function for an indirect call to go to, and the store that tells it
   /// the pointer if `isBad` holds.

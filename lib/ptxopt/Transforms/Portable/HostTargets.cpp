@@ -1,6 +1,8 @@
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Portable/SlotDetours.h"
 #include "ptxopt/Transforms/Portable/Thunks.h"
 #include "ptxopt/Transforms/Utils/Data.h"
@@ -33,7 +35,7 @@ static void addMissingThunks(HostProgram &host) {
   for (HostFunction &function : host.functions)
     if (std::optional<Thunk> thunk =
             function.device ? std::nullopt : Thunk::parse(function.symbol.name))
-      if (Function *target = known[{thunk->target, function.symbol.unit}])
+      if (Function *target = known[{thunk->target, function.symbol.unit, function.symbol.file}])
         function.device = addThunk(*thunk, *target);
 }
 
@@ -54,6 +56,32 @@ void addHostTargets(Module &module, HostProgram &host, ArrayRef<Operand> otherTa
   addSlotDetours(module, host);
   if (!targets.empty())
     addTable(module, hostTargetsName, StateSpace::Global, targets).linkage = Linkage::Visible;
+}
+
+void keepAllTargets(Module &module) {
+  SmallVector<Operand> targets;
+  AnalysisManager analyses;
+  const auto &graph = analyses.get<CallGraph>(module);
+  for (Function *function : graph.addressTaken())
+    if (!graph.isOnlyVirtual(*function))
+      targets.emplace_back(function);
+  for (Symbol *user : module.symbols())
+    Module::forEachReference(*user, [&](Operand &operand) {
+      auto *vtable = dyn_cast<Variable>(operand.symbol());
+      if (vtable && isObjectVtable(*vtable))
+        targets.push_back(Operand(vtable, operand.offset()).withFlags(Operand::Generic));
+    });
+  module.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
+  if (!targets.empty())
+    addTable(module, hostTargetsName, StateSpace::Global, targets).linkage = Linkage::Visible;
+}
+
+void makeTwinOf(Variable &vtable, const HostSymbol &copy, Module &module, HostProgram &host) {
+  module.rename(vtable, twinName(host.vtables.size()));
+  host.vtables.push_back({.symbol = copy,
+                          .words = std::vector<HostVtable::Word>(*vtable.size() / 8),
+                          .hasVirtualBases = hasVirtualBases(vtable),
+                          .isStoredByDevice = true});
 }
 
 void noteCallSites(Module &module, HostProgram &host) {

@@ -16,6 +16,14 @@ inline constexpr llvm::StringLiteral hostTargetsName = "__ptxopt_host_targets";
 /// functions and address points that other units let out.
 void addHostTargets(Module &module, HostProgram &host, ArrayRef<Operand> otherTargets);
 
+/// Keeps all functions and classes of the module among its targets, when the kernels that let them
+/// out are gone.
+void keepAllTargets(Module &module);
+
+/// Makes one of the module's vtables the twin of a copy that only the running program knows the
+/// address of. Objects then hold that address.
+void makeTwinOf(Variable &vtable, const HostSymbol &copy, Module &module, HostProgram &host);
+
 /// A table with the device's functions in its slots. One with none keeps the host's address, for
 /// the message.
 Variable &addVtableCopy(Module &module, HostProgram &host, const Twine &name,

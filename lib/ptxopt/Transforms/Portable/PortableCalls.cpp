@@ -20,6 +20,7 @@
 #include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Portable/BoundVariables.h"
 #include "ptxopt/Transforms/Portable/ConstantTables.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
@@ -62,14 +63,15 @@ public:
     for (Function *function : module_.definedFunctions())
       findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function], hasTables_);
     if (context_.get<CallGraph>(module_).hasIndirectCalls())
-      if (Error error =
-              context_.run("promote-calls,flatten-recursion,tabulate-classes", module_).takeError())
+      if (Error error = context_.run("promote-calls,flatten-recursion", module_).takeError())
         return error;
     findCallsThatStay();
+    if (Error error = moveBoundConstants(module_, host_))
+      return error;
     module_.eraseSymbols([](Symbol &symbol) { return symbol.name() == hostTargetsName; });
     context_.analyses().invalidateAll(Changed::Instructions);
     bool hasOnlyOwnClasses = callsOnlyOwnClasses(module_, context_);
-    ObjectReads objectReads(module_, context_);
+    ObjectReads objectReads(module_, context_, virtuals_);
     storedTwins_.translateInitializers(module_);
 
     for (Function *function : module_.definedFunctions())
@@ -77,12 +79,20 @@ public:
         return error;
     if (!context_.needs().realAddresses)
       translateKernelAddresses();
+    // Only now, since a failed call is known by the last test of its dispatch.
+    Expected<Changed> tabulated = context_.run("tabulate-classes", module_);
+    if (Error error = tabulated && *tabulated != Changed::Nothing
+                          ? context_.run("simplify-cfg<edited-only>", module_).takeError()
+                          : tabulated.takeError())
+      return error;
     poolVtableAddresses(module_, context_, hasOnlyOwnClasses);
-    vtables_.replaceVtables();
+    vtables_.replaceVtables(host_);
     for (Variable *variable : module_.variables())
       if (!isAddressTableName(variable->name()))
         translateInitializer(*variable);
-    objectReads.addNotes();
+    objectReads.addNotes(constants_, context_.analyses());
+    addPlaces(module_, host_);
+    bindVariables(module_, host_, constants_, context_.analyses());
     return Error::success();
   }
 
@@ -143,10 +153,15 @@ private:
               Shortcut::plan(dispatch, context_.get<DefUse>(function), host_,
                              [&](const SymbolicValue &value) { return valueOf(value); }))
         shortcuts.push_back(std::move(*shortcut));
+    llvm::DenseSet<const BasicBlock *> ofLowHalves;
+    for (const Dispatch &dispatch : dispatches)
+      if (needsOnlyLowHalves(dispatch))
+        for (const AddressTest &test : dispatch.tests)
+          ofLowHalves.insert(test.block);
     std::vector<FailedCall> failures = findFailedCalls(function, dispatches);
-    translateComparisons(function);
+    translateComparisons(function, ofLowHalves);
     for (const Shortcut &shortcut : shortcuts)
-      shortcut.insert(constants_);
+      shortcut.insert(constants_, ofLowHalves.contains(&shortcut.head()));
     for (auto &[address, value] : stored) {
       address->setMnemonic(Mnemonic::get("ld.const.u64"));
       address->operand(1) = constants_.addressOf(value);
@@ -294,15 +309,32 @@ private:
     return nullptr;
   }
 
+  /// Whether the low half of the pointer tells the host's vtables apart, as in
+  /// PoolVtableAddresses.cpp.
+  bool needsOnlyLowHalves(const Dispatch &dispatch) const {
+    return host_.hasDistinctLowHalves && failureAt(dispatch.tests.back().successor(false)) &&
+           llvm::all_of(dispatch.tests, [&](const AddressTest &test) {
+             return twins_.contains(test.constant.base);
+           });
+  }
+
   using FailedCall = std::pair<Instruction *, std::optional<Operand>>;
 
   /// The module's own vtables are told apart by the low half of the pointer. If only the stop reads
   /// the rest, the first load takes half as long.
-  static Register *loadKeyAgain(const AddressTest &test, BasicBlock &stop, const Values &values) {
-    Instruction *load = values.origin(test.key);
-    if (!isa<Variable>(test.constant.base) || !load || !isIndirectLoad(*load) ||
-        !isPlainAccess(*load) || dataOf(*load).size() != 1 || !values.of(addressOf(*load)))
+  Register *loadKeyAgain(const AddressTest &test, BasicBlock &stop, const Values &values,
+                         bool hasFlatRecursion) const {
+    if (!isa<Variable>(test.constant.base))
       return test.key;
+    Instruction *load = values.origin(test.key);
+    if (!load || !isIndirectLoad(*load) || !isPlainAccess(*load) || dataOf(*load).size() != 1 ||
+        !values.of(addressOf(*load))) {
+      // Such a loop carries the pointer from round to round, and most messages can do without it.
+      bool mayNameSlot = llvm::any_of(host_.culprits, [](auto &each) { return each.first.number; });
+      Builder builder(stop);
+      return hasFlatRecursion && !mayNameSlot ? HostMemoryChecks::lowHalfOnly(builder, test.key)
+                                              : test.key;
+    }
     // ptxas would merge an ordinary load with the first.
     return Builder(stop, load)
         .compute(Mnemonic::get(Opcode::Ld, Modifier::Volatile, load->mnemonic().space(), Type::U64),
@@ -313,7 +345,9 @@ private:
   std::vector<FailedCall> findFailedCalls(Function &function, ArrayRef<Dispatch> dispatches) {
     const auto &values = context_.get<Values>(function);
     std::vector<FailedCall> failures;
+    bool hasFlatRecursion = false;
     function.forEachInstruction([&](Instruction &instruction) {
+      hasFlatRecursion |= instruction.is(Opcode::Alloca);
       if (isFailedCall(instruction))
         failures.emplace_back(&instruction, std::nullopt);
     });
@@ -324,7 +358,9 @@ private:
       if (!trap)
         continue;
       BasicBlock &own = function.createBlock();
-      Register *pointer = twins_.empty() ? loadKeyAgain(last, own, values) : last.key;
+      Register *pointer = twins_.empty() || needsOnlyLowHalves(dispatch)
+                              ? loadKeyAgain(last, own, values, hasFlatRecursion)
+                              : last.key;
       own.append(module_.clone(*trap));
       last.block->redirectEdges([&](BasicBlock *to) { return to == failed ? &own : to; });
       failures.emplace_back(own.terminator(), pointer);
@@ -332,8 +368,13 @@ private:
     return failures;
   }
 
-  void translateComparisons(Function &function) {
+  /// `ofLowHalves` are blocks whose last tests may compare just those.
+  void translateComparisons(Function &function,
+                            const llvm::DenseSet<const BasicBlock *> &ofLowHalves) {
     const auto &values = context_.get<Values>(function);
+    llvm::DenseSet<const Instruction *> narrowed;
+    for (const BasicBlock *block : ofLowHalves)
+      narrowed.insert(values.origin(block->terminator()->guard()->symbol()));
     std::vector<std::tuple<Instruction *, unsigned, SymbolicValue>> comparisons;
     function.forEachInstruction([&](Instruction &instruction) {
       if (instruction.is(Opcode::Setp) && bitWidth(instruction.mnemonic().type()) == 64)
@@ -343,6 +384,15 @@ private:
     });
     for (auto &[comparison, side, value] : comparisons) {
       Builder builder(*comparison);
+      if (narrowed.contains(comparison)) {
+        Modifier relation = comparison->mnemonic().has(Modifier::Eq) ? Modifier::Eq : Modifier::Ne;
+        Operand &key = comparison->operand(3 - side);
+        comparison->setMnemonic(
+            Mnemonic::get(Opcode::Setp, relation, StateSpace::Generic, Type::U32));
+        key = resize(builder, *key.plain<Register>(), 64, 32);
+        comparison->operand(side) = constants_.loadLowHalf(builder, *valueOf(value));
+        continue;
+      }
       Register *portable = constants_.load(builder, *valueOf(value));
       comparison->operand(side) = portable;
       if (!exposed_.contains(value.plain<Function>()))
@@ -439,6 +489,8 @@ class PortableCalls final : public Pass {
       context.analyses().invalidateAll(Changed::Everything);
       if (Error error = context.run("coalesce-copies<edited-only>", module).takeError())
         return error;
+      if (!module.isDebug() && !context.needs().checkedCalls)
+        endStopsInLoops(module);
       return Changed::Everything;
     }
     if (!host && findPointerUses(module).consumes())

@@ -4,8 +4,6 @@
 
 namespace ptxopt {
 
-static constexpr size_t fewestCases = 5;
-
 /// The instructions of the later tests that serve only those tests.
 static llvm::DenseSet<const Instruction *> findTestCode(const Dispatch &dispatch,
                                                         const DefUse &defUse) {
@@ -40,8 +38,9 @@ Shortcut::plan(const Dispatch &dispatch, const DefUse &defUse, const HostProgram
       defUse.reads(matches).size() == 1)
     shortcut.firstComparison_ = comparison;
 
-  // Distances are known among the host's symbols, and among the unique addresses.
-  std::vector<Case> ofSymbols, unique;
+  // Distances are known among the symbols of one file, among its unique addresses, and among the
+  // vtables of one of its modules.
+  std::map<std::tuple<size_t, HostValue::Kind, std::string>, std::vector<Case>> groups;
   llvm::DenseSet<const Instruction *> testCode = findTestCode(dispatch, defUse);
   for (const AddressTest &test : dispatch.tests) {
     bool canSkip = true;
@@ -56,15 +55,16 @@ Shortcut::plan(const Dispatch &dispatch, const DefUse &defUse, const HostProgram
     if (!value)
       continue;
     Case found{*value, uint32_t(value->number), test.successor(true), shortcut.skipped_.size()};
-    if (value->kind == HostValue::Kind::Unique) {
-      unique.push_back(found);
-    } else if (auto hint = host.trialAddresses.find(value->symbol.name);
-               hint != host.trialAddresses.end()) {
+    auto hint = host.trialAddresses.find(value->symbol.name);
+    if (hint != host.trialAddresses.end())
       found.address += hint->second;
-      ofSymbols.push_back(found);
-    }
+    if (hint != host.trialAddresses.end() || value->kind == HostValue::Kind::Unique)
+      groups[{value->symbol.file, value->kind, value->symbol.isPlace() ? value->symbol.unit : ""}]
+          .push_back(found);
   }
-  shortcut.cases_ = std::move(ofSymbols.size() >= unique.size() ? ofSymbols : unique);
+  for (std::vector<Case> &group : llvm::make_second_range(groups))
+    if (group.size() > shortcut.cases_.size())
+      shortcut.cases_ = std::move(group);
   if (shortcut.cases_.size() < fewestCases)
     return std::nullopt;
   shortcut.chooseHash();
@@ -98,7 +98,7 @@ static bool isTiny(const BasicBlock &block) {
          });
 }
 
-void Shortcut::insert(HostConstants &constants) const {
+void Shortcut::insert(HostConstants &constants, bool comparesLowHalves) const {
   BasicBlock &head = *firstBranch_->parent();
   Function &function = head.parent();
   Module &module = function.module();
@@ -119,8 +119,12 @@ void Shortcut::insert(HostConstants &constants) const {
       copyStatements(*each.target, taken.block());
     else
       taken.block().setFallthrough(each.target);
-    check.branchIf(check.compare(Modifier::Ne, Type::U64, key_, constants.load(check, each.value)),
-                   tests, taken.block());
+    Register *differs =
+        comparesLowHalves
+            ? check.compare(Modifier::Ne, Type::U32, resize(check, *key_, 64, 32),
+                            constants.loadLowHalf(check, each.value))
+            : check.compare(Modifier::Ne, Type::U64, key_, constants.load(check, each.value));
+    check.branchIf(differs, tests, taken.block());
     table[slotOf(each)] = &check.block();
   }
 

@@ -15,6 +15,8 @@ namespace ptxopt {
 
 class Shortcut {
 public:
+  static constexpr size_t fewestCases = 5;
+
   /// `valueOf` gives what a test's constant will be replaced with. Nothing if the dispatch is
   /// short, or has more between its tests than can be repeated.
   static std::optional<Shortcut>
@@ -22,7 +24,9 @@ public:
        function_ref<std::optional<HostValue>(const SymbolicValue &)> valueOf);
 
   /// Edits since the plan may have changed only the tests' comparisons.
-  void insert(HostConstants &constants) const;
+  void insert(HostConstants &constants, bool comparesLowHalves) const;
+
+  const BasicBlock &head() const { return *firstBranch_->parent(); }
 
 private:
   struct Case {

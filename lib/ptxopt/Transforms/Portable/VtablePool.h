@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/IR/Module.h"
 
@@ -14,15 +15,14 @@ public:
 
   /// A predicate for whether the generic `address` lies in none of them.
   Register *excludes(Builder &builder, Operand address);
-  /// If there was any such test, makes all that names a vtable name its place in the pool.
-  void replaceVtables();
+  /// If there was any such test, or other files could use the distances between them, makes all
+  /// that names a vtable name its place in the pool.
+  void replaceVtables(HostProgram &host);
 
 private:
-  void create();
-
   Module &module_;
-  Variable *pool_ = nullptr;
-  llvm::DenseMap<Symbol *, int32_t> offsets_;
+  /// These stand for the pool and its size until it is made, since vtables may still move.
+  Variable *start_ = nullptr, *size_ = nullptr;
 };
 
 } // namespace ptxopt

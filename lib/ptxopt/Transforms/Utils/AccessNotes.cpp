@@ -8,7 +8,7 @@
 namespace ptxopt {
 
 // The variable holds a signature, the notes, and then the texts. Above its address, a note has the
-// index of the word at which its text starts.
+// index of the word at which its text starts. The word before each text is for addIf.
 static constexpr uint64_t signature = 0x7365746f6e787470, noteCount = 4096;
 static constexpr unsigned addressBits = 47, regionBits = 21;
 static constexpr uint64_t addressMask = (uint64_t(1) << addressBits) - 1;
@@ -28,25 +28,40 @@ const Operand *pointerOfAccess(const Instruction &instruction) {
 }
 
 uint64_t AccessNotes::placeOf(const std::string &words) {
-  if (words_.size() >> (64 - addressBits) && !places_.contains(words))
-    return 1 + noteCount;
-  auto [entry, isNew] = places_.try_emplace(words, words_.size());
+  if ((words_.size() + 1) >> (64 - addressBits) && !places_.contains(words))
+    return 2 + noteCount;
+  auto [entry, isNew] = places_.try_emplace(words, words_.size() + 1);
+  if (isNew)
+    words_.push_back(Operand::integer(0));
   std::string padded = words + std::string(8, '\0');
   for (size_t offset = 0; isNew && offset <= words.size(); offset += 8)
     words_.push_back(Operand::integer(llvm::support::endian::read64le(&padded[offset])));
   return entry->second;
 }
 
+void AccessNotes::createNotes() {
+  if (notes_)
+    return;
+  notes_ = &addTable(module_, accessNotesName, StateSpace::Global, Operand::integer(0));
+  notes_->attributes = module_.copy<Directive>(Directive{".managed"});
+  notes_->linkage = Linkage::Visible;
+  words_.assign(1 + noteCount, Operand::integer(0));
+  words_.front() = Operand::integer(signature);
+  // For the accesses whose own text has no room.
+  placeOf("a kernel");
+}
+
+void AccessNotes::addIf(Register &predicate, Instruction &access, const std::string &words) {
+  createNotes();
+  Operand guard(&predicate);
+  Builder(access).create(
+      Mnemonic::get("st.global.u64"),
+      {Operand::address(notes_, 8 * (placeOf(words) - 1)), pointerOfAccess(access)->symbol()},
+      &guard);
+}
+
 void AccessNotes::add(Instruction &access, const std::string &words) {
-  if (!notes_) {
-    notes_ = &addTable(module_, accessNotesName, StateSpace::Global, Operand::integer(0));
-    notes_->attributes = module_.copy<Directive>(Directive{".managed"});
-    notes_->linkage = Linkage::Visible;
-    words_.assign(1 + noteCount, Operand::integer(0));
-    words_.front() = Operand::integer(signature);
-    // For the accesses whose own text has no room.
-    placeOf("a kernel");
-  }
+  createNotes();
   const Operand &pointer = *pointerOfAccess(access);
   Builder hot(access);
   auto masked = [](Builder &builder, Register *value, uint64_t mask) {

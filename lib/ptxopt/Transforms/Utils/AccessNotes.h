@@ -31,9 +31,12 @@ public:
   /// `access` has such a pointer, and lies in a normalized function. `words` name it in the
   /// message.
   void add(Instruction &access, const std::string &words);
+  /// For hot code: just one store, of the latest pointer for which the predicate holds.
+  void addIf(Register &predicate, Instruction &access, const std::string &words);
   void finish();
 
 private:
+  void createNotes();
   uint64_t placeOf(const std::string &words);
 
   Module &module_;

@@ -1,5 +1,6 @@
 #include "ptxopt/Transforms/Utils/Data.h"
 
+#include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/IR/Module.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -31,8 +32,11 @@ Variable &addTable(Module &module, const Twine &name, StateSpace space, ArrayRef
   return addArray(module, name, space, module.pointerType(), values);
 }
 
-void moveIntoPool(Module &module, const llvm::DenseMap<Symbol *, int32_t> &offsets,
-                  Variable &pool) {
+void moveIntoPool(Module &module, const llvm::DenseMap<Symbol *, int32_t> &offsets, Variable &pool,
+                  HostProgram *host) {
+  if (host)
+    for (auto [vtable, offset] : offsets)
+      host->pooledVtables[vtable] = {&pool, offset};
   for (Symbol *user : module.symbols())
     Module::forEachReference(*user, [&](Operand &operand) {
       if (auto found = offsets.find(operand.symbol()); found != offsets.end()) {

@@ -30,6 +30,21 @@ Helper addHelper(Module &module, const Twine &name, unsigned parameterCount) {
   return helper;
 }
 
+Function &addHelperLike(Module &module, const Twine &name, const Signature &signature) {
+  Function &function = addHelper(module, name, 0).function;
+  auto copy = [&](ArrayRef<Variable *> variables) {
+    return module.copy<Variable *>(llvm::map_to_vector(variables, [&](const Variable *model) {
+      auto &variable = module.create<Variable>(*model);
+      variable.setName(module.uniqueLocalName());
+      variable.reg = nullptr;
+      return &variable;
+    }));
+  };
+  function.signature.results = copy(signature.results);
+  function.signature.parameters = copy(signature.parameters);
+  return function;
+}
+
 void markNoReturn(Function &helper) {
   if (helper.module().version >= PtxVersion{6, 4})
     helper.signature.directives = helper.module().copy<Directive>(Directive{".noreturn"});

@@ -13,6 +13,9 @@ struct Helper {
 };
 Helper addHelper(Module &module, const Twine &name, unsigned parameterCount);
 
+/// The same for one that takes and returns what `signature` says, and ignores it.
+Function &addHelperLike(Module &module, const Twine &name, const Signature &signature);
+
 /// Without this, each caller would keep its values in saved registers for after the call.
 void markNoReturn(Function &helper);
 

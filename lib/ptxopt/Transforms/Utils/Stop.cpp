@@ -4,6 +4,8 @@
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace ptxopt {
 
 static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> arguments) {
@@ -79,6 +81,29 @@ void emitStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments
   SmallVector<Operand> values = {emitString(builder, "ptxopt: " + format + "\n")};
   llvm::append_range(values, arguments);
   callAndTrap(builder, stopFunction(builder.module(), arguments.size()), values);
+}
+
+void endStopsInLoops(Module &module) {
+  llvm::DenseSet<const Function *> helpers;
+  for (Function *function : module.definedFunctions())
+    if (function->name().starts_with("__ptxopt_") && function->signature.find(".noreturn")) {
+      function->signature.directives = {};
+      helpers.insert(function);
+    }
+  for (Function *function : module.definedFunctions())
+    for (BasicBlock &block : *function) {
+      Instruction *trap = block.terminator();
+      if (!trap || !trap->is(Opcode::Trap) || trap->guard() || trap == &*block.begin())
+        continue;
+      Instruction &call = *std::prev(trap->getIterator());
+      if (!call.is(Opcode::Call) || call.guard() ||
+          !helpers.contains(CallSite::calleeOf(call).plain<Function>()))
+        continue;
+      trap->erase();
+      BasicBlock &loop = function->createBlock(&block);
+      loop.setFallthrough(&loop);
+      block.setFallthrough(&loop);
+    }
 }
 
 void FinalCalls::emit(Builder &builder, Function &helper, ArrayRef<Operand> arguments) {

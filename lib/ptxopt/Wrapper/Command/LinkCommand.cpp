@@ -109,8 +109,12 @@ Command LinkCommand::with(StringRef object, ArrayRef<std::string> linkerOptions)
                kind_ == Of::Driver ? given_.arguments : arguments_,
                {{linkIsHandledVariable, "1"}}};
   addObject(link.arguments, object);
-  for (StringRef option : linkerOptions)
-    link.arguments.push_back(forLinker(option));
+  for (const std::string &option : linkerOptions) {
+    // `-Wl,` would split a path at its commas.
+    if (kind_ == Of::Driver)
+      link.arguments.emplace_back("-Xlinker");
+    link.arguments.push_back(option);
+  }
   return link;
 }
 

@@ -37,4 +37,6 @@ std::string installationPrefix() {
   return llvm::sys::path::parent_path(llvm::sys::path::parent_path(ownPath())).str();
 }
 
+std::string loaderPath() { return installationPrefix() + "/lib/libptxopt-loader.so"; }
+
 } // namespace ptxopt

@@ -19,5 +19,7 @@ Error refuseSccache();
 std::string ownPath();
 /// The directory that holds its bin, include and lib.
 std::string installationPrefix();
+/// The library there that links calls between files in a user's process.
+std::string loaderPath();
 
 } // namespace ptxopt

@@ -96,6 +96,12 @@ static bool explain(const Notes &notes) {
         explain(note - (text << addressBits), reinterpret_cast<const char *>(notes.words + text)))
       return true;
   }
+  for (Word index = 1 + noteCount; index + 1 < notes.size / sizeof(Word);) {
+    const auto *text = reinterpret_cast<const char *>(notes.words + index + 1);
+    if (notes.words[index] && explain(notes.words[index], text))
+      return true;
+    index += 2 + std::strlen(text) / sizeof(Word);
+  }
   return false;
 }
 

@@ -31,6 +31,7 @@ struct Module {
   /// Null until it is registered.
   void **handle;
   Module *earlier;
+  bool isUnregistered;
 };
 
 struct Unit {
@@ -46,11 +47,25 @@ struct Unit {
 extern const Unit units[];
 const char *patchedFatbins();
 
-static Module *latest;
+} // namespace __ptxopt_link
 
-static void unregisterLatest() {
-  __cudaUnregisterFatBinary(latest->handle);
-  latest = latest->earlier;
+// Library.cpp has these.
+namespace __ptxopt_library {
+void registerPlaces(const __ptxopt_link::Module &module);
+void finish();
+} // namespace __ptxopt_library
+
+namespace __ptxopt_link {
+
+static Module *latest, *registering;
+
+/// All go together, since a destructor of one unit may launch a kernel that needs another's module.
+static void unregisterAll() {
+  __ptxopt_library::finish();
+  for (; latest; latest = latest->earlier) {
+    latest->isUnregistered = true;
+    __cudaUnregisterFatBinary(latest->handle);
+  }
 }
 
 static void *load(Module &module) {
@@ -74,26 +89,34 @@ static const Unit *findUnit(const char *id) {
   return 0;
 }
 
+/// Registers all its units, unless that is done. Returns false once it has been unregistered.
+bool join(Module &module) {
+  if (module.handle)
+    return !module.isUnregistered;
+  registering = &module;
+  module.handle = __cudaRegisterFatBinary(load(module));
+  for (const Unit *unit = units; unit->id; ++unit)
+    if (unit->module == &module)
+      unit->registerWith(module.handle);
+  if (module.registerMore)
+    module.registerMore(module.handle);
+  __ptxopt_library::registerPlaces(module);
+  __cudaRegisterFatBinaryEnd(module.handle);
+  registering = 0;
+  module.earlier = latest;
+  latest = &module;
+  if (!module.earlier)
+    atexit(unregisterAll);
+  return true;
+}
+
 /// Returns whether the unit is in a joint module. The first of a module to start registers all,
 /// since its constructors may launch any kernel.
 extern "C" int __ptxopt_join(const char *id) {
   const Unit *first = findUnit(id);
-  if (!first)
-    return 0;
-  Module *module = first->module;
-  if (module->handle)
-    return 1;
-  module->handle = __cudaRegisterFatBinary(load(*module));
-  for (const Unit *unit = units; unit->id; ++unit)
-    if (unit->module == module)
-      unit->registerWith(module->handle);
-  if (module->registerMore)
-    module->registerMore(module->handle);
-  __cudaRegisterFatBinaryEnd(module->handle);
-  module->earlier = latest;
-  latest = module;
-  atexit(unregisterLatest);
-  return 1;
+  if (first)
+    join(*first->module);
+  return first != 0;
 }
 
 /// The name that a kernel or variable of the unit has in its joint module.

@@ -77,7 +77,13 @@ static void extend(Range &range, Word begin, Word end) {
     range.end = end;
 }
 
-static int addFile(LoadedFile *file, Word, void *filesSeen) {
+struct Census {
+  Range *ranges;
+  unsigned fileCount;
+};
+
+static int addFile(LoadedFile *file, Word, void *data) {
+  Census &census = *(Census *)data;
   const unsigned load = 1, readOnlyAfterRelocation = 0x6474e552, writable = 2;
   Range whole = {0, 0}, readOnly = {0, 0};
   for (const Segment *s = file->segments; s != file->segments + file->count; ++s) {
@@ -88,15 +94,21 @@ static int addFile(LoadedFile *file, Word, void *filesSeen) {
       extend(readOnly, begin, begin + s->size);
   }
   if ((Word)ranges - whole.begin < whole.end - whole.begin)
-    ranges[ownFile] = whole;
-  unsigned number = (*(unsigned *)filesSeen)++;
+    census.ranges[ownFile] = whole;
+  unsigned number = census.fileCount++;
   if (number == 0)
-    ranges[lowMemory].end = readOnly.end;
+    census.ranges[lowMemory].end = readOnly.end;
   else
-    extend(ranges[libraries], readOnly.begin, readOnly.end);
+    extend(census.ranges[libraries], readOnly.begin, readOnly.end);
   if (firstFile + number < rangeCount)
-    ranges[firstFile + number] = readOnly;
+    census.ranges[firstFile + number] = readOnly;
   return 0;
+}
+
+/// They must be zero before.
+static void readRanges(Range *found) {
+  Census census = {found, 0};
+  __ptxopt_for_each_file(addFile, &census);
 }
 
 /// Ends the program if the host's toolchain has folded two targets into one.
@@ -143,8 +155,7 @@ static Word valueOf(const Patch &patch, const Tables &tables) {
 static __attribute__((unused)) FatbinWrapper *patchedCopy(const Tables &tables, const void *fatbin,
                                                           const void *more) {
   checkTargets(tables);
-  unsigned filesSeen = 0;
-  __ptxopt_for_each_file(addFile, &filesSeen);
+  readRanges(ranges);
   __builtin_memcpy(tables.copy, fatbin, tables.fatbinSize);
   for (const Patch *patch = tables.patches; patch->offset; ++patch) {
     char *place = (char *)tables.copy + patch->offset;

@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/Steps/Compile/HostStep.h"
 
 #include "ptxopt/Analysis/PointerUses.h"
+#include "ptxopt/Driver/Assemble/PtxasOptions.h"
 #include "ptxopt/Host/Emit/HostSource.h"
 #include "ptxopt/Host/Emit/Patching.h"
 #include "ptxopt/Host/Emit/Registration.h"
@@ -168,12 +169,30 @@ private:
       Expected<Command> ptxas = session_.stepThatWrites(argument.split(",file=").second);
       if (!ptxas)
         return ptxas.takeError();
+      if (Error error = needsLink_ && !hasDeviceLink() ? spareIdleWork(*ptxas) : Error::success())
+        return error;
       if (Error error = assembleRewritten(*ptxas, diagnostics_, /*isLinkedByPtxopt=*/true,
                                           session_.settings().cacheDirectory))
         return error;
     }
 
     return Error::success();
+  }
+
+  /// The unit's own cubin never runs, so it lacks what would take ptxas longest, unless the user
+  /// wants to hear of that. The PTX stays whole.
+  Error spareIdleWork(Command &ptxas) const {
+    auto input = llvm::find_if(ptxas.arguments,
+                               [&](auto &word) { return llvm::is_contained(ptxFiles_, word); });
+    if (input == ptxas.arguments.end() || verboseFlag.isIn(ptxas.arguments))
+      return Error::success();
+    auto text = readFile(*input);
+    auto module = text ? readPtx(std::move(*text)) : text.takeError();
+    if (!module || (*module)->isDebug())
+      return module.takeError();
+    emptyIndirectTargets(**module);
+    *input = session_.fileFor(*input, "idle.ptx");
+    return writeFile(*input, printModule(**module));
   }
 
   Error completeRecord() {

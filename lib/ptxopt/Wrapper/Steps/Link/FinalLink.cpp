@@ -4,7 +4,7 @@
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Program/Check/OtherUnitChecks.h"
 #include "ptxopt/Program/Check/UnitsWithoutPass.h"
-#include "ptxopt/Program/Join/LinkedCode.h"
+#include "ptxopt/Program/Libraries/LibraryRecord.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Program/Units/RecordSections.h"
@@ -13,10 +13,12 @@
 #include "ptxopt/Support/Text.h"
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
+#include "ptxopt/Wrapper/Command/Main.h"
 #include "ptxopt/Wrapper/Steps/Link/MissingInstances.h"
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
 
 namespace ptxopt {
 
@@ -38,6 +40,17 @@ static Error dropDependency(StringRef dependencyFile, StringRef path) {
   for (const std::string &word : {path.str() + ":", escaped + ":", path.str(), escaped})
     text = replaceAll(text, word, "");
   return writeFile(dependencyFile, text);
+}
+
+/// The start-up code's weak wrappers would still win over those of the user's shared libraries.
+static std::string yieldToOtherWrappers(ArrayRef<ElfSymbol> symbols) {
+  std::string macros;
+  for (const ElfSymbol &symbol : symbols)
+    if (StringRef name = symbol.name.split('@').first;
+        symbol.isUndefined() &&
+        (name.starts_with("__wrap_cuda") || name.starts_with("__wrap___cuda")))
+      macros += ("#define " + name + " __ptxopt_unused" + name + "\n").str();
+  return macros;
 }
 
 namespace {
@@ -191,7 +204,7 @@ private:
   }
 
   Error compileModules() {
-    LinkedProgram program{.units = units_, .inputs = inputs_};
+    LinkedProgram program{.units = units_, .inputs = inputs_, .isSharedLibrary = !kind_.isProgram};
     if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
     if (Error error = trial_->symbols().moveInto(program.symbols))
@@ -208,20 +221,63 @@ private:
       return compiler.takeError();
     if (Error error = addMissingInstances(units_, program.facts, compiler->program, directory_))
       return error;
-    Expected<LinkedCode> code = buildLinkedCode(program, flags_, llvm::errs(), diagnostics_);
+    auto plan = JoinPlan::create(program, flags_, diagnostics_);
+    if (!plan)
+      return plan.takeError();
+    auto code = buildLinkedCode(**plan, program.symbols, llvm::errs(), diagnostics_);
     if (!code)
       return code.takeError();
+    return compileStartup(program.symbols, **plan, *code,
+                          LibraryRecord::create(program, flags_, **plan, *code));
+  }
+
+  /// `--as-needed` would drop a library that only device code calls.
+  void keepLibraries(ArrayRef<HostSymbol> imports, const ProgramFacts &facts) {
+    std::set<std::string> libraries;
+    for (const HostSymbol &import : imports)
+      if (auto library = facts.inLibraries.find(import.name); library != facts.inLibraries.end())
+        libraries.insert(library->second);
+    // With -l, one that has no soname is still needed by its name, and not by its path.
+    for (StringRef path : libraries)
+      llvm::append_range(linkerOptions_,
+                         std::array<std::string, 5>{
+                             "--push-state", "--no-as-needed",
+                             ("-L" + (path.contains('/') ? path.rsplit('/').first : ".")).str(),
+                             ("-l:" + llvm::sys::path::filename(path)).str(), "--pop-state"});
+  }
+
+  Error compileStartup(ArrayRef<ElfSymbol> symbols, const JoinPlan &plan, const LinkedCode &code,
+                       const LibraryRecord &record) {
     std::string heap = kind_.hasManagedHeap ? managedHeapReplacementSource().str() : "";
-    if (code->modules.empty())
+    if (code.modules.empty() && !record.hasCode() && !record.lacksPtx &&
+        !plan.facts.host.mayMeetOtherFiles)
       return heap.empty() ? Error::success() : compile(heap + emptyLinkSource());
-    if (llvm::any_of(code->modules, [](auto &module) { return !module.accessNotes.empty(); }))
-      for (StringRef function : wrappedForFaults)
-        linkerOptions_.push_back(("--wrap=" + function).str());
+    LibraryFacts library{.units = code.openUnits,
+                         .record = {},
+                         .symbolCount = record.symbols.size(),
+                         .lacksPtx = record.lacksPtx,
+                         .loaderPath = loaderPath()};
+    if (record.hasCode())
+      if (Error error = record.pack().moveInto(library.record))
+        return error;
     auto patching =
-        patchingSource(concatenateFatbins(code->modules), code->placeholders, code->locals);
+        patchingSource(concatenateFatbins(code.modules), code.placeholders, plan.facts.locals,
+                       {record.symbols, plan.values->firstFreeNumber()});
     if (!patching)
       return patching.takeError();
-    return compile(heap + linkRegistrationSource(code->modules, *patching, kind_));
+    if (Error error = compile(yieldToOtherWrappers(symbols) + heap +
+                              linkRegistrationSource(code.modules, *patching, kind_, library)))
+      return error;
+    linkerOptions_ = {"-ldl"};
+    keepLibraries(record.imports, plan.facts);
+    return withObject(object(), [&](const ElfFile &startup) {
+      auto own = startup.symbols();
+      for (const ElfSymbol &symbol : own ? ArrayRef(*own) : ArrayRef<ElfSymbol>())
+        if (StringRef name = symbol.name;
+            symbol.record.getBinding() == elf::STB_WEAK && name.consume_front("__wrap_"))
+          linkerOptions_.push_back(("--wrap=" + name).str());
+      return own.takeError();
+    });
   }
 
   const LinkCommand &link_;
