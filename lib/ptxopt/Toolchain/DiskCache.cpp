@@ -61,15 +61,20 @@ Expected<std::string> DiskCache::recallOrMake(StringRef key,
   // The lock only spares work, so any failure to get it is ignored. It ends with its holder.
   std::string path = pathFor(key) + ".lock";
   int file = -1;
-  if (fs::openFileForWrite(path, file, fs::CD_OpenAlways))
+  if (fs::openFileForReadWrite(path, file, fs::CD_OpenAlways, fs::OF_None))
     return make();
-  auto unlock = llvm::make_scope_exit([&] { std::ignore = fs::closeFile(file); });
-  llvm::sys::RetryAfterSignal(-1, flock, file, LOCK_EX);
+  auto unlock = llvm::make_scope_exit([&] {
+    std::ignore = fs::remove(path);
+    // Closing is not enough, since a child of another thread's fork may have the file too.
+    flock(file, LOCK_UN);
+    std::ignore = fs::closeFile(file);
+  });
+  // The others wait for the first, and not for one another: on a full disk it leaves them nothing.
+  if (flock(file, LOCK_EX | LOCK_NB))
+    llvm::sys::RetryAfterSignal(-1, flock, file, LOCK_SH);
   if (std::optional<std::string> value = recall(key))
     return std::move(*value);
-  Expected<std::string> value = make();
-  std::ignore = fs::remove(path);
-  return value;
+  return make();
 }
 
 } // namespace ptxopt

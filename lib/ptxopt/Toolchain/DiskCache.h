@@ -22,8 +22,8 @@ public:
   std::optional<std::string> recall(StringRef key) const;
   void remember(StringRef key, StringRef value) const;
 
-  /// Calls `make` if the value cannot be recalled, in one process at a time. If that has it
-  /// remembered, the others then recall it.
+  /// Calls `make` if the value cannot be recalled. Processes that come meanwhile wait, and then
+  /// recall the value if `make` has had it remembered, or else all make it at once.
   Expected<std::string> recallOrMake(StringRef key,
                                      function_ref<Expected<std::string>()> make) const;
 

@@ -1,4 +1,5 @@
 ptxopt_add_unittest(Toolchain
   SOURCES
+    DiskCacheTest.cpp
     ToolchainTest.cpp
   USES Toolchain)
