@@ -70,14 +70,7 @@ Expected<std::string> Toolkit::find(StringRef tool) const {
                    "CUDA_HOME");
 }
 
-Expected<std::string> findNvccHome(const std::string &nvcc) {
-  // Links are followed last, so that headers have the same paths in line information as under nvcc.
-  llvm::SmallString<128> absolute(nvcc);
-  if (!fs::make_absolute(absolute))
-    for (const std::string &file : {std::string(absolute), realPath(nvcc)})
-      if (fs::exists(path::parent_path(file) + "/nvcc.profile"))
-        return path::parent_path(file).str();
-
+Expected<std::string> askNvccHome(const std::string &nvcc) {
   Expected<ProcessResult> steps =
       runProcess({.program = nvcc,
                   .arguments = {"--dryrun", "-E", "-x", "cu", "/dev/null"},
@@ -91,6 +84,16 @@ Expected<std::string> findNvccHome(const std::string &nvcc) {
     return home.str();
   return makeError("cannot find the nvcc.profile of '" + nvcc + "'" +
                    (steps->status ? "\n" + StringRef(output).trim().str() : ""));
+}
+
+Expected<std::string> findNvccHome(const std::string &nvcc) {
+  // Links are followed last, so that headers have the same paths in line information as under nvcc.
+  llvm::SmallString<128> absolute(nvcc);
+  if (!fs::make_absolute(absolute))
+    for (const std::string &file : {std::string(absolute), realPath(nvcc)})
+      if (fs::exists(path::parent_path(file) + "/nvcc.profile"))
+        return path::parent_path(file).str();
+  return askNvccHome(nvcc);
 }
 
 static std::optional<std::string> findLibraryNear(StringRef bin, StringRef name) {

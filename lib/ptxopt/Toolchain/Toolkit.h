@@ -43,5 +43,7 @@ bool isStandIn(const std::string &file);
 
 /// The directory of the real nvcc and its profile. `nvcc` may be a link, or a script that runs it.
 Expected<std::string> findNvccHome(const std::string &nvcc);
+/// The directory of the profile that `nvcc` reads, as a dry run of it tells.
+Expected<std::string> askNvccHome(const std::string &nvcc);
 
 } // namespace ptxopt

@@ -10,6 +10,7 @@
 #include "ptxopt/Wrapper/Command/Main.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
@@ -83,6 +84,20 @@ std::string Session::hookDirectory(const TemporaryDirectory &directory) {
   return directory.pathOf("hooks");
 }
 
+/// nvcc reads the profile beside the name that it was run by. A script in its place may run it by
+/// another, and then no hook would be called.
+static Error checkReadsOwnProfile(const std::string &link, const std::string &nvcc) {
+  if (llvm::file_magic kind; !llvm::identify_magic(nvcc, kind) && kind != llvm::file_magic::unknown)
+    return Error::success();
+  Expected<std::string> home = askNvccHome(link);
+  if (home && fs::equivalent(*home, path::parent_path(link)))
+    return Error::success();
+  llvm::consumeError(home.takeError());
+  return makeError("passes cannot run, because '" + nvcc +
+                   "' is a script in the place of the toolkit's own nvcc; move the script to "
+                   "another directory, or make it run nvcc with bash's exec -a \"$0\"");
+}
+
 Error Session::start(const TemporaryDirectory &directory, const Settings &settings,
                      ArrayRef<std::string> tools, Command &nvcc) {
   Expected<std::string> home = findNvccHome(nvcc.program);
@@ -110,6 +125,8 @@ Error Session::start(const TemporaryDirectory &directory, const Settings &settin
   step(writeFile(directory.pathOf("settings"), packFields(settings)));
 
   nvcc.program = directory.pathOf("bin/nvcc");
+  if (!error)
+    error = checkReadsOwnProfile(nvcc.program, *home + "/nvcc");
   // nvcc asks the host compiler what it is before it sets PATH from the profile.
   nvcc.prependToPath("PATH", hookDirectory(directory));
   nvcc.environment.emplace_back(sessionVariable, directory.path());
