@@ -9,8 +9,10 @@ export hierarchies=6
 last=${LAST_SEED:-31}
 [[ ! ${QUICK-} ]] || hierarchies=2 last=${LAST_SEED:-2}
 
-ptxopt-nvcc -arch="$ARCH" -pass=optimize -Xptxas -verify-each results.cu -o results
-timeout 60 ./results
+for program in results large; do
+  ptxopt-nvcc -arch="$ARCH" -std=c++17 -pass=optimize -Xptxas -verify-each $program.cu -o $program
+  timeout 60 ./$program
+done
 
 check() {
   local pipelines=(optimize portable-calls,optimize portable-calls optimize)

@@ -35,6 +35,9 @@ namespace {
 
 /// A set of up to this many targets is tested at each of its calls.
 constexpr size_t smallSet = 16;
+/// How much the calls inside a recursion may copy of its leaves. nvcc unrolls a list's loop into
+/// five calls, and each way into the recursion copies them all again.
+constexpr size_t maxLeafCopies = 2400;
 
 /// Threads that reach one function by different tests would enter it apart. In an open
 /// world, a class of another module may inherit any function.
@@ -113,6 +116,8 @@ private:
   /// What the calls with one set of targets have in common.
   struct Shared {
     size_t calls = 0, copies = 0;
+    /// The size of the likely targets of those calls that lie inside the recursion.
+    size_t leafCopies = 0;
     Function *dispatcher = nullptr;
   };
 
@@ -120,7 +125,7 @@ private:
     Promotion promotion;
     /// Null if the call cannot use a dispatcher.
     Shared *shared = nullptr;
-    bool entersCycle = false;
+    bool entersCycle = false, staysInCycle = false;
     /// The targets that it tests itself if it does use one.
     llvm::SmallDenseSet<Function *, 4> likely = {};
   };
@@ -150,7 +155,9 @@ private:
     Plan &plan = plans_.emplace_back();
     plan.entersCycle =
         llvm::any_of(set.functions, [&](auto *each) { return cycles.contains(*each); });
-    findLikely(plan, call, set, cycles, context);
+    plan.staysInCycle =
+        llvm::any_of(set.functions, [&](auto *each) { return cycles.areTogether(caller, *each); });
+    findLikely(plan, call, set, context);
     bool testsAllVtables = chooseVtableCases(set, caller, cycles, context);
     std::vector<Function *> targets = set.functions;
     if (testsAllVtables && ownsAllVtables(context.world()) && !keepsSlotLoads_)
@@ -160,7 +167,7 @@ private:
     explain(plan.promotion, targets, context);
 
     if (isComplete && (plan.entersCycle || targets.size() > smallSet) && canForward(call))
-      share(plan, std::move(targets));
+      share(plan, std::move(targets), cycles);
   }
 
   /// False for a function that has been searched before.
@@ -190,13 +197,11 @@ private:
   }
 
   static void findLikely(Plan &plan, const CallSite &call, const CalleeSet &set,
-                         const Cycles &cycles, PassContext &context) {
+                         PassContext &context) {
     constexpr size_t mostOwn = 4;
     BasicBlock &block = *call.instruction().parent();
-    auto isTogether = [&](Function *target) { return cycles.areTogether(block.parent(), *target); };
     // A tree's calls share one copy of the leaves, which its threads then run together.
-    bool isInTree = llvm::any_of(set.functions, isTogether) &&
-                    !context.get<Loops>(block.parent()).innermost(block);
+    bool isInTree = plan.staysInCycle && !context.get<Loops>(block.parent()).innermost(block);
     if (set.functions.size() <= smallSet && !isInTree)
       plan.likely.insert(set.functions.begin(), set.functions.end());
     else if (set.casesOfCaller <= mostOwn)
@@ -205,7 +210,7 @@ private:
         plan.likely.insert(own.function);
   }
 
-  void share(Plan &plan, std::vector<Function *> targets) {
+  void share(Plan &plan, std::vector<Function *> targets, const Cycles &cycles) {
     const Promotion &promotion = plan.promotion;
     std::optional<int64_t> slot;
     if (!promotion.vtableCases.empty()) {
@@ -227,15 +232,15 @@ private:
     plan.shared = &shared_[{std::move(targets), slot, promotion.vtableCases.size()}];
     plan.shared->copies += size;
     ++plan.shared->calls;
+    for (const Function *target : plan.likely)
+      if (plan.staysInCycle && !cycles.contains(*target))
+        plan.shared->leafCopies += sizes_.lookup(target);
   }
 
   /// A walk of a tree meets its inner nodes more often than any one kind of leaf.
   static Promotion withInnerNodesFirst(Promotion promotion, const Cycles &cycles) {
     std::ranges::stable_sort(promotion.vtableCases, std::greater(), [&](const auto &known) {
-      return cycles.contains(*known.function)
-                 ? 1 + llvm::count_if(CallSite::collect(*known.function),
-                                      std::mem_fn(&CallSite::isIndirect))
-                 : 0;
+      return cycles.contains(*known.function) ? 1 + countIndirectCalls(*known.function) : 0;
     });
     return promotion;
   }
@@ -247,6 +252,8 @@ private:
     else if (HostProgram *host = context.world().host)
       noteFurtherCall(*host, *plan.shared->dispatcher, *promotion.call);
     promotion.dispatchRest(*plan.shared->dispatcher);
+    if (plan.staysInCycle && plan.shared->leafCopies > maxLeafCopies)
+      plan.likely.clear();
     promotion.keepOnly([&](Function &target) {
       return plan.likely.contains(&target) && !cycles.contains(target);
     });

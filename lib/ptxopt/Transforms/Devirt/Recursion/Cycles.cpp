@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 
 #include "ptxopt/Analysis/CallPaths.h"
+#include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Loops.h"
 #include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/Inlining.h"
@@ -66,6 +67,23 @@ static Cycles::Shape findShape(Function &member, const CallPaths &paths, const L
   return calls.size() > 1 ? Cycles::Shape::Fork : Cycles::Shape::Wrapper;
 }
 
+size_t countIndirectCalls(Function &function) {
+  return llvm::count_if(CallSite::collect(function), std::mem_fn(&CallSite::isIndirect));
+}
+
+/// A function that is only called by name is left out, since nvcc chose not to inline it.
+static uint64_t findLoopSize(ArrayRef<Function *> members, const CallPaths &paths) {
+  llvm::DenseSet<Function *> parts(members.begin(), members.end());
+  for (Function *function : paths.reachableFrom(members))
+    for (const CallPaths::Edge &edge : paths.edgesFrom(*function))
+      if (edge.call->isIndirect())
+        parts.insert(edge.callee);
+  uint64_t size = 0;
+  for (Function *part : parts)
+    size += codeSize(*part);
+  return size;
+}
+
 Cycles::Cycles(Module &module, PassContext &context) {
   if (!context.world().isClosed)
     return;
@@ -94,6 +112,8 @@ Cycles::Cycles(Module &module, PassContext &context) {
     if (!isCandidate || whyNotFlatten(functions, !isIndependent(*functions.front()), context))
       for (Function *member : functions)
         members_.erase(member);
+    else
+      loopSizes_[group] = findLoopSize(functions, paths);
   }
 }
 

@@ -13,6 +13,8 @@ namespace ptxopt {
 std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConvergent,
                                        const PassContext &context);
 
+size_t countIndirectCalls(Function &function);
+
 /// The cycles that will be flattened, seen while calls are still indirect.
 class Cycles {
 public:
@@ -33,6 +35,10 @@ public:
   std::optional<Shape> shapeOf(const Function &function) const;
   bool contains(const Function &function) const { return members_.contains(&function); }
   bool areTogether(const Function &a, const Function &b) const;
+  /// Roughly, for a member's cycle: its functions and what they call through pointers, each once.
+  uint64_t loopSize(const Function &member) const {
+    return loopSizes_.at(members_.at(&member).cycle);
+  }
   /// Whether the function is in any cycle at all.
   bool isRecursive(const Function &function) const { return recursive_.contains(&function); }
   /// Whether it is known not to be convergent, through its indirect calls too.
@@ -44,6 +50,7 @@ private:
     Shape shape;
   };
   llvm::DenseMap<const Function *, Member> members_;
+  llvm::DenseMap<size_t, uint64_t> loopSizes_;
   llvm::DenseSet<const Function *> recursive_, independent_;
 };
 

@@ -24,6 +24,9 @@ namespace {
 constexpr size_t maxTargets = 16;
 /// The stack that the peeled levels may add to one caller. The levels below them need less.
 constexpr uint64_t maxFrameGrowth = 128;
+/// Each call in a peeled level gets its own copy of the recursion's loop, and nvcc unrolls a list's
+/// loop into five. Past this size for a caller's copies, flatten-recursion could run out of room.
+constexpr uint64_t maxLoopCopies = 4000;
 
 class PeelRecursion final : public Pass {
 public:
@@ -54,6 +57,11 @@ public:
   }
 
 private:
+  /// What peeling has added to a caller.
+  struct Growth {
+    uint64_t frame = 0, loopCopies = 0;
+  };
+
   std::optional<Promotion> plan(const CallSite &call, const Cycles &cycles, PassContext &context) {
     Function &caller = call.instruction().parent()->parent();
     CalleeSet set = context.get<CalleeSets>(caller.module()).of(call, /*isClosedWorld=*/true);
@@ -79,19 +87,22 @@ private:
       if (cycles.shapeOf(*target) != shape)
         continue;
       unsigned size = codeSize(*target) + leafSize;
-      uint64_t frame = frameGrowth_[&caller] + localBytes(*target);
-      if (size > room || frame > (cycles.isRecursive(caller) ? 0 : maxFrameGrowth)) {
+      Growth grown = growths_[&caller];
+      grown.frame += localBytes(*target);
+      grown.loopCopies += cycles.loopSize(*target) * countIndirectCalls(*target);
+      bool isTooLarge = size > room || grown.loopCopies > maxLoopCopies;
+      if (isTooLarge || grown.frame > (cycles.isRecursive(caller) ? 0 : maxFrameGrowth)) {
         context.remark(call.instruction(),
                        "the first level of " + quotedName(*target) + " is not peeled: " +
-                           (size > room ? "it is too large with the functions that it calls"
-                                        : "its objects would enlarge the caller's stack frame"));
+                           (isTooLarge ? "it is too large with the functions that it calls"
+                                       : "its objects would enlarge the caller's stack frame"));
         continue;
       }
       context.remark(call.instruction(),
                      "the first level of " + quotedName(*target) + " is peeled");
       room -= size;
       moduleRoom_ -= size;
-      frameGrowth_[&caller] = frame;
+      growths_[&caller] = grown;
       peeled.push_back(target);
     }
     if (peeled.empty())
@@ -104,7 +115,7 @@ private:
 
   unsigned maxSize_;
   unsigned moduleRoom_;
-  llvm::DenseMap<Function *, uint64_t> frameGrowth_;
+  llvm::DenseMap<Function *, Growth> growths_;
 };
 
 } // namespace
