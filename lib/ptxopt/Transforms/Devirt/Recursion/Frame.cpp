@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 
 #include "ptxopt/Analysis/LiveRegisters.h"
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
@@ -54,7 +55,7 @@ bool isAlignedAt(const Register &pointer, uint64_t alignment, Instruction &call,
          llvm::any_of(defUse.reads(pointer), [&](const Instruction *access) {
            if (access->guard() || !(access->is(Opcode::Ld) || access->is(Opcode::St)))
              return false;
-           const Operand &address = access->operand(access->is(Opcode::Ld) ? 1 : 0);
+           const Operand &address = addressOf(*access);
            const Mnemonic &mnemonic = access->mnemonic();
            return address.symbol() == &pointer && address.offset() % int64_t(alignment) == 0 &&
                   uint64_t(byteSize(mnemonic.type())) * mnemonic.vectorWidth() >= alignment &&
