@@ -193,10 +193,14 @@ private:
   std::string textToAssemble() const {
     bool isApart = links_ || isRelocatable(options_.ptxasOptions);
     bool hasSelfCallers = isApart && llvm::any_of(module_.definedFunctions(), callsItself);
-    if (!isApart && !registerCeiling_)
+    bool dropsReserves = !isApart && isWholeProgram(options_.ptxasOptions) &&
+                         llvm::any_of(module_.variables(), isStackReserve);
+    if (!isApart && !registerCeiling_ && !dropsReserves)
       return printModule(module_);
     // These changes are not for the PTX that the caller keeps, so they go into a copy.
     std::unique_ptr<Module> copy = cloneModule(module_);
+    if (dropsReserves)
+      copy->eraseSymbols([](Symbol &symbol) { return isStackReserve(&symbol); });
     if (links_ || registerCeiling_)
       limitCalleeRegisters(*copy, registerCeiling_);
     if (hasSelfCallers)
@@ -261,7 +265,7 @@ Expected<Assembled> assemble(const Module &module, const AssembleOptions &option
   Expected<Assembled> result = runTools(module, options);
   if (!result)
     return result;
-  if (Error error = applyStackReserves(result->cubin))
+  if (Error error = applyStackReserves(result->cubin, &module))
     return error;
   if (addressTables(module).empty())
     return result;

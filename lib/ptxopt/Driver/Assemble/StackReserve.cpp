@@ -16,19 +16,28 @@ void reserveStack(Function &kernel, uint64_t bytes) {
   request.type = Type::U8;
 }
 
-Error applyStackReserves(std::string &bytes) {
-  if (!StringRef(bytes).contains(stackReservePrefix))
+bool isStackReserve(const Symbol *symbol) {
+  return isa<Variable>(symbol) && symbol->name().starts_with(stackReservePrefix);
+}
+
+Error applyStackReserves(std::string &bytes, const Module *module) {
+  SmallVector<StringRef> names;
+  if (module)
+    for (const Variable *variable : module->variables())
+      if (isStackReserve(variable))
+        names.push_back(variable->name());
+  if (names.empty() && !StringRef(bytes).contains(stackReservePrefix))
     return Error::success();
   Expected<Cubin> cubin = Cubin::parse(bytes);
   if (!cubin || cubin->isRelocatable())
     return cubin.takeError();
+  for (const ElfSymbol &symbol : cubin->symbols())
+    names.push_back(symbol.name);
   llvm::StringMap<uint32_t> sizes;
-  for (const ElfSymbol &symbol : cubin->symbols()) {
-    StringRef name = symbol.name;
+  for (StringRef name : names)
     if (uint32_t size = 0; name.consume_front(stackReservePrefix) &&
                            !name.consumeInteger(10, size) && name.consume_front("_"))
       sizes[name] = std::max(sizes[name], size);
-  }
   return cubin->withStackSizes(sizes).moveInto(bytes);
 }
 

@@ -64,7 +64,8 @@ size_t NvccCommand::addSource(Origin origin, StringRef name, ArrayRef<std::strin
         option.valueOffset = 0;
       } else if (!takesValue(option.name) && text.size() > 2 &&
                  StringRef("lLIDUO").contains(text[1]) &&
-                 !llvm::is_contained({"-lib", "-link", "-lto", "-ltoir"}, StringRef(text))) {
+                 !llvm::is_contained({"-lib", "-lineinfo", "-link", "-lto", "-ltoir"},
+                                     StringRef(text))) {
         option.name = text.substr(0, 2);
         option.valueOffset = raw.find('-') + 2;
       }
@@ -186,6 +187,10 @@ std::vector<std::string> NvccCommand::ptxasOptionsForCode() const {
     options.insert(options.end(), {"--fmad", "false"});
   if (has("-G", "--device-debug"))
     options.emplace_back("-g");
+  else if (has("-lineinfo", "--generate-line-info"))
+    options.emplace_back("--generate-line-info");
+  if (has("-w", "--disable-warnings"))
+    options.emplace_back("-w");
   return options;
 }
 

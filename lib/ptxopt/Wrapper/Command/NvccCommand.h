@@ -19,7 +19,7 @@ public:
   const PassFlags &passFlags() const { return passFlags_; }
   /// What was left there.
   ArrayRef<std::string> ptxasOptions() const { return ptxasOptions_; }
-  /// The same, with those that nvcc adds and that decide how many registers code takes.
+  /// The same, with those that nvcc adds, so that a cubin which was made to measure can be kept.
   std::vector<std::string> ptxasOptionsForCode() const;
   /// Each real architecture that is named beside a virtual one, as in "sm_75=sm_90".
   std::vector<std::string> architecturePairs() const;
