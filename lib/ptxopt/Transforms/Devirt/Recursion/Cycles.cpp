@@ -105,6 +105,11 @@ Cycles::Cycles(Module &module, PassContext &context) {
     members_[function] = {group, findShape(*function, paths, context.get<Loops>(*function))};
   }
 
+  // The calls that `paths` knows do not outlast normalize.
+  for (const auto &[group, functions] : cycles)
+    if (indirect.contains(group))
+      loopSizes_[group] = findLoopSize(functions, paths);
+
   for (const auto &[group, functions] : cycles) {
     bool isCandidate = indirect.contains(group) && !whyNotFlattenAny(module, context);
     for (Function *member : isCandidate ? ArrayRef(functions) : std::nullopt)
@@ -112,8 +117,6 @@ Cycles::Cycles(Module &module, PassContext &context) {
     if (!isCandidate || whyNotFlatten(functions, !isIndependent(*functions.front()), context))
       for (Function *member : functions)
         members_.erase(member);
-    else
-      loopSizes_[group] = findLoopSize(functions, paths);
   }
 }
 
