@@ -58,6 +58,15 @@ bool CallGraph::hasIndirectCalls() const {
   });
 }
 
+llvm::SetVector<Function *> CallGraph::calledFrom(ArrayRef<Function *> roots) const {
+  llvm::SetVector<Function *> reached(roots.begin(), roots.end());
+  for (size_t index = 0; index != reached.size(); ++index)
+    for (const CallSite &call : callsIn(*reached[index]))
+      if (Function *callee = call.directCallee())
+        reached.insert(&callee->resolveAlias());
+  return reached;
+}
+
 std::vector<const CallSite *> CallGraph::indirectCalls() const {
   std::vector<const CallSite *> calls;
   for (const Node &caller : nodes_)

@@ -5,6 +5,8 @@
 #include "ptxopt/Analysis/FunctionNodes.h"
 #include "ptxopt/IR/CallSite.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace ptxopt {
 
 class AnalysisManager;
@@ -19,6 +21,8 @@ public:
   bool hasIndirectCalls() const;
   /// Those of the whole module, in source order.
   std::vector<const CallSite *> indirectCalls() const;
+  /// The roots, and all that they reach by direct calls.
+  llvm::SetVector<Function *> calledFrom(ArrayRef<Function *> roots) const;
   /// The direct calls of a function.
   ArrayRef<const CallSite *> callsTo(const Function &function) const {
     return nodes_[function].incoming;

@@ -140,8 +140,7 @@ static void separateNames(MutableArrayRef<Member> members) {
         linkage = Linkage::Visible;
       if (symbol->name() == PTXOPT_TABLE_NAME)
         member.module->rename(*symbol, PTXOPT_UNIT_TABLE_PREFIX + std::to_string(unit));
-      else if (!isForHost && !symbol->name().starts_with(stackReservePrefix) &&
-               !symbol->name().starts_with(placesPrefix) &&
+      else if (!isForHost && !isStackReserve(symbol) && !symbol->name().starts_with(placesPrefix) &&
                (linkage == Linkage::Visible || !taken.insert(symbol->name()).second))
         claimName(*member.module, *symbol, nameInGroup(symbol->name(), unit));
     }

@@ -5,8 +5,6 @@
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
-#include "llvm/ADT/SetVector.h"
-
 #include "llvm/ADT/StringExtras.h"
 
 namespace ptxopt {
@@ -57,15 +55,9 @@ std::vector<std::string> dropUnresolvedFunctions(Module &module) {
 
 void emptyIndirectTargets(Module &module) {
   AnalysisManager analyses;
-  const auto &graph = analyses.get<CallGraph>(module);
-  llvm::SetVector<Function *> called;
-  for (Function *function : module.definedFunctions())
-    if (function->isKernel)
-      called.insert(function);
-  for (size_t next = 0; next < called.size(); ++next)
-    for (const CallSite &call : graph.callsIn(*called[next]))
-      if (auto *callee = call.callee.plain<Function>())
-        called.insert(&callee->resolveAlias());
+  std::vector<Function *> kernels = module.definedFunctions();
+  llvm::erase_if(kernels, [](const Function *function) { return !function->isKernel; });
+  llvm::SetVector<Function *> called = analyses.get<CallGraph>(module).calledFrom(kernels);
   for (Function *function : module.definedFunctions())
     if (!called.contains(function)) {
       while (function->isDefined())

@@ -24,8 +24,6 @@
 #include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
-#include "llvm/ADT/SetVector.h"
-
 namespace ptxopt {
 namespace {
 
@@ -96,17 +94,10 @@ llvm::DenseMap<Function *, size_t> countCases(Module &module, PassContext &conte
 /// How many copies of each function ptxas makes: in a whole program, one for each kernel.
 llvm::DenseMap<Function *, unsigned> countCopies(Module &module, const CallGraph &graph) {
   llvm::DenseMap<Function *, unsigned> copies;
-  for (Function *kernel : module.definedFunctions()) {
-    llvm::SetVector<Function *> reached;
+  for (Function *kernel : module.definedFunctions())
     if (kernel->isKernel)
-      reached.insert(kernel);
-    for (size_t index = 0; index != reached.size(); ++index) {
-      ++copies[reached[index]];
-      for (const CallSite &call : graph.callsIn(*reached[index]))
-        if (Function *callee = call.directCallee())
-          reached.insert(&callee->resolveAlias());
-    }
-  }
+      for (Function *function : graph.calledFrom(kernel))
+        ++copies[function];
   return copies;
 }
 

@@ -106,17 +106,15 @@ class FlattenRecursion final : public Pass {
   /// Leaves out the functions that have been inlined everywhere, and that only a vtable still
   /// names.
   void findCallers(Module &module, const CallGraph &graph) {
-    llvm::SetVector<Function *> found;
+    std::vector<Function *> roots;
     bool callsIndirectly = graph.hasIndirectCalls();
     for (Function *function : module.definedFunctions())
       if (function->isKernel || (callsIndirectly && graph.isAddressTaken(*function)))
-        found.insert(function);
-    for (size_t index = 0; index != found.size(); ++index)
-      for (const CallSite &call : graph.callsIn(*found[index]))
-        if (Function *callee = call.directCallee()) {
-          callersOf_[&callee->resolveAlias()].push_back(found[index]);
-          found.insert(&callee->resolveAlias());
-        }
+        roots.push_back(function);
+    for (Function *caller : graph.calledFrom(roots))
+      for (const CallSite &call : graph.callsIn(*caller))
+        if (Function *callee = call.directCallee())
+          callersOf_[&callee->resolveAlias()].push_back(caller);
   }
 
   llvm::SetVector<Function *> outsideCallers(ArrayRef<Function *> members, const CallGraph &graph) {
