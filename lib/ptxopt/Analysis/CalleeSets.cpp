@@ -114,7 +114,10 @@ void CalleeSets::putCallersClassesFirst(CalleeSet &set, Function &caller) const 
       !llvm::is_contained(caller.signature.parameters.take_front(), addressOf(*object).symbol()))
     return;
   auto others = std::ranges::stable_partition(set.vtableCases, [&](const auto &known) {
-    return llvm::is_contained(words_.at(cast<Variable>(known.addressPoint.base)), Operand(&caller));
+    return llvm::any_of(words_.at(cast<Variable>(known.addressPoint.base)), [&](Operand word) {
+      auto *function = word.plain<Function>();
+      return function && &function->resolveAlias() == &caller;
+    });
   });
   set.casesOfCaller = set.vtableCases.size() - others.size();
 }

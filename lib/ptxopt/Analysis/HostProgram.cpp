@@ -19,6 +19,13 @@ std::vector<size_t> HostVtable::addressPoints() const {
   return points;
 }
 
+void HostProgram::noteFurtherCall(uint32_t site, uint32_t further) {
+  constexpr llvm::StringLiteral note = " (or another call with the same targets)";
+  auto words = callSites.find(site);
+  if (words != callSites.end() && further != site && !StringRef(words->second).ends_with(note))
+    words->second += note;
+}
+
 bool HostProgram::isSound() const {
   auto isSoundWord = [&](const HostVtable::Word &word) {
     return !word.function || *word.function < functions.size();

@@ -247,6 +247,9 @@ public:
   /// A function that is not in `values` gets one there.
   HostValue valueOf(const Function &function);
 
+  /// Makes the words for one of `callSites` say that its stop also serves a further call.
+  void noteFurtherCall(uint32_t site, uint32_t further);
+
   /// Whether each index in it is within its list.
   bool isSound() const;
   bool hasVirtualBases() const;

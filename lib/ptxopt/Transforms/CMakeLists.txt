@@ -22,6 +22,7 @@ ptxopt_add_layer(Transforms
     Devirt/Inline.cpp
     Devirt/NumberFunctions.cpp
     Devirt/Optimize.cpp
+    Devirt/OwnClasses.cpp
     Devirt/PoolVtableAddresses.cpp
     Devirt/PromoteCalls.cpp
     Devirt/Recursion/Cycles.cpp
@@ -29,8 +30,10 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/FlattenRecursion.cpp
     Devirt/Recursion/Frame.cpp
     Devirt/Recursion/Mailboxes.cpp
+    Devirt/Recursion/MergeCalls.cpp
     Devirt/Recursion/PeelRecursion.cpp
     Devirt/Recursion/PointerPassing.cpp
+    Devirt/Recursion/RerollCalls.cpp
     Devirt/Recursion/StackMachine.cpp
     Devirt/Recursion/TailCalls.cpp
     Devirt/TabulateClasses.cpp

@@ -42,6 +42,8 @@ class Hierarchy:
         self.result = random.choice(list(RESULTS))
         self.methods = ["f", "g"][: random.randint(1, 2)]
         self.reuse = random.choice([0.5, 0.9, 1])
+        # Then each method has a cycle of its own, and one may lead into another.
+        self.is_layered = random.random() < 0.4
         self.objects = []
 
     def signature(self, method):
@@ -72,14 +74,16 @@ class Hierarchy:
             return self.random.choice(fits)
         return self.declare(kind, lines)
 
-    def call(self, receiver, lines, is_member=True):
+    def call(self, receiver, lines, is_member=True, method=None):
         arguments = [
             f"p{i}"
             if is_member and self.random.random() < self.reuse
             else self.argument(kind, form == "{} &", lines)
             for i, (kind, form) in enumerate(self.parameters)
         ]
-        return f"{receiver}->{self.random.choice(self.methods)}({', '.join(arguments)}, x)"
+        return (
+            f"{receiver}->{method or self.random.choice(self.methods)}({', '.join(arguments)}, x)"
+        )
 
     def use(self, call):
         if self.result == "void":
@@ -92,16 +96,20 @@ class Hierarchy:
             lines.append(f"x = mix(x + key) ^ {self.field()};")
             lines.append(f"{guard}{self.field(to_write=True)} += x >> 5;")
 
-    def body(self, calls):
+    def body(self, method, calls):
         self.objects = [
             (f"p{i}", kind, not form.startswith("const"))
             for i, (kind, form) in enumerate(self.parameters)
         ]
         lines = []
         self.work(lines)
+        last = self.methods[-1]
+        if method != last and self.random.random() < 0.3:
+            lines.append(self.use(self.call("this", lines, method=last)))
         for index in range(calls):
             form = self.random.choice(["plain", "plain", "guarded", "loop", "tail"])
-            call = self.call(f"child[{'i' if form == 'loop' else index % 2}]", lines)
+            child = f"child[{'i' if form == 'loop' else index % 2}]"
+            call = self.call(child, lines, method=method if self.is_layered else None)
             if form == "tail":
                 lines.append(f"if ({'x & 3' if index + 1 < calls else 'true'}) return {call};")
                 continue
@@ -109,6 +117,26 @@ class Hierarchy:
             lines.append(prefix.get(form, "") + self.use(call))
             self.work(lines)
         return "\n    ".join([*lines, f"return {RESULTS[self.result]};"])
+
+    def enter(self, lines):
+        """Calls from outside, which may lie in a loop that is unrolled."""
+
+        def walk():
+            return self.use(self.call("((Node *)(pool + nodeSize * (x % 13)))", lines, False))
+
+        form = self.random.choice(["plain", "loop", "unrolled"])
+        if form != "unrolled":
+            lines.append("for (U i = 0; i < rounds; ++i) " * (form == "loop") + walk())
+            return
+        steps = [
+            "U kept = mix(x + i);",
+            walk(),
+            self.random.choice(["", "if (x % 7 == 0) break;", "if (x % 3 == 0) continue;"]),
+            self.random.choice(["", "if (x & 4) "]) + walk(),
+            f"x ^= kept; {self.field(to_write=True)} += i;",
+        ]
+        count = self.random.choice([2, 3, 10])
+        lines.append(f'_Pragma("unroll") for (U i = 0; i < {count}; ++i) {{ {" ".join(steps)} }}')
 
     def write(self):
         calls = [0] * self.random.randint(1, 3)
@@ -125,7 +153,8 @@ class Hierarchy:
         for index, count in enumerate(calls):
             print(f"struct C{index} : Node {{")
             for method in self.methods:
-                print(f"  BOTH {self.signature(method)} override {{\n    {self.body(count)}\n  }}")
+                body = self.body(method, count)
+                print(f"  BOTH {self.signature(method)} override {{\n    {body}\n  }}")
             print("};")
         cases = "".join(f"kind == {i} ? (Node *)new (at) C{i} : " for i in range(len(calls)))
         print(f"""BOTH void build(char *pool) {{
@@ -139,10 +168,7 @@ class Hierarchy:
 }}""")
         self.objects, lines = [], ["U x = mix(thread + 1);"]
         for _ in range(self.random.randint(1, 2)):
-            call = self.call("((Node *)(pool + nodeSize * (x % 13)))", lines, is_member=False)
-            lines.append(
-                self.random.choice(["", "for (U i = 0; i < rounds; ++i) "]) + self.use(call)
-            )
+            self.enter(lines)
         for name, kind, _ in self.objects:
             lines += [f"x = mix(x) + {name}.{field};" for field in FIELDS[kind]]
         print("BOTH U run(char *pool, U thread, U rounds) {\n  " + "\n  ".join(lines))

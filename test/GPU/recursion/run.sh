@@ -9,14 +9,19 @@ export hierarchies=6
 last=${LAST_SEED:-31}
 [[ ! ${QUICK-} ]] || hierarchies=2 last=${LAST_SEED:-2}
 
-for program in results large; do
-  ptxopt-nvcc -arch="$ARCH" -std=c++17 -pass=optimize -Xptxas -verify-each $program.cu -o $program
+for program in results large own-class unrolled; do
+  passes=optimize
+  [[ $program != unrolled ]] || passes=reroll-calls:max-copies=0,optimize
+  ptxopt-nvcc -arch="$ARCH" -std=c++17 -pass=$passes -Xptxas -verify-each $program.cu -o $program
   timeout 60 ./$program
 done
 
 check() {
   local pipelines=(optimize portable-calls,optimize portable-calls optimize)
-  local flags=(-arch="$ARCH" -std=c++17 -w -Xptxas -pass="${pipelines[$1 % 4]}" -Xptxas -verify-each)
+  # These hierarchies are too small for their calls to be merged otherwise.
+  local passes=${pipelines[$1 % 4]}
+  (($1 % 5 > 2)) || passes=reroll-calls:max-copies=0,$passes
+  local flags=(-arch="$ARCH" -std=c++17 -w -Xptxas -pass="$passes" -Xptxas -verify-each)
   # The emulator needs PTX, of which a device link leaves none.
   (($1 % 8 != 3)) || [[ ${EMULATED-} ]] || flags+=(-rdc=true -Xnvlink -suppress-stack-size-warning)
   # With few registers ptxas spills, beside the frames of the loop.

@@ -4,6 +4,7 @@
 
 #include "ptxopt/Driver/Limits/StackBudget.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace ptxopt {
@@ -13,7 +14,8 @@ namespace ptxopt {
 /// 1. The recursions in which a frame grew.
 /// 2. All the code of the kernels in which one is still larger, since a branch anywhere in a kernel
 ///    can make each of its calls save a barrier.
-/// 3. Without those whose frames that made larger still.
+/// 3. Without the kernels that are no better off for it, and without the functions whose frames it
+///    made larger still.
 class FrameBackOff {
 public:
   /// A frame of a stock kernel that has grown.
@@ -33,10 +35,18 @@ public:
 private:
   enum class Step : uint8_t { Recursions, Kernels, Undo, Done };
 
+  /// For each kernel, the most times that one of its frames is as large as in the stock build.
+  using Factors = llvm::MapVector<Function *, double>;
+
+  static Factors worstFactors(ArrayRef<Growth> growths);
+  void releaseKernels(ArrayRef<Growth> growths, const CallPaths &stock,
+                      function_ref<void(const Twine &)> remark);
+
   Step next_ = Step::Recursions;
   llvm::StringSet<> small_;
   /// The frames before the first step.
   llvm::StringMap<unsigned> firstSizes_;
+  Factors firstFactors_;
 };
 
 } // namespace ptxopt

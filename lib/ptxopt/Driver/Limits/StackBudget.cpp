@@ -3,6 +3,8 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 
+#include "llvm/ADT/StringSet.h"
+
 namespace ptxopt {
 
 /// cudaLimitStackSize, unless the program sets it.
@@ -34,9 +36,14 @@ static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &st
                                                         const MeasuredKernel &now) {
   // A copy that a pass made may stand for any function of the recursion.
   unsigned largestCopy = 0;
-  for (Function *function : now.paths.reachableFrom(&now.kernel))
-    if (now.paths.isRecursive(*function) && function->name().contains("__ptxopt_"))
+  llvm::StringSet<> recursive;
+  for (Function *function : now.paths.reachableFrom(&now.kernel)) {
+    if (!now.paths.isRecursive(*function))
+      continue;
+    recursive.insert(function->name());
+    if (function->name().contains("__ptxopt_"))
       largestCopy = std::max(largestCopy, now.frameOf(function->name()));
+  }
 
   std::vector<StackOverrun::Frame> frames;
   unsigned largestInStock = 0;
@@ -44,8 +51,7 @@ static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &st
     unsigned stockBytes = stock.frameOf(function->name());
     if (!stock.paths.isRecursive(*function) || !stockBytes)
       continue;
-    auto *same = dyn_cast_if_present<Function>(now.kernel.module().lookUp(function->name()));
-    bool recurses = same && now.paths.isRecursive(*same);
+    bool recurses = recursive.contains(function->name());
     frames.push_back(
         {function->name().str(), stockBytes, recurses ? now.frameOf(function->name()) : 0});
     largestInStock = std::max(largestInStock, stockBytes);

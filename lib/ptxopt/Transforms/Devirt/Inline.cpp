@@ -118,11 +118,7 @@ public:
       copies_ = countCopies(module, *graph_);
     for (Function *function : module.definedFunctions())
       moduleRoom_ += copiesOf(*function) * codeSize(*function);
-    for (ArrayRef<Function *> members : graph_->components())
-      if (graph_->isRecursive(*members.front()) &&
-          llvm::all_of(members, std::mem_fn(&Function::isNormalized)) &&
-          !whyNotFlatten(members, graph_->isConvergent(*members.front()), context))
-        flattened_.insert(members.begin(), members.end());
+    findLoops(module);
 
     CallInliner inliner(module);
     for (const std::vector<Function *> &component : graph_->components())
@@ -148,9 +144,33 @@ private:
     unsigned size = 0;
     uint64_t ownFrames = 0;
     uint64_t sharedFrame = 0;
+    /// The part of `ownFrames` that lay above a recursion before it was inlined, too.
+    uint64_t framesOnWays = 0;
   };
 
   uint64_t copiesOf(Function &function) const { return std::max(copies_.lookup(&function), 1U); }
+
+  void findLoops(Module &module) {
+    CallPaths paths(module, context_->analyses(), context_->world().isClosed);
+    auto leadsOn = [&](const CallSite &call) {
+      Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
+      return flattened_.contains(callee) || waysIntoLoops_.contains(callee);
+    };
+    for (ArrayRef<Function *> members : graph_->components()) {
+      Function &first = *members.front();
+      if (!graph_->isRecursive(first)) {
+        if (llvm::any_of(graph_->callsIn(first), leadsOn))
+          waysIntoLoops_.insert(&first);
+      } else if (llvm::all_of(members, std::mem_fn(&Function::isNormalized)) &&
+                 !whyNotFlatten(members, paths.isConvergent(first), *context_)) {
+        flattened_.insert(members.begin(), members.end());
+      }
+    }
+  }
+
+  bool bringsLoopNearer(Function &callee) const {
+    return !isSetUp_ && waysIntoLoops_.contains(&callee);
+  }
 
   bool isCandidate(Function &caller, const CallSite &call) const {
     Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
@@ -199,6 +219,7 @@ private:
                    llvm::DenseSet<const Instruction *> &decided, bool takesRecursive) {
     // Decide on all calls first, while the caller's analyses hold.
     cold_ = findColdBlocks(caller, *context_);
+    isSetUp_ = callsMalloc(caller);
     SmallVector<std::pair<Instruction *, Function *>> chosen;
     for (const CallSite &call : CallSite::collect(caller)) {
       if (!isCandidate(caller, call) || !decided.insert(&call.instruction()).second)
@@ -277,9 +298,11 @@ private:
     Growth grown = growth;
     grown.ownFrames += summary.isLeaf ? 0 : summary.frame;
     grown.sharedFrame = std::max(grown.sharedFrame, summary.isLeaf ? summary.frame : 0);
+    grown.framesOnWays += bringsLoopNearer(callee) ? summary.frame : 0;
     uint64_t frame = grown.ownFrames + grown.sharedFrame;
     // Where the depth of the stack is not known, the user has chosen a limit that just fits.
-    if ((graph_->reachesRecursion(caller) && frame > maxGrowthAboveRecursion) ||
+    if ((graph_->reachesRecursion(caller) &&
+         frame > grown.framesOnWays + maxGrowthAboveRecursion) ||
         (graph_->isRecursive(caller) &&
          (summary.frame || (summary.size > tinySize && !flattened_.contains(&caller)))))
       return "it would enlarge a stack frame on the way to a recursive call";
@@ -310,8 +333,10 @@ private:
   uint64_t allowedSize(Function &caller, const CallSite &call, Function &callee) const {
     uint64_t allowed = threshold_;
     BasicBlock *block = call.instruction().parent();
-    if ((passesKnownAddress(caller, call) || flattened_.contains(&caller)) &&
-        !graph_->isRecursive(callee))
+    if (bringsLoopNearer(callee))
+      allowed *= 8;
+    else if ((passesKnownAddress(caller, call) || flattened_.contains(&caller)) &&
+             !graph_->isRecursive(callee))
       allowed *= 4;
     else if (cold_.contains(block))
       allowed /= 8;
@@ -340,10 +365,13 @@ private:
   llvm::DenseSet<Function *> hasDispatch_;
   /// The functions whose recursion will become a loop.
   llvm::DenseSet<Function *> flattened_;
+  /// The other functions that lead to those. Most loops can be made only in a kernel.
+  llvm::DenseSet<Function *> waysIntoLoops_;
   llvm::DenseMap<Function *, unsigned> copies_;
   llvm::DenseMap<Function *, size_t> cases_;
   /// Of the caller at hand.
   llvm::DenseSet<BasicBlock *> cold_;
+  bool isSetUp_ = false;
   Changed changed_ = Changed::Nothing;
 };
 

@@ -59,7 +59,9 @@ private:
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
     if (auto changed =
-            context.run("dead-functions,peel-recursion,promote-calls,inline<" + inlinerOptions_ +
+            context.run("dead-functions,promote-calls<own-classes>,reroll-calls,peel-recursion,"
+                        "promote-calls,inline<" +
+                            inlinerOptions_ +
                             ">,dead-functions,"
                             "simplify<edited-only>",
                         module);

@@ -13,6 +13,8 @@
 //                  become a jump table.
 //   max-vtables=N  Test the vtable pointer one by one only if it has at most this many values.
 //   max-copies=N   The size of a large set of targets, times its calls, past which those share.
+//   own-classes    Only the calls on `this` that seem to lead into a recursion, and that the
+//                  caller's own classes narrow (see OwnClasses.h).
 
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/HostProgram.h"
@@ -22,6 +24,7 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
+#include "ptxopt/Transforms/Devirt/OwnClasses.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/Forwarding.h"
@@ -35,9 +38,9 @@ namespace {
 
 /// A set of up to this many targets is tested at each of its calls.
 constexpr size_t smallSet = 16;
-/// How much the calls inside a recursion may copy of its leaves. nvcc unrolls a list's loop into
-/// five calls, and each way into the recursion copies them all again.
-constexpr size_t maxLeafCopies = 2400;
+/// How much the calls inside a recursion may copy of its leaves. Each way into the recursion copies
+/// them all again.
+constexpr size_t maxLeafCopies = 1000;
 
 /// Threads that reach one function by different tests would enter it apart. In an open
 /// world, a class of another module may inherit any function.
@@ -80,7 +83,8 @@ public:
   explicit PromoteCalls(PassOptions &options)
       : maxGuards_(options.takeNumber("max-guards", 16)),
         maxVtables_(options.takeNumber("max-vtables", 8)),
-        maxCopies_(options.takeNumber("max-copies", 12000)) {}
+        maxCopies_(options.takeNumber("max-copies", 12000)),
+        isForOwnClasses_(options.takeFlag("own-classes")) {}
 
   Expected<Changed> run(Module &module, PassContext &context) override {
     if (!context.get<CallGraph>(module).hasIndirectCalls())
@@ -92,10 +96,11 @@ public:
     if (context.needs().hostAddresses)
       maxGuards_ = ~0U;
     // portable-calls knows the read of a virtual base's offset by the slot load that it leads to.
-    keepsSlotLoads_ =
-        context.needs().hostAddresses && llvm::any_of(calls, [&](const CallSite *call) {
-          return readsOffsets(call->instruction().parent()->parent(), context);
-        });
+    const HostProgram *host = context.world().host;
+    keepsSlotLoads_ = context.needs().hostAddresses && (!host || host->hasVirtualBases()) &&
+                      llvm::any_of(calls, [&](const CallSite *call) {
+                        return readsOffsets(call->instruction().parent()->parent(), context);
+                      });
     mayNumber_ = !whyNotNumber(module, context) && llvm::all_of(calls, [&](const CallSite *call) {
       return !whyNotPromote(*call, context);
     });
@@ -134,12 +139,20 @@ private:
     Instruction &instruction = call.instruction();
     Function &caller = instruction.parent()->parent();
     auto leave = [&](const Twine &why) {
-      context.remark(instruction, "call left indirect: " + why);
+      if (!isForOwnClasses_)
+        context.remark(instruction, "call left indirect: " + why);
     };
     if (std::optional<StringRef> reason = whyNotPromote(call, context))
       return leave(*reason);
     bool isClosed = context.world().isClosed;
     CalleeSet set = context.get<CalleeSets>(caller.module()).of(call, isClosed);
+    auto entersCycle = [&] {
+      return llvm::any_of(set.functions, [&](auto *each) { return cycles.contains(*each); });
+    };
+    if (isForOwnClasses_ && !entersCycle())
+      return;
+    if (!keepOwnClasses(set, caller, context) && isForOwnClasses_)
+      return;
     bool isComplete = isClosed || set.basis == CalleeSet::Basis::Values;
     if (set.functions.empty() && !isComplete)
       return leave("no function of this module fits it; optimize the whole program, at its link");
@@ -153,11 +166,11 @@ private:
       return leave("it is past -opt-bisect-limit");
 
     Plan &plan = plans_.emplace_back();
-    plan.entersCycle =
-        llvm::any_of(set.functions, [&](auto *each) { return cycles.contains(*each); });
+    plan.entersCycle = entersCycle();
     plan.staysInCycle =
         llvm::any_of(set.functions, [&](auto *each) { return cycles.areTogether(caller, *each); });
-    findLikely(plan, call, set, context);
+    if (!plan.entersCycle || !cycles.isSetUp(caller))
+      findLikely(plan, call, set, context);
     bool testsAllVtables = chooseVtableCases(set, caller, cycles, context);
     std::vector<Function *> targets = set.functions;
     if (testsAllVtables && ownsAllVtables(context.world()) && !keepsSlotLoads_)
@@ -250,7 +263,7 @@ private:
     if (!plan.shared->dispatcher)
       plan.shared->dispatcher = &addDispatcher(withInnerNodesFirst(promotion, cycles));
     else if (HostProgram *host = context.world().host)
-      noteFurtherCall(*host, *plan.shared->dispatcher, *promotion.call);
+      host->noteFurtherCall(plan.shared->dispatcher->sourceOffset, promotion.call->sourceOffset());
     promotion.dispatchRest(*plan.shared->dispatcher);
     if (plan.staysInCycle && plan.shared->leafCopies > maxLeafCopies)
       plan.likely.clear();
@@ -260,16 +273,6 @@ private:
     if (!plan.entersCycle)
       context.remark(*promotion.call, "its tests are shared with other calls, and not copied here: "
                                       "the module has too many calls of so many targets");
-  }
-
-  /// A dispatcher's trap bears the place of its first call, which portable-calls reports.
-  static void noteFurtherCall(HostProgram &host, const Function &dispatcher,
-                              const Instruction &call) {
-    constexpr llvm::StringLiteral note = " (or another call with the same targets)";
-    auto site = host.callSites.find(dispatcher.sourceOffset);
-    if (site != host.callSites.end() && call.sourceOffset() != dispatcher.sourceOffset &&
-        !StringRef(site->second).ends_with(note))
-      site->second += note;
   }
 
   static void explain(const Promotion &promotion, ArrayRef<Function *> targets,
@@ -289,6 +292,7 @@ private:
   unsigned maxGuards_;
   unsigned maxVtables_;
   unsigned maxCopies_;
+  bool isForOwnClasses_;
   bool mayNumber_ = false, keepsSlotLoads_ = false;
   llvm::DenseSet<const Function *> searched_;
   std::vector<Plan> plans_;

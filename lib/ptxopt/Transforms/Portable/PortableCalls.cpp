@@ -59,6 +59,9 @@ public:
   }
 
   Error run() {
+    if (context_.get<CallGraph>(module_).hasIndirectCalls())
+      if (Error error = context_.run("reroll-calls", module_).takeError())
+        return error;
     // Promotion leaves some of these behind with no use, and they would still be executed.
     for (Function *function : module_.definedFunctions())
       findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function], hasTables_);
@@ -324,7 +327,8 @@ private:
   /// the rest, the first load takes half as long.
   Register *loadKeyAgain(const AddressTest &test, BasicBlock &stop, const Values &values,
                          bool hasFlatRecursion) const {
-    if (!isa<Variable>(test.constant.base))
+    // A function with a volatile load begins with a YIELD, after which its threads drift apart.
+    if (!isa<Variable>(test.constant.base) || !stop.parent().isKernel)
       return test.key;
     Instruction *load = values.origin(test.key);
     if (!load || !isIndirectLoad(*load) || !isPlainAccess(*load) || dataOf(*load).size() != 1 ||

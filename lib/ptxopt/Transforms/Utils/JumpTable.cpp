@@ -12,6 +12,33 @@ bool hasJumpTables(const Module &module) {
          module.architecture().value_or(Architecture()).number >= 32;
 }
 
+/// Ends `block` with a binary search for the target whose index, plus `first`, is in `key`.
+static void emitSearch(BasicBlock &block, Register &key, ArrayRef<Operand> targets, size_t first,
+                       const Instruction &origin) {
+  if (targets.size() == 1) {
+    block.setFallthrough(targets[0].plain<BasicBlock>());
+    return;
+  }
+  size_t half = targets.size() / 2;
+  BasicBlock &low = block.parent().createBlock(&block), &high = block.parent().createBlock(&low);
+  Builder builder(block, &origin);
+  builder.branchIf(builder.compare(Modifier::Lt, Type::U32, &key, Operand::integer(first + half)),
+                   low, high);
+  emitSearch(low, key, targets.take_front(half), first, origin);
+  emitSearch(high, key, targets.drop_front(half), first + half, origin);
+}
+
+void emitSwitch(BasicBlock &block, Register &key, ArrayRef<Operand> targets,
+                const Instruction &origin) {
+  constexpr size_t longestSearch = 8;
+  if (targets.size() <= longestSearch)
+    emitSearch(block, key, targets, 0, origin);
+  else
+    Builder(block, &origin)
+        .create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
+                {&key, block.parent().module().composite(Operand::Kind::List, targets)});
+}
+
 size_t countTabulableTests(const Dispatch &dispatch,
                            function_ref<bool(const SymbolicValue &)> isNumbered) {
   using enum Opcode;

@@ -8,6 +8,10 @@ namespace ptxopt {
 
 bool hasJumpTables(const Module &module);
 
+/// Ends `block` with a jump to the block whose index is in `key`. Many targets need jump tables.
+void emitSwitch(BasicBlock &block, Register &key, ArrayRef<Operand> targets,
+                const Instruction &origin);
+
 /// How many of the first tests have such a constant, and nothing but copies and addresses between
 /// them.
 size_t countTabulableTests(const Dispatch &dispatch,

@@ -67,16 +67,26 @@ static Cycles::Shape findShape(Function &member, const CallPaths &paths, const L
   return calls.size() > 1 ? Cycles::Shape::Fork : Cycles::Shape::Wrapper;
 }
 
+bool callsMalloc(const Function &function) {
+  return llvm::any_of(function, [](const BasicBlock &block) {
+    return llvm::any_of(block, [](const Instruction &each) {
+      auto *callee = each.is(Opcode::Call) ? CallSite::calleeOf(each).plain<Function>() : nullptr;
+      return callee && callee->name() == "malloc";
+    });
+  });
+}
+
 size_t countIndirectCalls(Function &function) {
   return llvm::count_if(CallSite::collect(function), std::mem_fn(&CallSite::isIndirect));
 }
 
 /// A function that is only called by name is left out, since nvcc chose not to inline it.
-static uint64_t findLoopSize(ArrayRef<Function *> members, const CallPaths &paths) {
+static uint64_t findLoopSize(ArrayRef<Function *> members, const CallPaths &paths,
+                             const CallGraph &graph) {
   llvm::DenseSet<Function *> parts(members.begin(), members.end());
   for (Function *function : paths.reachableFrom(members))
     for (const CallPaths::Edge &edge : paths.edgesFrom(*function))
-      if (edge.call->isIndirect())
+      if (graph.isAddressTaken(*edge.callee))
         parts.insert(edge.callee);
   uint64_t size = 0;
   for (Function *part : parts)
@@ -98,6 +108,8 @@ Cycles::Cycles(Module &module, PassContext &context) {
           indirect.insert(end);
     if (!paths.isConvergent(*function))
       independent_.insert(function);
+    if (callsMalloc(*function))
+      setUp_.insert(function);
     if (!paths.isRecursive(*function))
       continue;
     recursive_.insert(function);
@@ -108,7 +120,7 @@ Cycles::Cycles(Module &module, PassContext &context) {
   // The calls that `paths` knows do not outlast normalize.
   for (const auto &[group, functions] : cycles)
     if (indirect.contains(group))
-      loopSizes_[group] = findLoopSize(functions, paths);
+      loopSizes_[group] = findLoopSize(functions, paths, context.get<CallGraph>(module));
 
   for (const auto &[group, functions] : cycles) {
     bool isCandidate = indirect.contains(group) && !whyNotFlattenAny(module, context);

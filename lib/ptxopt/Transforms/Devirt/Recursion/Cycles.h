@@ -13,6 +13,10 @@ namespace ptxopt {
 std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConvergent,
                                        const PassContext &context);
 
+/// Such a function most likely builds a scene, and `malloc` is so slow that little else counts. It
+/// is not worth a large copy of a recursion, for which ptxas may need a minute.
+bool callsMalloc(const Function &function);
+
 size_t countIndirectCalls(Function &function);
 
 /// The cycles that will be flattened, seen while calls are still indirect.
@@ -41,6 +45,8 @@ public:
   }
   /// Whether the function is in any cycle at all.
   bool isRecursive(const Function &function) const { return recursive_.contains(&function); }
+  /// See callsMalloc.
+  bool isSetUp(const Function &function) const { return setUp_.contains(&function); }
   /// Whether it is known not to be convergent, through its indirect calls too.
   bool isIndependent(const Function &function) const { return independent_.contains(&function); }
 
@@ -51,7 +57,7 @@ private:
   };
   llvm::DenseMap<const Function *, Member> members_;
   llvm::DenseMap<size_t, uint64_t> loopSizes_;
-  llvm::DenseSet<const Function *> recursive_, independent_;
+  llvm::DenseSet<const Function *> recursive_, independent_, setUp_;
 };
 
 } // namespace ptxopt

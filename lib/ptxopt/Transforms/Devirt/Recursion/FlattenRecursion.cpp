@@ -9,6 +9,7 @@
 // Only a recursion that a pass has edited is flattened. See Cycles.h for when that is legal,
 // PointerPassing.h for the arguments, and StackMachine.h for the loop.
 
+#include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Devirt/Recursion/FixedArguments.h"
@@ -21,6 +22,7 @@
 #include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 
+#include <deque>
 #include <map>
 
 namespace ptxopt {
@@ -35,6 +37,10 @@ class FlattenRecursion final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
     // Not from the analysis manager, which would drop it at the first change.
     CallGraph graph(module, context.analyses());
+    if (llvm::none_of(module.definedFunctions(),
+                      [&](Function *each) { return graph.isRecursive(*each); }))
+      return Changed::Nothing;
+    CallPaths paths(module, context.analyses(), context.world().isClosed);
     findCallers(module, graph);
     std::vector<ArrayRef<Function *>> cycles;
     Changed changed = Changed::Nothing;
@@ -44,7 +50,7 @@ class FlattenRecursion final : public Pass {
         continue;
       for (Function *member : members)
         changed |= normalize(*member, context.analyses());
-      if (auto reason = whyNotFlatten(members, graph.isConvergent(*members.front()), context))
+      if (auto reason = whyNotFlatten(members, paths.isConvergent(*members.front()), context))
         context.remark(locateFunction(nameOf(members)), "the recursion through " +
                                                             quotedName(nameOf(members)) +
                                                             " keeps its calls: " + *reason);
@@ -54,9 +60,13 @@ class FlattenRecursion final : public Pass {
     if (cycles.empty())
       return changed;
 
-    for (ArrayRef<Function *> members : cycles)
+    for (ArrayRef<Function *> members : cycles) {
+      Parts &parts = parts_.emplace_back(members.begin(), members.end());
+      for (Function *member : members)
+        partsOf_[member] = &parts;
       for (Function *caller : outsideCallers(members, graph))
         normalize(*caller, context.analyses());
+    }
     CallEffects effects(module, context.analyses(), /*isClosedWorld=*/true);
     std::vector<Plan> plans;
     plans.reserve(cycles.size());
@@ -80,6 +90,9 @@ class FlattenRecursion final : public Pass {
       return error;
     return Changed::Everything;
   }
+
+  /// The functions of a loop: those of a cycle, and then those of the cycles that it has taken in.
+  using Parts = llvm::SetVector<Function *>;
 
   /// A call from outside the cycle.
   struct Entry {
@@ -144,30 +157,50 @@ class FlattenRecursion final : public Pass {
     return known->second;
   }
 
+  static std::vector<CallSite> callsInto(ArrayRef<Function *> members, Function &caller) {
+    std::vector<CallSite> calls = CallSite::collect(caller);
+    llvm::erase_if(calls, [&](const CallSite &call) {
+      return call.isIndirect() || !canForward(call) ||
+             !llvm::is_contained(members, &call.directCallee()->resolveAlias());
+    });
+    return calls;
+  }
+
   Plan plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
             PassContext &context) {
-    Plan plan{members, PointerPassing(members, effects, context.analyses()), {}};
+    ArrayRef<Function *> parts = partsOf_.at(members.front())->getArrayRef();
+    Plan plan{parts, PointerPassing(parts, effects, context.analyses()), {}};
     uint64_t size = 0;
-    for (Function *member : members)
-      size += codeSize(*member);
-    for (Function *caller : outsideCallers(members, graph)) {
-      std::vector<CallSite> calls = CallSite::collect(*caller);
-      llvm::erase_if(calls, [&](const CallSite &call) {
-        return call.isIndirect() || !canForward(call) ||
-               !llvm::is_contained(members, &call.directCallee()->resolveAlias());
+    for (Function *part : parts)
+      size += codeSize(*part);
+    auto hasFrames = [&](const CallSite &call) {
+      return needsFrames(plan, plan.passing.waysFor(call), context);
+    };
+
+    // A loop with frames cannot lie in another, so the other takes in its functions.
+    auto callers = outsideCallers(members, graph).takeVector();
+    if (llvm::any_of(callers, [&](Function *caller) {
+          return partsOf_.contains(caller) && llvm::any_of(callsInto(members, *caller), hasFrames);
+        }))
+      llvm::erase_if(callers, [&](Function *caller) {
+        Parts *outer = partsOf_.lookup(caller);
+        if (outer)
+          outer->insert(parts.begin(), parts.end());
+        return outer;
       });
+
+    for (Function *caller : callers) {
+      std::vector<CallSite> calls = callsInto(members, *caller);
       uint64_t growth = size * calls.size();
+      uint64_t &room = callsMalloc(*caller) ? setUpRoom_ : room_;
       bool isInPlace = !graph.isRecursive(*caller) && calls.size() <= maxCopiesInPlace &&
-                       growth <= std::min(maxCallerGrowth, room_);
+                       growth <= std::min(maxCallerGrowth, room);
       // ptxas 13.0 mistreats a function that uses alloca: it may spill through the frame pointer
       // before it has set that, or return with another value in the stack pointer. A kernel has
       // neither a prologue nor an epilogue.
-      auto hasFrames = [&](const CallSite &call) {
-        return needsFrames(plan, plan.passing.waysFor(call), context);
-      };
       bool mustBeInKernel = llvm::any_of(calls, hasFrames);
       if (mustBeInKernel)
-        isInPlace = caller->isKernel && growth <= room_;
+        isInPlace = caller->isKernel && growth <= room;
       if (mustBeInKernel && !isInPlace) {
         for (const CallSite &call : calls)
           context.remark(
@@ -178,7 +211,7 @@ class FlattenRecursion final : public Pass {
                                           " was not inlined"));
         continue;
       }
-      room_ -= isInPlace ? growth : 0;
+      room -= isInPlace ? growth : 0;
       for (const CallSite &call : calls)
         plan.entries.push_back({&call.instruction(), plan.passing.waysFor(call), isInPlace});
     }
@@ -230,8 +263,12 @@ class FlattenRecursion final : public Pass {
     }
   }
 
-  /// How much more the module may grow by loops in place.
-  uint64_t room_ = 4 * maxCallerGrowth;
+  /// How much more the module may grow by loops in place. Code that builds objects has room of its
+  /// own, so that it leaves enough for the code that uses them.
+  uint64_t room_ = 4 * maxCallerGrowth, setUpRoom_ = maxCallerGrowth;
+  std::deque<Parts> parts_;
+  /// For each member of a cycle.
+  llvm::DenseMap<Function *, Parts *> partsOf_;
   llvm::SetVector<Function *> edited_;
   /// Among the functions that can run.
   llvm::DenseMap<Function *, SmallVector<Function *>> callersOf_;

@@ -24,9 +24,9 @@ namespace {
 constexpr size_t maxTargets = 16;
 /// The stack that the peeled levels may add to one caller. The levels below them need less.
 constexpr uint64_t maxFrameGrowth = 128;
-/// Each call in a peeled level gets its own copy of the recursion's loop, and nvcc unrolls a list's
-/// loop into five. Past this size for a caller's copies, flatten-recursion could run out of room.
-constexpr uint64_t maxLoopCopies = 4000;
+/// Each call in a peeled level gets its own copy of the recursion's loop. Past this size for a
+/// caller's copies, they cost more in the instruction cache, and in ptxas, than peeling saves.
+constexpr uint64_t maxLoopCopies = 1000;
 
 class PeelRecursion final : public Pass {
 public:
@@ -42,7 +42,8 @@ public:
 
     std::vector<Promotion> plans;
     for (const CallSite *call : prepareIndirectCalls(module, context.analyses()))
-      if (canPromote(*call) && canForward(*call))
+      if (canPromote(*call) && canForward(*call) &&
+          !cycles.isSetUp(call->instruction().parent()->parent()))
         if (std::optional<Promotion> promotion = plan(*call, cycles, context);
             promotion && context.mayChange(call->instruction()))
           plans.push_back(std::move(*promotion));

@@ -7,6 +7,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/JumpTable.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -15,8 +16,6 @@
 namespace ptxopt {
 namespace {
 
-/// A switch with more targets than this jumps through a table.
-constexpr size_t longestSearch = 8;
 /// The state once the call from outside has returned.
 constexpr int64_t theEnd = 1 << 30;
 
@@ -234,31 +233,6 @@ private:
     return copies;
   }
 
-  /// Ends `block` with a binary search for the target whose index, plus `first`, is in `key`.
-  void emitSearch(BasicBlock &block, Register *key, ArrayRef<Operand> targets, size_t first = 0) {
-    if (targets.size() == 1) {
-      block.setFallthrough(targets[0].plain<BasicBlock>());
-      return;
-    }
-    size_t half = targets.size() / 2;
-    BasicBlock &low = machine_.createBlock(&block), &high = machine_.createBlock(&low);
-    Builder builder(block, &call_);
-    builder.branchIf(builder.compare(Modifier::Lt, Type::U32, key, Operand::integer(first + half)),
-                     low, high);
-    emitSearch(low, key, targets.take_front(half), first);
-    emitSearch(high, key, targets.drop_front(half), first + half);
-  }
-
-  /// Ends `block` with a jump to the target whose index is in `key`.
-  void emitSwitch(BasicBlock &block, Register *key, ArrayRef<Operand> targets) {
-    if (targets.size() <= longestSearch)
-      emitSearch(block, key, targets);
-    else
-      Builder(block, &call_)
-          .create(Mnemonic::get(Opcode::Brx, Modifier::Idx),
-                  {key, machine_.module().composite(Operand::Kind::List, targets)});
-  }
-
   /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
   /// accesses, and read the pointer again later in place of keeping it. So the start goes through
   /// memory, by way of a zero that ptxas does not know. A volatile access would cost reconvergence.
@@ -290,10 +264,10 @@ private:
     BasicBlock &head = addBlock(), &started = addBlock(), &resume = addBlock(),
                &resumed = addBlock(), &done = addBlock(), &latch = addBlock();
     before.setFallthrough(&head);
-    emitSwitch(head, shared_.state, copySteps(starts_.getArrayRef(), {started, latch}));
+    emitSwitch(head, *shared_.state, copySteps(starts_.getArrayRef(), {started, latch}), call_);
     SmallVector<Operand> places = copySteps(resumptions_, {resumed, latch});
     places.emplace_back(&done);
-    emitSwitch(resume, shared_.link, places);
+    emitSwitch(resume, *shared_.link, places, call_);
     for (BasicBlock *block : {&started, &resumed})
       block->setFallthrough(&resume);
     // ptxas is sure to bring threads together only at a block that all ways lead through. It would

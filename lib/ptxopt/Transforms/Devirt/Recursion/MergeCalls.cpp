@@ -1,0 +1,271 @@
+#include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
+
+#include "ptxopt/Analysis/LiveRegisters.h"
+#include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/JumpTable.h"
+
+#include <map>
+
+namespace ptxopt {
+
+/// A piece of 8 bits lies in a register of 16.
+static Type registerTypeOf(const CallValue::Piece &piece) {
+  return bitsType(std::max(bitWidth(piece.type), 16U));
+}
+
+std::optional<MergeableCall> MergeableCall::match(Instruction &call, const CalleeSet &set,
+                                                  const Values &values) {
+  if (!set.virtualCall)
+    return std::nullopt;
+  MergeableCall found{CallSite(call), values.origin(set.virtualCall->vtablePointer),
+                      *set.virtualCall};
+  for (Instruction *load : {found.vtableLoad, found.slot.slotLoad})
+    if (load->guard() || dataOf(*load).size() != 1 ||
+        mayClobberBetween(*load, call, locationOf(*load, values), values))
+      return std::nullopt;
+  auto isMovable = [](const CallValue::Piece &piece) {
+    auto *reg = piece.value.plain<Register>();
+    return reg ? !reg->isVector() && bitWidth(reg->type()) == bitWidth(registerTypeOf(piece))
+               : piece.value.isLiteral();
+  };
+  for (const CallValue &value : llvm::concat<CallValue>(found.site.arguments, found.site.results))
+    if (!value.shape || !llvm::all_of(value.pieces, isMovable))
+      return std::nullopt;
+  if (!llvm::isa<Register>(addressOf(*found.vtableLoad).symbol()) ||
+      call.parent()->parent().module().pointerWidth() != 64)
+    return std::nullopt;
+  return found;
+}
+
+static Variable *variableBehind(const Operand &pointer, const Values &values) {
+  std::optional<SymbolicValue> value = values.of(pointer);
+  return value ? dyn_cast_if_present<Variable>(value->base) : nullptr;
+}
+
+bool MergeableCall::isLike(const MergeableCall &other, const Values &values) const {
+  auto pointAlike = [&](const Operand &a, const Operand &b) {
+    return (!variableBehind(a, values) && !variableBehind(b, values)) ||
+           values.of(a) == values.of(b);
+  };
+  auto areAlike = [&](const CallValue &a, const CallValue &b) {
+    return a.shape->effectiveAlignment() == b.shape->effectiveAlignment() &&
+           std::ranges::equal(a.pieces, b.pieces, [&](const auto &one, const auto &another) {
+             return one.offset == another.offset && bitWidth(one.type) == bitWidth(another.type) &&
+                    pointAlike(one.value, another.value);
+           });
+  };
+  return slot.slotOffset == other.slot.slotOffset &&
+         passSameValues(*site.signature(), *other.site.signature()) &&
+         vtableLoad->mnemonic().space() == other.vtableLoad->mnemonic().space() &&
+         pointAlike(addressOf(*vtableLoad), addressOf(*other.vtableLoad)) &&
+         std::ranges::equal(site.arguments, other.site.arguments, areAlike) &&
+         std::ranges::equal(site.results, other.site.results, areAlike);
+}
+
+namespace {
+
+/// Decides everything while the function is as its analyses know it, and then edits.
+class Merge {
+public:
+  using LiveSets = llvm::DenseMap<const Instruction *, llvm::BitVector>;
+
+  Merge(ArrayRef<MergeableCall> calls, const Instruction &firstOfRun, const LiveSets &liveAcross,
+        AnalysisManager &analyses)
+      : calls_(calls), firstOfRun_(firstOfRun), function_(model().parent()->parent()),
+        flow_(analyses.get<ControlFlow>(function_)), defUse_(analyses.get<DefUse>(function_)),
+        values_(analyses.get<Values>(function_)), sides_(calls.size()) {
+    object_ = join(Type::B64, [](const MergeableCall &call) {
+      return Operand(addressOf(*call.vtableLoad).symbol());
+    });
+    objectOffset_ = join(Type::B64, [](const MergeableCall &call) {
+      return Operand::integer(addressOf(*call.vtableLoad).offset());
+    });
+    for (auto [index, argument] : llvm::enumerate(calls.front().site.arguments))
+      for (auto [part, piece] : llvm::enumerate(argument.pieces))
+        arguments_.push_back(
+            join(registerTypeOf(piece), [&, index = index, part = part](auto &call) {
+              return call.site.arguments[index].pieces[part].value;
+            }));
+    planSaves(liveAcross);
+  }
+
+  void apply(bool isLoopHeader) {
+    Instruction &origin = model();
+    BasicBlock &shared = function_.createBlock(origin.parent());
+    BasicBlock &latch = isLoopHeader ? function_.createBlock() : shared;
+    if (isLoopHeader)
+      latch.setFallthrough(&shared);
+    Builder builder(shared, &origin);
+    CallSite merged = emitCall(builder);
+
+    Register *round = function_.createRegister(Type::B32);
+    SmallVector<Operand> ways;
+    for (auto [index, call, side] : llvm::enumerate(calls_, sides_)) {
+      Instruction &old = call.site.instruction();
+      BasicBlock &before = *old.parent(), &after = before.split(std::next(old.getIterator()));
+      Builder leave(old), resume(after, after.begin(), &old);
+      for (auto [slot, value] : side.saves)
+        leave.move(*slot, value);
+      leave.move(*round, Operand::integer(index));
+      for (auto [reg, source] : side.restores)
+        resume.move(*reg, source.emit(resume));
+      for (auto [own, common] : llvm::zip(call.site.results, merged.results))
+        for (auto [to, from] : llvm::zip(own.pieces, common.pieces))
+          resume.move(*to.value.plain<Register>(), from.value);
+      before.setFallthrough(index ? &latch : &shared);
+      ways.emplace_back(&after);
+    }
+    emitSwitch(shared, *round, ways, origin);
+    for (const MergeableCall &call : calls_)
+      call.site.instruction().erase();
+  }
+
+private:
+  /// An operand, or a constant that is made anew.
+  struct Source {
+    Operand operand = {};
+    std::optional<SymbolicValue> constant = {};
+
+    Operand emit(Builder &builder) const {
+      return constant ? materialize(builder, *constant) : operand;
+    }
+  };
+
+  /// What one round does on its way to the call, and on its way back.
+  struct Side {
+    SmallVector<std::pair<Register *, Operand>> saves;
+    SmallVector<std::pair<Register *, Source>> restores;
+  };
+
+  Instruction &model() const { return calls_.front().site.instruction(); }
+
+  bool isSetBeforeRun(const Register &reg) const {
+    const Instruction *definition = defUse_.definition(reg);
+    const BasicBlock &block = *firstOfRun_.parent();
+    if (!definition || definition->parent() != &block)
+      return definition && flow_.dominates(*definition->parent(), block);
+    return std::any_of(block.begin(), firstOfRun_.getIterator(),
+                       [&](const Instruction &each) { return &each == definition; });
+  }
+
+  /// Only one that `materialize` can make.
+  std::optional<SymbolicValue> constantIn(const Operand &operand) const {
+    auto *reg = operand.plain<Register>();
+    std::optional<SymbolicValue> value = reg ? values_.of(operand) : std::nullopt;
+    bool isAddress = value && value->isConstant() && bitWidth(reg->type()) == 64 &&
+                     value->conversion != SymbolicValue::Conversion::FromGeneric;
+    return isAddress || (value && value->isNumber()) ? value : std::nullopt;
+  }
+
+  /// Where the one call finds what each round has in `operandOf`.
+  Source join(Type type, function_ref<Operand(const MergeableCall &)> operandOf) {
+    SmallVector<Operand> operands(llvm::map_range(calls_, operandOf));
+    Operand first = operands.front();
+    if (llvm::all_equal(operands) &&
+        (first.isLiteral() || isSetBeforeRun(*first.plain<Register>())))
+      return {first};
+    if (auto constant = constantIn(first); constant && llvm::all_of(operands, [&](Operand each) {
+                                             return constantIn(each) == constant;
+                                           }))
+      return {.constant = constant};
+    Register *slot = function_.createRegister(type);
+    for (auto [side, operand] : llvm::zip(sides_, operands))
+      side.saves.emplace_back(slot, operand);
+    return {slot};
+  }
+
+  /// To ptxas the call may lead back to any round. So if each kept its values in registers of its
+  /// own, those would all be live at once, and some undefined.
+  void planSaves(const LiveSets &liveAcross) {
+    llvm::BitVector always = liveAcross.at(&model());
+    for (const MergeableCall &call : calls_)
+      always &= liveAcross.at(&call.site.instruction());
+
+    // By their width, and their number among those of that width.
+    std::map<std::pair<unsigned, unsigned>, Register *> slots;
+    std::vector<llvm::DenseSet<Register *>> used(calls_.size());
+    for (auto [call, side, own] : llvm::zip(calls_, sides_, used)) {
+      std::map<unsigned, unsigned> counts;
+      for (unsigned id : liveAcross.at(&call.site.instruction()).set_bits()) {
+        Register *reg = function_.registers()[id];
+        if (isSetBeforeRun(*reg))
+          continue;
+        if (std::optional<SymbolicValue> constant = constantIn(reg)) {
+          side.restores.push_back({reg, {.constant = constant}});
+        } else if (!always[id] && !reg->isVector()) {
+          unsigned width = bitWidth(reg->type());
+          Register *&slot = slots[{width, counts[width]++}];
+          slot = slot ? slot : function_.createRegisterLike(*reg);
+          own.insert(slot);
+          side.saves.emplace_back(slot, reg);
+          side.restores.push_back({reg, {slot}});
+        }
+      }
+    }
+    for (auto [side, own] : llvm::zip(sides_, used))
+      for (Register *slot : llvm::make_second_range(slots))
+        if (!own.contains(slot))
+          side.saves.emplace_back(slot, Operand::integer(0));
+  }
+
+  /// In the form that CalleeSets knows as a virtual call.
+  CallSite emitCall(Builder &builder) {
+    const MergeableCall &first = calls_.front();
+    Register *object = builder.compute(Opcode::Add, Type::U64,
+                                       {object_.emit(builder), objectOffset_.emit(builder)});
+    CallSite merged = first.site;
+    const Source *source = arguments_.begin();
+    for (CallValue &argument : merged.arguments)
+      for (CallValue::Piece &piece : argument.pieces)
+        piece.value = source++->emit(builder);
+    for (CallValue &result : merged.results)
+      for (CallValue::Piece &piece : result.pieces)
+        piece.value = function_.createRegister(registerTypeOf(piece));
+    Register *vtable =
+        builder.load(first.vtableLoad->mnemonic().space(), Type::U64, Operand::address(object));
+    merged.callee = builder.load(StateSpace::Generic, Type::U64,
+                                 Operand::address(vtable, first.slot.slotOffset));
+    builder.insert(merged.createFolded(function_.module()));
+    return merged;
+  }
+
+  ArrayRef<MergeableCall> calls_;
+  const Instruction &firstOfRun_;
+  Function &function_;
+  const ControlFlow &flow_;
+  const DefUse &defUse_;
+  const Values &values_;
+  std::vector<Side> sides_;
+  Source object_, objectOffset_;
+  SmallVector<Source> arguments_;
+};
+
+} // namespace
+
+void mergeCalls(ArrayRef<Rounds> runs, AnalysisManager &analyses) {
+  Function &function = runs[0][0][0].site.instruction().parent()->parent();
+  Merge::LiveSets liveAcross;
+  LiveRegisters(function, analyses.get<ControlFlow>(function))
+      .forEachInstruction([&](Instruction &each, const llvm::BitVector &liveAfter) {
+        if (!isIndirectCall(each))
+          return;
+        llvm::BitVector &live = liveAcross[&each] = liveAfter;
+        each.forEachRegister([&](Operand &, Register &reg, Access access) {
+          if (writes(access))
+            live.reset(reg.id());
+        });
+      });
+
+  std::vector<std::pair<Merge, bool>> merges;
+  for (const Rounds &run : runs)
+    for (ArrayRef<MergeableCall> copies : run)
+      merges.emplace_back(Merge(copies, run[0][0].site.instruction(), liveAcross, analyses),
+                          copies.data() == run.front().data());
+  for (auto &[merge, isLoopHeader] : merges)
+    merge.apply(isLoopHeader);
+}
+
+} // namespace ptxopt

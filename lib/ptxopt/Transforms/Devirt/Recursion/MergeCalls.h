@@ -1,0 +1,32 @@
+// Replaces several virtual calls of a function with one. Each jumps to it, and a switch after it
+// leads back.
+
+#pragma once
+
+#include "ptxopt/Analysis/CalleeSets.h"
+
+namespace ptxopt {
+
+/// A virtual call whose vtable pointer can be loaded again just before it.
+struct MergeableCall {
+  CallSite site;
+  Instruction *vtableLoad;
+  VirtualCall slot;
+
+  /// canPromote must hold for the call.
+  static std::optional<MergeableCall> match(Instruction &call, const CalleeSet &set,
+                                            const Values &values);
+
+  /// Whether one call can stand for both. It must lend the same variables, since one that only a
+  /// choice of pointers leads to could not be kept in registers.
+  bool isLike(const MergeableCall &other, const Values &values) const;
+};
+
+/// For each call of a round, its copies in the successive rounds. The first call of the first round
+/// dominates all the others.
+using Rounds = std::vector<std::vector<MergeableCall>>;
+
+/// Merges the copies of each call. All lie in one normalized function.
+void mergeCalls(ArrayRef<Rounds> runs, AnalysisManager &analyses);
+
+} // namespace ptxopt
