@@ -1,6 +1,7 @@
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_subdirectory(Binary)
+add_subdirectory(Driver)
 add_subdirectory(Host)
 add_subdirectory(IR)
 add_subdirectory(ISA)

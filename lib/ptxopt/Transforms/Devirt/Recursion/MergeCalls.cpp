@@ -16,6 +16,17 @@ static Type registerTypeOf(const CallValue::Piece &piece) {
   return bitsType(std::max(bitWidth(piece.type), 16U));
 }
 
+/// Whether the load's address is in a register that still holds it at `later`, in the same block.
+static bool keepsAddress(Instruction &load, Instruction &later) {
+  auto *base = dyn_cast_if_present<Register>(addressOf(load).symbol());
+  bool isWritten = false;
+  for (Instruction &each : llvm::make_range(load.getIterator(), later.getIterator()))
+    each.forEachRegister([&](Operand &, Register &reg, Access access) {
+      isWritten |= &reg == base && writes(access);
+    });
+  return base && !isWritten;
+}
+
 std::optional<MergeableCall> MergeableCall::match(Instruction &call, const CalleeSet &set,
                                                   const Values &values) {
   if (!set.virtualCall)
@@ -34,7 +45,7 @@ std::optional<MergeableCall> MergeableCall::match(Instruction &call, const Calle
   for (const CallValue &value : llvm::concat<CallValue>(found.site.arguments, found.site.results))
     if (!value.shape || !llvm::all_of(value.pieces, isMovable))
       return std::nullopt;
-  if (!llvm::isa<Register>(addressOf(*found.vtableLoad).symbol()) ||
+  if (!keepsAddress(*found.vtableLoad, call) ||
       call.parent()->parent().module().pointerWidth() != 64)
     return std::nullopt;
   return found;

@@ -1,0 +1,4 @@
+ptxopt_add_unittest(Driver
+  SOURCES
+    FrameBackOffTest.cpp
+  USES Driver Parse)
