@@ -330,20 +330,22 @@ private:
     return {};
   }
 
-  uint64_t allowedSize(Function &caller, const CallSite &call, Function &callee) const {
-    uint64_t allowed = threshold_;
-    BasicBlock *block = call.instruction().parent();
+  uint64_t sizeWorthInlining(Function &caller, const CallSite &call, Function &callee) const {
+    uint64_t usual = threshold_;
     if (bringsLoopNearer(callee))
-      allowed *= 8;
-    else if ((passesKnownAddress(caller, call) || flattened_.contains(&caller)) &&
-             !graph_->isRecursive(callee))
-      allowed *= 4;
-    else if (cold_.contains(block))
-      allowed /= 8;
-    else if (graph_->isRecursive(callee))
-      allowed /= 4;
-    else if (graph_->callsTo(callee).size() == 1)
-      allowed *= 8;
+      return usual * 8;
+    if ((passesKnownAddress(caller, call) || flattened_.contains(&caller)) &&
+        !graph_->isRecursive(callee))
+      return usual * 4;
+    if (cold_.contains(call.instruction().parent()))
+      return usual / 8;
+    if (graph_->isRecursive(callee))
+      return usual / 4;
+    return graph_->callsTo(callee).size() == 1 ? usual * 8 : usual;
+  }
+
+  uint64_t allowedSize(Function &caller, const CallSite &call, Function &callee) const {
+    uint64_t allowed = sizeWorthInlining(caller, call, callee);
     // What one of many targets gets, all the others will get too, and in each kernel.
     size_t cases = std::max(cases_.lookup(&caller), cases_.lookup(&callee));
     uint64_t shares = cases * llvm::divideCeil(copiesOf(callee), 2);
