@@ -84,17 +84,23 @@ std::string Session::hookDirectory(const TemporaryDirectory &directory) {
   return directory.pathOf("hooks");
 }
 
-/// nvcc reads the profile beside the name that it was run by. A script in its place may run it by
+/// nvcc reads the profile beside the name that it was run by. A wrapper in its place may run it by
 /// another, and then no hook would be called.
 static Error checkReadsOwnProfile(const std::string &link, const std::string &nvcc) {
-  if (llvm::file_magic kind; !llvm::identify_magic(nvcc, kind) && kind != llvm::file_magic::unknown)
+  auto file = readFile(nvcc);
+  if (!file)
+    return file.takeError();
+  // The real nvcc defines this variable of the profile. It is not asked, since a dry run fails
+  // where the default host compiler is missing.
+  StringRef bytes = (*file)->getBuffer();
+  if (llvm::identify_magic(bytes) != llvm::file_magic::unknown && bytes.contains("_HERE_"))
     return Error::success();
   Expected<std::string> home = askNvccHome(link);
   if (home && fs::equivalent(*home, path::parent_path(link)))
     return Error::success();
   llvm::consumeError(home.takeError());
   return makeError("passes cannot run, because '" + nvcc +
-                   "' is a script in the place of the toolkit's own nvcc; move the script to "
+                   "' is a wrapper in the place of the toolkit's own nvcc; move the wrapper to "
                    "another directory, or make it run nvcc with bash's exec -a \"$0\"");
 }
 
