@@ -151,8 +151,11 @@ class Hierarchy:
             print(f"  BOTH virtual {self.signature(method)} = 0;")
         print("};")
         for index, count in enumerate(calls):
-            print(f"struct C{index} : Node {{")
-            for method in self.methods:
+            # A class may inherit its last method. The leaves come first, and so stay leaves.
+            inherits = index and len(self.methods) > 1 and self.random.random() < 0.5
+            base = f"C{self.random.randrange(index)}" if inherits else "Node"
+            print(f"struct C{index} : {base} {{")
+            for method in self.methods[:-1] if inherits else self.methods:
                 body = self.body(method, count)
                 print(f"  BOTH {self.signature(method)} override {{\n    {body}\n  }}")
             print("};")

@@ -16,9 +16,12 @@ static bool hasClassOfEntry(Instruction &load, PassContext &context) {
   const auto &flow = context.get<ControlFlow>(function);
   MemoryLocation place = locationOf(load, values);
   auto mayReplace = [&](const Instruction &each) {
-    // The object is older than the function's own variables.
-    bool isInFrame =
-        isPlainAccess(each) && llvm::is_contained(function.locals, locationOf(each, values).base);
+    // The object is older than the function's stack frame.
+    auto *variable = isPlainAccess(each)
+                         ? dyn_cast_if_present<Variable>(locationOf(each, values).base)
+                         : nullptr;
+    bool isInFrame = variable && variable->space == StateSpace::Local &&
+                     llvm::is_contained(function.locals, variable);
     return !isInFrame && mayChangeClass(each, place, values);
   };
   llvm::SetVector<BasicBlock *> earlier;

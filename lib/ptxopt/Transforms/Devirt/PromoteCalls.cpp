@@ -33,6 +33,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <set>
+
 namespace ptxopt {
 namespace {
 
@@ -77,6 +79,16 @@ std::string listNames(ArrayRef<Function *> functions) {
     names += " and " + std::to_string(functions.size() - shown) + " more";
   return names;
 }
+
+/// All that a dispatch tests. Calls with the same targets may still expect different classes.
+struct Tests {
+  /// Only if vtables are tested.
+  std::optional<int64_t> slot;
+  std::set<const Function *> functions;
+  std::set<std::pair<const Symbol *, int64_t>> vtables;
+
+  auto operator<=>(const Tests &) const = default;
+};
 
 class PromoteCalls final : public Pass {
 public:
@@ -180,7 +192,7 @@ private:
     explain(plan.promotion, targets, context);
 
     if (isComplete && (plan.entersCycle || targets.size() > smallSet) && canForward(call))
-      share(plan, std::move(targets), cycles);
+      share(plan, targets, cycles);
   }
 
   /// False for a function that has been searched before.
@@ -223,7 +235,7 @@ private:
         plan.likely.insert(own.function);
   }
 
-  void share(Plan &plan, std::vector<Function *> targets, const Cycles &cycles) {
+  void share(Plan &plan, const std::vector<Function *> &targets, const Cycles &cycles) {
     const Promotion &promotion = plan.promotion;
     std::optional<int64_t> slot;
     if (!promotion.vtableCases.empty()) {
@@ -241,8 +253,10 @@ private:
       auto [known, isNew] = sizes_.try_emplace(target);
       size += isNew ? known->second = caseSize + codeSize(*target) : known->second;
     }
-    llvm::sort(targets);
-    plan.shared = &shared_[{std::move(targets), slot, promotion.vtableCases.size()}];
+    Tests tests{slot, {promotion.functions.begin(), promotion.functions.end()}, {}};
+    for (const CalleeSet::VtableCase &known : promotion.vtableCases)
+      tests.vtables.emplace(known.addressPoint.base, known.addressPoint.offset);
+    plan.shared = &shared_[std::move(tests)];
     plan.shared->copies += size;
     ++plan.shared->calls;
     for (const Function *target : plan.likely)
@@ -297,8 +311,7 @@ private:
   llvm::DenseSet<const Function *> searched_;
   std::vector<Plan> plans_;
   llvm::DenseMap<const Function *, unsigned> sizes_;
-  /// By the targets, and by the slot and the number of vtables if those are tested.
-  std::map<std::tuple<std::vector<Function *>, std::optional<int64_t>, size_t>, Shared> shared_;
+  std::map<Tests, Shared> shared_;
 };
 
 } // namespace

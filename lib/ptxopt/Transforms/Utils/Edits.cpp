@@ -12,6 +12,11 @@ void resolveGuard(Instruction &instruction, bool holds) {
     instruction.parent()->setFallthrough(nullptr);
 }
 
+bool isScalar(const Register &reg) {
+  unsigned width = bitWidth(reg.type());
+  return !reg.isVector() && (reg.type() == Type::Pred || (width >= 16 && width <= 64));
+}
+
 Operand materialize(Builder &builder, const SymbolicValue &constant) {
   Operand offset = Operand::integer(constant.offset);
   if (constant.isNumber())

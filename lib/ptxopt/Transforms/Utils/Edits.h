@@ -10,6 +10,9 @@ namespace ptxopt {
 /// Drops a guard that is known to hold, or the instruction if it is known not to.
 void resolveGuard(Instruction &instruction, bool holds);
 
+/// Whether it is a predicate or has 16 to 64 bits, so that plain moves and stores can save it.
+bool isScalar(const Register &reg);
+
 /// An integer or a new register that holds a constant: a number or an address.
 Operand materialize(Builder &builder, const SymbolicValue &constant);
 

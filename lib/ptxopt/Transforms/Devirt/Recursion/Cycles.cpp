@@ -3,6 +3,7 @@
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/Inlining.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
@@ -32,10 +33,7 @@ std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConv
     return reason;
   if (isConvergent)
     return "it may reach a barrier, a warp-wide instruction or a function of another module";
-  auto canSave = [](const Register *reg) {
-    unsigned width = bitWidth(reg->type());
-    return !reg->isVector() && (reg->type() == Type::Pred || (width >= 16 && width <= 64));
-  };
+  auto canSave = [](const Register *reg) { return isScalar(*reg); };
   auto canPlace = [](const Variable *local) {
     return local->space != StateSpace::Local || local->size();
   };

@@ -166,6 +166,17 @@ class FlattenRecursion final : public Pass {
     return calls;
   }
 
+  /// A loop that takes in these functions has to replace every call of them.
+  bool canBeTakenIn(ArrayRef<Function *> parts) const {
+    auto staysCall = [&](const CallSite &call) {
+      return !call.isIndirect() && !canForward(call) &&
+             llvm::is_contained(parts, &call.directCallee()->resolveAlias());
+    };
+    return llvm::none_of(llvm::make_first_range(partsOf_), [&](Function *member) {
+      return llvm::any_of(CallSite::collect(*member), staysCall);
+    });
+  }
+
   Plan plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
             PassContext &context) {
     ArrayRef<Function *> parts = partsOf_.at(members.front())->getArrayRef();
@@ -179,9 +190,12 @@ class FlattenRecursion final : public Pass {
 
     // A loop with frames cannot lie in another, so the other takes in its functions.
     auto callers = outsideCallers(members, graph).takeVector();
-    if (llvm::any_of(callers, [&](Function *caller) {
-          return partsOf_.contains(caller) && llvm::any_of(callsInto(members, *caller), hasFrames);
-        }))
+    if (llvm::any_of(callers,
+                     [&](Function *caller) {
+                       return partsOf_.contains(caller) &&
+                              llvm::any_of(callsInto(members, *caller), hasFrames);
+                     }) &&
+        canBeTakenIn(parts))
       llvm::erase_if(callers, [&](Function *caller) {
         Parts *outer = partsOf_.lookup(caller);
         if (outer)

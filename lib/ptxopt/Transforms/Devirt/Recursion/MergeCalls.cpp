@@ -16,6 +16,12 @@ static Type registerTypeOf(const CallValue::Piece &piece) {
   return bitsType(std::max(bitWidth(piece.type), 16U));
 }
 
+/// That of an object in shared memory may have 32 bits.
+static Type addressTypeOf(const MergeableCall &call) {
+  auto &base = cast<Register>(*addressOf(*call.vtableLoad).symbol());
+  return bitWidth(base.type()) == 64 ? Type::U64 : Type::U32;
+}
+
 /// Whether the load's address is in a register that still holds it at `later`, in the same block.
 static bool keepsAddress(Instruction &load, Instruction &later) {
   auto *base = dyn_cast_if_present<Register>(addressOf(load).symbol());
@@ -24,7 +30,7 @@ static bool keepsAddress(Instruction &load, Instruction &later) {
     each.forEachRegister([&](Operand &, Register &reg, Access access) {
       isWritten |= &reg == base && writes(access);
     });
-  return base && !isWritten;
+  return base && bitWidth(base->type()) >= 32 && !isWritten;
 }
 
 std::optional<MergeableCall> MergeableCall::match(Instruction &call, const CalleeSet &set,
@@ -39,7 +45,7 @@ std::optional<MergeableCall> MergeableCall::match(Instruction &call, const Calle
       return std::nullopt;
   auto isMovable = [](const CallValue::Piece &piece) {
     auto *reg = piece.value.plain<Register>();
-    return reg ? !reg->isVector() && bitWidth(reg->type()) == bitWidth(registerTypeOf(piece))
+    return reg ? isScalar(*reg) && bitWidth(reg->type()) == bitWidth(registerTypeOf(piece))
                : piece.value.isLiteral();
   };
   for (const CallValue &value : llvm::concat<CallValue>(found.site.arguments, found.site.results))
@@ -64,13 +70,14 @@ bool MergeableCall::isLike(const MergeableCall &other, const Values &values) con
   auto areAlike = [&](const CallValue &a, const CallValue &b) {
     return a.shape->effectiveAlignment() == b.shape->effectiveAlignment() &&
            std::ranges::equal(a.pieces, b.pieces, [&](const auto &one, const auto &another) {
-             return one.offset == another.offset && bitWidth(one.type) == bitWidth(another.type) &&
+             return one.offset == another.offset && one.type == another.type &&
                     pointAlike(one.value, another.value);
            });
   };
   return slot.slotOffset == other.slot.slotOffset &&
          passSameValues(*site.signature(), *other.site.signature()) &&
          vtableLoad->mnemonic().space() == other.vtableLoad->mnemonic().space() &&
+         addressTypeOf(*this) == addressTypeOf(other) &&
          pointAlike(addressOf(*vtableLoad), addressOf(*other.vtableLoad)) &&
          std::ranges::equal(site.arguments, other.site.arguments, areAlike) &&
          std::ranges::equal(site.results, other.site.results, areAlike);
@@ -88,10 +95,11 @@ public:
       : calls_(calls), firstOfRun_(firstOfRun), function_(model().parent()->parent()),
         flow_(analyses.get<ControlFlow>(function_)), defUse_(analyses.get<DefUse>(function_)),
         values_(analyses.get<Values>(function_)), sides_(calls.size()) {
-    object_ = join(Type::B64, [](const MergeableCall &call) {
+    Type addressType = addressTypeOf(calls.front());
+    object_ = join(addressType, [](const MergeableCall &call) {
       return Operand(addressOf(*call.vtableLoad).symbol());
     });
-    objectOffset_ = join(Type::B64, [](const MergeableCall &call) {
+    objectOffset_ = join(addressType, [](const MergeableCall &call) {
       return Operand::integer(addressOf(*call.vtableLoad).offset());
     });
     for (auto [index, argument] : llvm::enumerate(calls.front().site.arguments))
@@ -202,11 +210,11 @@ private:
       std::map<unsigned, unsigned> counts;
       for (unsigned id : liveAcross.at(&call.site.instruction()).set_bits()) {
         Register *reg = function_.registers()[id];
-        if (isSetBeforeRun(*reg))
+        if (!isScalar(*reg) || isSetBeforeRun(*reg))
           continue;
         if (std::optional<SymbolicValue> constant = constantIn(reg)) {
           side.restores.push_back({reg, {.constant = constant}});
-        } else if (!always[id] && !reg->isVector()) {
+        } else if (!always[id]) {
           unsigned width = bitWidth(reg->type());
           Register *&slot = slots[{width, counts[width]++}];
           slot = slot ? slot : function_.createRegisterLike(*reg);
@@ -225,13 +233,17 @@ private:
   /// In the form that CalleeSets knows as a virtual call.
   CallSite emitCall(Builder &builder) {
     const MergeableCall &first = calls_.front();
-    Register *object = builder.compute(Opcode::Add, Type::U64,
+    Register *object = builder.compute(Opcode::Add, addressTypeOf(first),
                                        {object_.emit(builder), objectOffset_.emit(builder)});
     CallSite merged = first.site;
     const Source *source = arguments_.begin();
     for (CallValue &argument : merged.arguments)
-      for (CallValue::Piece &piece : argument.pieces)
-        piece.value = source++->emit(builder);
+      for (CallValue::Piece &piece : argument.pieces) {
+        piece.value = source->emit(builder);
+        // A floating-point piece takes its bits only from a register.
+        if (source++->constant)
+          piece.value = builder.compute(Opcode::Mov, registerTypeOf(piece), piece.value);
+      }
     for (CallValue &result : merged.results)
       for (CallValue::Piece &piece : result.pieces)
         piece.value = function_.createRegister(registerTypeOf(piece));
@@ -239,7 +251,9 @@ private:
         builder.load(first.vtableLoad->mnemonic().space(), Type::U64, Operand::address(object));
     merged.callee = builder.load(StateSpace::Generic, Type::U64,
                                  Operand::address(vtable, first.slot.slotOffset));
-    builder.insert(merged.createFolded(function_.module()));
+    // Without `.uni`, since threads of different rounds meet here.
+    builder.insert(createCall(function_.module(), Mnemonic::get("call"), merged.callee,
+                              merged.arguments, merged.results, merged.targets, nullptr));
     return merged;
   }
 
