@@ -109,7 +109,11 @@ const CalleeSet &CalleeSets::candidates(const Signature &signature,
 
 void CalleeSets::putCallersClassesFirst(CalleeSet &set, Function &caller) const {
   const auto &values = analyses_.get<Values>(caller);
-  Instruction *object = values.origin(addressOf(*values.origin(set.virtualCall->vtablePointer)));
+  Instruction &load = *values.origin(set.virtualCall->vtablePointer);
+  // A vector load may also bring the vtable pointer of a member.
+  Instruction *object = dataOf(load).front().plain<Register>() == set.virtualCall->vtablePointer
+                            ? values.origin(addressOf(load))
+                            : nullptr;
   if (!object || !object->is(Opcode::Ld) || !isPlainAccess(*object) ||
       !llvm::is_contained(caller.signature.parameters.take_front(), addressOf(*object).symbol()))
     return;

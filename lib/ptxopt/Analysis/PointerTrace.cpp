@@ -70,9 +70,9 @@ public:
     for (size_t next = 0; next != users_.size(); ++next)
       if (Register *result = derivedBy(*users_[next]))
         reach(*result);
+    findMustPoint();
     for (Instruction *user : users_)
       classify(*user);
-    findMustPoint();
     return std::move(trace_);
   }
 
@@ -129,18 +129,26 @@ private:
           return user.is(Opcode::St) && mayPoint(data);
         }))
       return classifyAccess(user);
-    // A comparison within the object, or with null, comes out the same wherever the object lies.
     trace_.use.isCaptured |= !user.is(Opcode::Setp) || !user.mnemonic().isDescribed() ||
-                             !llvm::all_of(user.operands().slice(1, 2), [&](const Operand &side) {
-                               return mayPoint(side) || values_.of(side) == SymbolicValue();
-                             });
+                             !comparesAlikeAnywhere(user.operands().slice(1, 2));
+  }
+
+  /// A comparison within the object, or with null, comes out the same wherever the object lies.
+  bool comparesAlikeAnywhere(ArrayRef<Operand> sides) const {
+    return llvm::any_of(sides,
+                        [&](const Operand &side) { return values_.of(side) == SymbolicValue(); }) ||
+           llvm::all_of(sides, [&](const Operand &side) {
+             return trace_.mustPoint.contains(side.symbol());
+           });
   }
 
   void classifyAccess(Instruction &access) {
     PointerUse use;
     unsigned size = byteSize(access.mnemonic().type()) * access.mnemonic().vectorWidth();
     (access.is(Opcode::Ld) ? use.read : use.written) = ~(~PointerUse::Bytes() << size);
-    trace_.use.add(use, offsetOf(addressOf(access)));
+    // In an aligned copy of the object, this access must still be aligned.
+    std::optional<int64_t> offset = offsetOf(addressOf(access));
+    trace_.use.add(use, offset && *offset % size == 0 ? offset : std::nullopt);
     trace_.accesses.push_back(&access);
   }
 

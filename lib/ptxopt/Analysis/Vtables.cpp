@@ -1,6 +1,7 @@
 #include "ptxopt/Analysis/Vtables.h"
 
 #include "ptxopt/IR/DataList.h"
+#include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 
 namespace ptxopt {
@@ -11,12 +12,16 @@ bool isObjectVtable(const Variable &variable) {
          name.starts_with(twinVtablePrefix) || name.starts_with(vtablePoolPrefix);
 }
 
+static bool isVtt(const Variable *variable) {
+  return withoutStaticPrefix(variable->name()).starts_with("_ZTT");
+}
+
 bool isVtable(const Variable &variable) {
   constexpr uint64_t largest = 1 << 20;
   if (!variable.initializer || variable.elementSize() < 4 || variable.vectorWidth != 1 ||
       variable.size().value_or(largest) >= largest)
     return false;
-  return isObjectVtable(variable) || withoutStaticPrefix(variable.name()).starts_with("_ZTT");
+  return isObjectVtable(variable) || isVtt(&variable);
 }
 
 std::vector<Operand> vtableWords(const Variable &vtable) {
@@ -49,24 +54,36 @@ bool hasVirtualBases(const Variable &vtable) {
          !llvm::is_contained(possibleAddressPoints(vtable), 16);
 }
 
-SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable,
-                                                              int64_t point) {
+SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable, int64_t point,
+                                                              const Module &module,
+                                                              bool isClosedWorld) {
   int64_t size = vtable.elementSize();
   std::optional<Operand> toTop = loadFromVtable(vtable, point - 2 * size, size);
   if (!toTop || !toTop->isLiteral() || size != 8 || vtable.name().starts_with(vtablePoolPrefix))
     return {};
   std::vector<Operand> words = vtableWords(vtable);
   auto isOffset = [&](size_t index) { return words[index].isLiteral() && words[index].bits(); };
+  // With virtual bases, the primary table begins with their offsets. It comes before the others,
+  // and has the first two zeros in a row. In a construction vtable, a null slot can look the same.
+  auto isPrimary = [&](size_t index) {
+    auto areZero = [](Operand a, Operand b) { return a == b && a == Operand::integer(0); };
+    return int64_t(index) * size < point &&
+           std::ranges::adjacent_find(words, areZero) == words.begin() + (index - 2);
+  };
   SmallVector<std::pair<int64_t, int64_t>> siblings;
   for (size_t index = 2; index < words.size(); ++index) {
     // The type information is null on the device. So may slots be, but no slot is an offset.
     bool isCertain = words[index].plain<Function>() && words[index - 1] == Operand::integer(0) &&
                      words[index - 2].isLiteral() &&
-                     (isOffset(index - 2) || index == 2 ||
-                      (isOffset(index - 3) && int64_t(words[index - 3].bits()) > 0));
+                     (isOffset(index - 2) || index == 2 || isPrimary(index));
     if (int64_t distance = isCertain ? toTop->bits() - words[index - 2].bits() : 0)
       siblings.emplace_back(distance, index * size);
   }
+  // The constructors of a class with virtual bases also load its vtable pointers from a table of
+  // them (VTT), in which other pointers follow.
+  if (!siblings.empty() && !words[2].plain<Function>() &&
+      (!isClosedWorld || llvm::any_of(module.variables(), isVtt)))
+    return {};
   return siblings;
 }
 

@@ -35,9 +35,11 @@ SmallVector<int64_t> possibleAddressPoints(const Variable &vtable);
 /// Whether the class of one that objects point into may have any.
 bool hasVirtualBases(const Variable &vtable);
 
-/// An object with several bases has several vtable pointers. Given the offset that one points to,
-/// these are the others that are certain: how far on each lies in the object, and where it points.
-SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable,
-                                                              int64_t point);
+/// An object with several bases has several vtable pointers. Given the offset that a loaded one
+/// points to, these are the others that are certain: how far on each lies from the place of that
+/// load, and where it points.
+SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable, int64_t point,
+                                                              const Module &module,
+                                                              bool isClosedWorld);
 
 } // namespace ptxopt

@@ -83,7 +83,8 @@ public:
   }
 
   /// The loads of the object's other vtable pointers that the case begins with, as a thunk does.
-  void findSiblings(std::vector<std::pair<Instruction *, SymbolicValue>> &found) const {
+  void findSiblings(std::vector<std::pair<Instruction *, SymbolicValue>> &found,
+                    bool isClosedWorld) const {
     auto *vtable = dyn_cast<Variable>(test_.constant.base);
     Instruction *keyLoad = values_.origin(test_.key);
     if (!vtable || !isVtable(*vtable) || !isPointerLoad(keyLoad))
@@ -94,7 +95,8 @@ public:
       if (!place.base || place.base != object.base || place.offset == object.offset ||
           !isOnlyFollowed(*load.operand(0).plain<Register>()))
         continue;
-      for (auto [distance, point] : siblingAddressPoints(*vtable, test_.constant.offset))
+      for (auto [distance, point] : siblingAddressPoints(
+               *vtable, test_.constant.offset, load.parent()->parent().module(), isClosedWorld))
         if (place.offset == object.offset + distance && keepsClass(*keyLoad, load, place)) {
           found.emplace_back(&load, test_.constant).second.offset = point;
           break;
@@ -224,7 +226,7 @@ Changed propagateCases(Function &function, PassContext &context) {
         test->successor(true) != test->successor(false)) {
       Case known(*test, flow, defUse, values);
       known.findSubstitutions(readers, substitutions);
-      known.findSiblings(siblings);
+      known.findSiblings(siblings, context.world().isClosed);
     }
 
   bool changed = !siblings.empty();

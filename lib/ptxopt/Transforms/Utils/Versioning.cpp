@@ -25,7 +25,7 @@ void Region::addConstants(const Dispatch &dispatch) {
 }
 
 Versioning::Versioning(Region region, const ControlFlow &flow, const Values &values,
-                       const CallGraph &graph)
+                       const CallGraph &graph, bool isClosedWorld)
     : region_(std::move(region)), flow_(&flow), values_(&values),
       members_(region_.blocks.begin(), region_.blocks.end()) {
   for (BasicBlock *block : region_.blocks)
@@ -34,8 +34,10 @@ Versioning::Versioning(Region region, const ControlFlow &flow, const Values &val
   versions_.resize(region_.constants.size() + 1);
   for (auto [constant, version] : llvm::zip(region_.constants, versions_))
     version.constant = constant;
-  for (Version &version : versions_)
+  for (Version &version : versions_) {
+    findSiblings(version, isClosedWorld);
     explore(version);
+  }
   measure(graph);
 }
 
@@ -50,11 +52,13 @@ SmallVector<BasicBlock *, 2> Versioning::successorsIn(const Version &version,
   return SmallVector<BasicBlock *, 2>(flow_->successors(block));
 }
 
-void Versioning::findSiblings(Version &version) const {
+void Versioning::findSiblings(Version &version, bool isClosedWorld) const {
   auto *vtable = version.constant ? dyn_cast<Variable>(version.constant->base) : nullptr;
   if (!vtable || !region_.home)
     return;
-  for (auto [distance, point] : siblingAddressPoints(*vtable, version.constant->offset)) {
+  const Module &module = region_.blocks.front()->parent().module();
+  for (auto [distance, point] :
+       siblingAddressPoints(*vtable, version.constant->offset, module, isClosedWorld)) {
     auto &[place, value] = version.siblings.emplace_back(*region_.home, *version.constant);
     place.offset += distance;
     value.offset = point;
@@ -114,7 +118,6 @@ bool Versioning::flowThrough(Version &version, BasicBlock &block, Keys &keys) co
 }
 
 void Versioning::explore(Version &version) const {
-  findSiblings(version);
   // Start from the most hopeful guess, and give up on it edge by edge.
   version.reached[region_.blocks.front()] = region_.home.has_value();
   for (bool mustRepeat = true; std::exchange(mustRepeat, false);) {

@@ -35,7 +35,8 @@ struct Region {
 
 class Versioning {
 public:
-  Versioning(Region region, const ControlFlow &flow, const Values &values, const CallGraph &graph);
+  Versioning(Region region, const ControlFlow &flow, const Values &values, const CallGraph &graph,
+             bool isClosedWorld);
 
   const Region &region() const { return region_; }
   /// Whether the block's test is known in the copy of some constant.
@@ -74,7 +75,7 @@ private:
     const BasicBlock *firstTest = nullptr;
   };
 
-  void findSiblings(Version &version) const;
+  void findSiblings(Version &version, bool isClosedWorld) const;
   bool staysIntact(const Version &version, const Instruction &instruction, Keys &keys) const;
   bool isInside(const BasicBlock &target) const;
   SmallVector<BasicBlock *, 2> successorsIn(const Version &version, BasicBlock &block) const;

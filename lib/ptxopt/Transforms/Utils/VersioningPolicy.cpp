@@ -22,7 +22,7 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
     return 0;
 
   Versioning plan(std::move(region), context_.get<ControlFlow>(function_),
-                  context_.get<Values>(function_), graph_);
+                  context_.get<Values>(function_), graph_, context_.world().isClosed);
   unsigned removed = llvm::count_if(
       dispatches, [&](const Dispatch *dispatch) { return plan.resolves(dispatch->head()); });
   if (!removed || (plan.totalSize() > limits_.region && !plan.region().isWhole) ||

@@ -18,6 +18,13 @@ struct Field {
   bool varies = false;
   bool isSetFromOutside = false;
   SmallVector<Instruction *> accesses = {};
+
+  bool overlaps(const Instruction &access) const {
+    Operand address = addressOf(access);
+    int32_t bytes = byteSize(access.mnemonic().type()) * access.mnemonic().vectorWidth();
+    return address.symbol() == mailbox && offset < address.offset() + bytes &&
+           address.offset() < offset + int32_t(size);
+  }
 };
 
 /// Fields between which values are copied form a class. It is fixed if nothing but the call from
@@ -27,11 +34,20 @@ public:
   FieldClasses(Instruction &call, const Bodies &bodies, const Mailboxes &mailboxes,
                AnalysisManager &analyses)
       : mailboxes_(mailboxes) {
-    for (Instruction &earlier : llvm::make_range(call.parent()->begin(), call.getIterator()))
-      if (std::optional<unsigned> index = earlier.is(Opcode::St) ? fieldOf(earlier) : std::nullopt)
+    SmallVector<const Instruction *> otherStores;
+    for (Instruction &earlier : llvm::make_range(call.parent()->begin(), call.getIterator())) {
+      if (!earlier.is(Opcode::St) || !isPlainAccess(earlier))
+        continue;
+      if (std::optional<unsigned> index = fieldOf(earlier))
         fields_[*index].isSetFromOutside = true;
+      else
+        otherStores.push_back(&earlier);
+    }
     for (Function *body : llvm::make_second_range(bodies))
       body->forEachInstruction([&](Instruction &each) { add(each, analyses.get<DefUse>(*body)); });
+    for (const Instruction *store : otherStores)
+      for (Field &field : fields_)
+        field.varies |= field.overlaps(*store);
     classes_.compress();
   }
 
@@ -64,8 +80,7 @@ private:
         (reg ? bitWidth(reg->type()) != 8 * size : !data.isLiteral()))
       return std::nullopt;
     for (auto [index, field] : llvm::enumerate(fields_)) {
-      if (field.mailbox != mailbox || field.offset >= address.offset() + int32_t(size) ||
-          address.offset() >= field.offset + int32_t(field.size))
+      if (!field.overlaps(access))
         continue;
       return field.offset == address.offset() && field.size == size ? std::optional<unsigned>(index)
                                                                     : std::nullopt;

@@ -39,6 +39,8 @@ Variable &Mailboxes::mailboxOf(unsigned group) {
   if (!mailbox) {
     SmallVector<int32_t> words = passing_.wordsOf(group);
     mailbox = &createMailbox((words.empty() ? 0 : words.back()) + sizeof(uint32_t));
+    // The callee may read its copy with the widest vector loads.
+    mailbox->alignment = 16;
   }
   return *mailbox;
 }
