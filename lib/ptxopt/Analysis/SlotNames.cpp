@@ -7,6 +7,7 @@
 namespace ptxopt {
 
 std::string slotName(StringRef symbol) {
+  symbol.consume_front(importPrefix);
   MangledName name(symbol.split('$').first);
   const NamePart *function = name.root();
   if (function && function->kind == NamePart::Thunk)

@@ -8,6 +8,10 @@
 
 namespace ptxopt {
 
+/// Goes before a function's name, in that of the stop that stands for it until its library is
+/// linked.
+inline constexpr llvm::StringLiteral importPrefix = "__ptxopt_import_";
+
 /// All operators have one name, and so have all destructors.
 inline constexpr llvm::StringLiteral anyOperator = "operator", anyDestructor = "~";
 

@@ -28,8 +28,11 @@ public:
       if (!relocations)
         return relocations.takeError();
       for (const ElfRelocation &relocation : *relocations)
-        if (relocation.symbol < graph.symbols.size())
+        if (relocation.symbol < graph.symbols.size()) {
           graph.edges_[table.header.sh_info].push_back(graph.nodeOf(relocation.symbol));
+          if (object.header().e_machine == elf::EM_X86_64 && relocation.type == elf::R_X86_64_PC32)
+            graph.byDistance.insert(relocation.symbol);
+        }
     }
     return graph;
   }
@@ -63,6 +66,8 @@ public:
   }
 
   std::vector<ElfSymbol> symbols;
+  /// Those that something finds by their distance from itself.
+  llvm::DenseSet<size_t> byDistance;
 
 private:
   explicit ReferenceGraph(const ElfFile &object) : object_(object) {}
@@ -117,6 +122,10 @@ Expected<std::string> withHarmlessRequests(const ElfFile &object) {
     elf::Elf64_Sym record = symbol.record;
     if (!table || record.getBinding() == elf::STB_LOCAL ||
         !requested.contains(graph->nodeOf(index)))
+      continue;
+    // A missing vtable has no distance, and the linker drops a library that is only weakly needed.
+    if (symbol.isUndefined() && symbol.name.starts_with("_ZTV") &&
+        graph->byDistance.contains(index))
       continue;
     if (!symbol.isUndefined()) {
       if (!types.contains(symbol.section))

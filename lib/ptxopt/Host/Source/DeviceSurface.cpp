@@ -23,6 +23,10 @@ static bool isAtNamespaceScope(const SourceTokens &tokens, const Definition &fun
   });
 }
 
+static bool isInline(const SourceTokens &tokens, const Definition &function) {
+  return headHas(tokens, function.body, {"inline", "__inline__", "constexpr"});
+}
+
 static bool isFileLocal(const SourceTokens &tokens, const Definition &function) {
   return (headHas(tokens, function.body, {"static"}) && isAtNamespaceScope(tokens, function)) ||
          anyScope(tokens, function.body,
@@ -83,8 +87,7 @@ DeviceSurface::DeviceSurface(const SourceTokens &tokens, StringRef mainFile,
     // Another file cannot see the templates and inline functions of this one.
     if (isInTemplate(tokens, function))
       return exportsInstances;
-    return isAtNamespaceScope(tokens, function) &&
-           !headHas(tokens, function.body, {"inline", "__inline__", "constexpr"});
+    return isAtNamespaceScope(tokens, function) && !isInline(tokens, function);
   };
   for (const Definition &function : definitions) {
     bool isMember = function.body < tokens.size() && !isAtNamespaceScope(tokens, function);
@@ -102,6 +105,21 @@ DeviceSurface::DeviceSurface(const SourceTokens &tokens, StringRef mainFile,
   for (const ClassDefinition &each : classes)
     for (StringRef name : findVirtualFunctions(tokens, each))
       virtuals.insert(name);
+
+  // Marking a member keeps neither its thunks, nor the variant of a constructor or destructor that
+  // derived classes call. Another file makes its own only if the member is inline.
+  bool mayHaveThunks = llvm::any_of(classes, [&](const ClassDefinition &each) {
+    return tokens.holdsWord(each.bases, each.body, {",", "virtual"});
+  });
+  exportsUnmarked |= llvm::any_of(definitions, [&](const Definition &function) {
+    return (classNames.contains(function.name) ||
+            (mayHaveThunks && virtuals.contains(function.name))) &&
+           !tokens[function.start].isInSystemHeader && isExported(function) &&
+           (isInTemplate(tokens, function)
+                ? exportsInstances
+                : isAtNamespaceScope(tokens, function) && !isInline(tokens, function));
+  });
+
   if (!virtuals.empty())
     for (const ClassDefinition &each : classes)
       virtuals.insert(each.name);

@@ -18,8 +18,9 @@ struct DeviceSurface {
 
   /// Those outside the toolkit's headers, but for constructors and destructors.
   llvm::StringSet<> functions;
-  /// Those that are device functions with no `__device__` to mark, and whether one is exported.
+  /// Those that are device functions with no `__device__` to mark.
   llvm::StringSet<> unmarked;
+  /// Whether another file may name one of those, or one that the compiler derives from a member.
   bool exportsUnmarked = false;
   /// The number of definitions of each name whose address another file may take.
   llvm::StringMap<unsigned> exported;

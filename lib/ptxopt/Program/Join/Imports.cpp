@@ -1,5 +1,6 @@
 #include "ptxopt/Program/Join/Imports.h"
 
+#include "ptxopt/Analysis/SlotNames.h"
 #include "ptxopt/Program/Join/GroupNames.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Portable/LibraryNotes.h"
@@ -8,8 +9,6 @@
 #include "ptxopt/Transforms/Utils/Stop.h"
 
 namespace ptxopt {
-
-static constexpr llvm::StringLiteral importPrefix = "__ptxopt_import_";
 
 void replaceWithImport(Function &declaration, size_t file, HostProgram &host) {
   Module &module = declaration.module();
