@@ -66,6 +66,21 @@ MemoryLocation locationOf(const Instruction &access, const Values &values) {
   return location;
 }
 
+bool isWithinLocal(const Instruction &access, const SymbolicValue &address) {
+  auto *variable = dyn_cast_if_present<Variable>(address.base);
+  if (!variable || variable->space != StateSpace::Local)
+    return false;
+  const Mnemonic &mnemonic = access.mnemonic();
+  bool isForItsSpace = mnemonic.space() == StateSpace::Local
+                           ? address.conversion == SymbolicValue::Conversion::None
+                           : mnemonic.space() == StateSpace::Generic &&
+                                 address.conversion == SymbolicValue::Conversion::ToGeneric &&
+                                 address.space == StateSpace::Local;
+  uint64_t size = byteSize(mnemonic.type()) * mnemonic.vectorWidth();
+  uint64_t limit = variable->size().value_or(0);
+  return isForItsSpace && size <= limit && uint64_t(address.offset) <= limit - size;
+}
+
 bool mayClobber(const Instruction &instruction, const MemoryLocation &location,
                 const Values &values) {
   // Only the host writes constant memory, and not while a kernel runs.
@@ -100,7 +115,7 @@ static bool isComputedData(const Operand &value, const Values &values) {
 bool mayChangeClass(const Instruction &instruction, const MemoryLocation &location,
                     const Values &values) {
   return mayClobber(instruction, location, values) &&
-         !(isPlainAccess(instruction) &&
+         !(isPlainAccess(instruction) && locationOf(instruction, values).base != location.base &&
            llvm::all_of(dataOf(instruction),
                         [&](const Operand &value) { return isComputedData(value, values); }));
 }

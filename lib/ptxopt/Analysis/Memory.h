@@ -27,12 +27,15 @@ Operand &addressOf(const Instruction &access);
 /// The registers that it loads or the values that it stores, in order of address.
 MutableArrayRef<Operand> dataOf(const Instruction &access);
 MemoryLocation locationOf(const Instruction &access, const Values &values);
+/// Whether the access lies within the `.local` variable that is the base of its `address`, and is
+/// for the state space that this address is in.
+bool isWithinLocal(const Instruction &access, const SymbolicValue &address);
 
 /// Whether a load from `location` may give another value after the instruction than before.
 bool mayClobber(const Instruction &instruction, const MemoryLocation &location,
                 const Values &values);
 /// The same for a place that holds a vtable pointer, and will be read as one again. A program that
-/// writes a literal there, or the result of arithmetic, must construct another object first.
+/// writes a literal or the result of arithmetic through some other pointer is taken to miss it.
 bool mayChangeClass(const Instruction &instruction, const MemoryLocation &location,
                     const Values &values);
 /// Like mayClobber, for all that lies between two instructions. True unless they are in one block.

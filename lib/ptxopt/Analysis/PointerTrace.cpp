@@ -125,10 +125,12 @@ private:
       return;
     if (user.is(Opcode::Call))
       return classifyCall(user);
-    if (isPlainAccess(user) && llvm::none_of(dataOf(user), [&](const Operand &data) {
-          return user.is(Opcode::St) && mayPoint(data);
-        }))
-      return classifyAccess(user);
+    if (isPlainAccess(user)) {
+      trace_.use.isCaptured |= user.is(Opcode::St) && mayPoint(user.operand(1));
+      if (mayPoint(addressOf(user)))
+        classifyAccess(user);
+      return;
+    }
     trace_.use.isCaptured |= !user.is(Opcode::Setp) || !user.mnemonic().isDescribed() ||
                              !comparesAlikeAnywhere(user.operands().slice(1, 2));
   }

@@ -95,7 +95,7 @@ private:
     bool isRepeated = llvm::any_of(places_, [&](auto &other) { return other.isSameAs(place); });
     if (!place.base || (!isRepeated && words_ + words > maxWords) ||
         !loops_.isInvariant(loop_, *place.base, defUse_) || mayChange(load, place) ||
-        (!isOnStack(place) && !runsUnlessTrapping(*load.parent())) ||
+        (!cannotFault(load, place) && !runsUnlessTrapping(*load.parent())) ||
         !makeAvailable(*addressOf(load).symbol()))
       return;
     take(load);
@@ -120,10 +120,10 @@ private:
     });
   }
 
-  static bool isOnStack(const MemoryLocation &place) {
-    auto *variable = dyn_cast<Variable>(place.base);
-    return variable && variable->space == StateSpace::Local && place.offset >= 0 &&
-           uint64_t(place.offset) + place.size <= variable->size().value_or(0);
+  bool cannotFault(const Instruction &load, const MemoryLocation &place) const {
+    return isWithinLocal(load, *values_.of(addressOf(load))) &&
+           llvm::MinAlign(cast<Variable>(place.base)->effectiveAlignment(), place.offset) >=
+               place.size;
   }
 
   bool runsUnlessTrapping(const BasicBlock &block) const {

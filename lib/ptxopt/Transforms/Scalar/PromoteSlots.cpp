@@ -31,21 +31,13 @@ struct Slot {
 
 bool isPromotable(const Instruction &access, const SymbolicValue &address) {
   const Mnemonic &mnemonic = access.mnemonic();
-  bool isConverted = address.conversion != SymbolicValue::Conversion::None;
-  bool reachesSlot = mnemonic.space() == StateSpace::Local
-                         ? !isConverted
-                         : mnemonic.space() == StateSpace::Generic &&
-                               address.conversion == SymbolicValue::Conversion::ToGeneric &&
-                               address.space == StateSpace::Local;
-  uint64_t size = byteSize(mnemonic.type()) * mnemonic.vectorWidth();
-  uint64_t limit = cast<Variable>(address.base)->size().value_or(0);
   auto isOrdinary = [&](const Operand &value) {
     auto *reg = dyn_cast_if_present<Register>(value.symbol());
     unsigned width = reg ? bitWidth(reg->type()) : 64;
     return width >= std::max(16U, bitWidth(mnemonic.type())) && width <= 64;
   };
-  return reachesSlot && !access.guard() && size <= limit &&
-         uint64_t(address.offset) <= limit - size && llvm::all_of(dataOf(access), isOrdinary);
+  return isWithinLocal(access, address) && !access.guard() &&
+         llvm::all_of(dataOf(access), isOrdinary);
 }
 
 llvm::MapVector<Symbol *, Slot> findSlots(Function &function, PassContext &context) {

@@ -142,9 +142,13 @@ private:
     return isKnown;
   }
 
-  /// What the call leaves in other mailboxes is not known ahead of it.
+  /// What the call leaves in other mailboxes is not known ahead of it, and nor is the time.
   bool addStep(Instruction &step, const Mailboxes &mailboxes) {
     bool isKnown = true;
+    step.forEachSymbol([&](Operand &operand) {
+      auto *special = dyn_cast<SpecialRegister>(operand.symbol());
+      isKnown &= !special || !special->info.isVolatile;
+    });
     step.forEachRegister([&](Operand &, Register &reg, Access access) {
       const Instruction *load = loads_.lookup(&reg);
       isKnown &= access != Access::ReadWrite &&
