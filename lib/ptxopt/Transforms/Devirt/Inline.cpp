@@ -12,8 +12,10 @@
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Analysis/Liveness.h"
 #include "ptxopt/Analysis/PointerTrace.h"
+#include "ptxopt/Analysis/VirtualBases.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
@@ -189,11 +191,20 @@ private:
       changed_ |= runOn(simplify, function, *context_);
   }
 
+  /// portable-calls puts a search of the host's vtables at each read of a virtual base's offset.
+  unsigned finalSize(Function &callee) const {
+    constexpr unsigned searchSize = 60;
+    const HostProgram *host = context_->world().host;
+    bool getsSearches = context_->needs().hostAddresses && host && host->hasVirtualBases();
+    return codeSize(callee) +
+           (getsSearches ? searchSize * findOffsetLoads(callee, context_->analyses()).size() : 0);
+  }
+
   const Summary &summaryOf(Function &callee) {
     if (auto known = summaries_.find(&callee); known != summaries_.end())
       return known->second;
     prepare(callee);
-    return summaries_[&callee] = {whyNotInlinable(callee), codeSize(callee),
+    return summaries_[&callee] = {whyNotInlinable(callee), finalSize(callee),
                                   context_->get<Liveness>(callee).peakPressure(),
                                   localBytes(callee), CallSite::collect(callee).empty()};
   }
