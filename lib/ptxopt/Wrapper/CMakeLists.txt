@@ -17,6 +17,7 @@ ptxopt_add_layer(Wrapper
     Steps/Compile/HostStep.cpp
     Steps/Compile/KeptCompile.cpp
     Steps/Compile/PackStep.cpp
+    Steps/Compile/RequestCompile.cpp
     Steps/Compile/TypeOperatorCompile.cpp
     Steps/Compile/UnitSides.cpp
     Steps/Compile/UnitTypes.cpp

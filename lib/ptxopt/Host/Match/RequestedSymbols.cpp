@@ -99,6 +99,23 @@ Expected<llvm::StringSet<>> findRequestedSymbols(const ElfFile &object) {
   return names;
 }
 
+Expected<RequestEffects> findRequestEffects(const ElfFile &object) {
+  Expected<ReferenceGraph> graph = ReferenceGraph::read(object);
+  if (!graph)
+    return graph.takeError();
+  ReferenceGraph::Nodes requested = graph->findOnlyFor(allRequests);
+  RequestEffects effects;
+  for (auto [index, symbol] : llvm::enumerate(graph->symbols))
+    if (symbol.isUndefined())
+      effects.needsDistanceOfImport |=
+          graph->byDistance.contains(index) && requested.contains(graph->nodeOf(index));
+    // A function's own static variables are initialized only when it runs.
+    else if (symbol.record.getType() == elf::STT_OBJECT && symbol.name.starts_with("_ZGV") &&
+             !symbol.name.starts_with("_ZGVZ"))
+      effects.initializers.insert(symbol.name.str());
+  return effects;
+}
+
 /// Keeps the linker from taking the groups of these sections in place of another file's.
 static void dissolveGroups(const ElfFile &object, const llvm::DenseSet<uint32_t> &sections,
                            std::string &bytes) {
@@ -122,10 +139,6 @@ Expected<std::string> withHarmlessRequests(const ElfFile &object) {
     elf::Elf64_Sym record = symbol.record;
     if (!table || record.getBinding() == elf::STB_LOCAL ||
         !requested.contains(graph->nodeOf(index)))
-      continue;
-    // A missing vtable has no distance, and the linker drops a library that is only weakly needed.
-    if (symbol.isUndefined() && symbol.name.starts_with("_ZTV") &&
-        graph->byDistance.contains(index))
       continue;
     if (!symbol.isUndefined()) {
       if (!types.contains(symbol.section))

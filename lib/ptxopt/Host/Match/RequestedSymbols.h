@@ -6,11 +6,24 @@
 
 #include "llvm/ADT/StringSet.h"
 
+#include <set>
+
 namespace ptxopt {
 
 // Each takes an object with a section for each function and variable.
 
 Expected<llvm::StringSet<>> findRequestedSymbols(const ElfFile &object);
+
+/// What withHarmlessRequests cannot undo.
+struct RequestEffects {
+  /// Whether requested code finds another file's data by its distance. If that turns out to be
+  /// missing, a position-independent program does not link.
+  bool needsDistanceOfImport = false;
+  /// The guards of all templates' and inline variables that code initializes at start-up.
+  std::set<std::string> initializers;
+};
+
+Expected<RequestEffects> findRequestEffects(const ElfFile &object);
 
 /// The object, changed so that it links wherever it would without the requests. What only they
 /// need from other files becomes weak. The type information that they alone define is withdrawn,

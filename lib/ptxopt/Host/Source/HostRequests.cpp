@@ -8,6 +8,7 @@
 #include "ptxopt/Support/MangledName.h"
 #include "ptxopt/Support/Text.h"
 
+#include "llvm/Support/Error.h"
 #include "llvm/Support/FormatVariadic.h"
 
 namespace ptxopt {
@@ -168,6 +169,29 @@ void HostRequests::giveUp(StringRef errors) {
         return errors.contains((requestFile + ":" + Twine(++line) + ":").str());
       }))
     requests_.clear();
+}
+
+HostRequests HostRequests::withoutCode() const {
+  HostRequests types = *this;
+  std::erase_if(types.requests_, [](const auto &each) { return each.first != typeRequestName; });
+  return types;
+}
+
+Expected<bool>
+HostRequests::dropCodeIf(function_ref<Expected<bool>(const HostRequests &)> isHarmful) {
+  HostRequests kept = withoutCode();
+  for (const auto &request : requests_) {
+    HostRequests one = withoutCode();
+    if (!one.requests_.insert(request).second)
+      continue;
+    Expected<bool> harms = isHarmful(one);
+    if (!harms)
+      return harms.takeError();
+    if (!*harms)
+      kept.requests_.insert(request);
+  }
+  std::swap(requests_, kept.requests_);
+  return requests_.size() != kept.requests_.size();
 }
 
 } // namespace ptxopt

@@ -32,6 +32,12 @@ public:
   /// Drops the requests that the compiler's errors point to, or all if they point to none.
   void giveUp(StringRef errors);
 
+  /// Vtables and functions bring code with them, and type information does not.
+  bool asksForCode() const { return withoutCode().requests_.size() != requests_.size(); }
+  HostRequests withoutCode() const;
+  /// Asks of each request for code by itself. Returns whether any was dropped.
+  Expected<bool> dropCodeIf(function_ref<Expected<bool>(const HostRequests &)> isHarmful);
+
   /// The classes, as sourceName spells their vtables, that the unit's own host code may call.
   const std::set<std::string> &calledVtables() const { return calledVtables_; }
 

@@ -20,6 +20,7 @@
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Folding.h"
 #include "ptxopt/Toolchain/Words.h"
+#include "ptxopt/Wrapper/Steps/Compile/RequestCompile.h"
 #include "ptxopt/Wrapper/Steps/Compile/TypeOperatorCompile.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -143,21 +144,11 @@ Error UnitSides::makeRequests() {
 }
 
 Expected<std::optional<std::string>> UnitSides::compileWithRequests(Command compiler) {
-  compiler.capture = true;
+  if (!requests_ || requests_->empty())
+    return std::nullopt;
   llvm::append_range(compiler.arguments, readableHostOptions);
-  while (requests_ && !requests_->empty()) {
-    if (Error error = writeFile(unit_.source, hostText_ + requests_->source()))
-      return error;
-    Expected<ProcessResult> result = runProcess(compiler);
-    if (!result || result->signal)
-      return result ? failureOf(compiler, *result) : result.takeError();
-    if (!result->status)
-      return result->out + result->err;
-    requests_->giveUp(result->err);
-    if (Error error = writeFile(unit_.source, hostText_))
-      return error;
-  }
-  return std::nullopt;
+  return ptxopt::compileWithRequests(std::move(compiler), {unit_.source, hostText_}, *requests_,
+                                     session_.fileFor(unit_.source, "requests.o"));
 }
 
 Error UnitSides::compileHostSide(const Command &compiler) {
