@@ -116,6 +116,8 @@ struct Routine {
   unsigned id = 0;
   /// What its machine code takes of the GPU's stack.
   uint32_t stackBytes = 0;
+  /// The part of that in which its calls pass arguments. It moves with the stack pointer.
+  uint32_t outgoingBytes = 0;
   std::atomic<bool> isDecoded = false;
 
   std::vector<Op> ops;

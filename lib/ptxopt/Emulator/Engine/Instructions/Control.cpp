@@ -88,6 +88,29 @@ void passFurtherArguments(Warp &warp, Frame &frame) {
                   &warp.local[lane * warp.localStride + start + at]);
 }
 
+uint32_t stackPointer(const Warp &warp, unsigned lane) {
+  return stackTop - warp.frame->stackUsed - warp.allocated[lane];
+}
+
+/// A GPU passes the arguments that do not fit in registers just above the stack pointer.
+uint32_t outgoingBytes(const CallDetail &call) {
+  constexpr uint32_t inRegisters = 48;
+  uint32_t bytes = 0;
+  for (RowSpan argument : call.arguments)
+    bytes += argument.size / warpSize;
+  return llvm::alignTo(std::max(bytes, inRegisters) - inRegisters, 8);
+}
+
+/// Here arguments travel in rows, but what a program has put in their place must be lost as well.
+void overwriteOutgoing(const CallDetail &call, Warp &warp, LaneMask lanes) {
+  size_t size = warp.stack.size() / warpSize;
+  for (unsigned lane : LanesOf{lanes}) {
+    size_t used = stackTop - stackPointer(warp, lane);
+    std::fill_n(warp.stack.data() + (lane + 1) * size - used,
+                std::min<size_t>(outgoingBytes(call), used), '\xcd');
+  }
+}
+
 /// Null if the warp has failed.
 Frame *enter(const Op &op, Warp &warp, Routine &callee, LaneMask lanes) {
   // Without machine code, frames count as empty.
@@ -108,6 +131,7 @@ Frame *enter(const Op &op, Warp &warp, Routine &callee, LaneMask lanes) {
                    std::max(frame.stackUsed, 8 * frame.depth));
     return nullptr;
   }
+  overwriteOutgoing(op.detailAs<CallDetail>(), warp, lanes & caller.allocating);
   warp.reserveLocal(frame.localEnd);
   if (callee.variadicRow)
     passFurtherArguments(warp, frame);
@@ -206,10 +230,6 @@ const Op *trap(const Op &op, char *, Warp &warp) {
   return warp.fail(op, firstLane(warp.active), FaultCode::LaunchFailure, "a trap");
 }
 
-uint32_t stackPointer(const Warp &warp, unsigned lane) {
-  return stackTop - warp.frame->stackUsed - warp.allocated[lane];
-}
-
 const Op *saveStack(const Op &op, char *rows, Warp &warp) {
   for (unsigned lane = 0; lane < warpSize; ++lane)
     rowAt<uint64_t>(rows, op.out)[lane] = stackPointer(warp, lane);
@@ -241,10 +261,12 @@ const Op *restoreStack(const Op &op, char *rows, Warp &warp) {
 }
 
 const Op *allocateOnStack(const Op &op, char *rows, Warp &warp) {
+  uint32_t outgoing = warp.frame->routine->outgoingBytes;
   for (unsigned lane : LanesOf{warp.active}) {
     auto size = int64_t(std::min(rowAt<uint64_t>(rows, op.in[0])[lane], windowSize));
-    int64_t start = (stackPointer(warp, lane) - size) & -int64_t(op.number);
-    if (!moveStackPointer(op, warp, lane, stackTop - start))
+    uint32_t end = std::min(stackPointer(warp, lane) + outgoing, stackTop);
+    int64_t start = (end - size) & -int64_t(op.number);
+    if (!moveStackPointer(op, warp, lane, stackTop - start + outgoing))
       return nullptr;
     rowAt<uint64_t>(rows, op.out)[lane] = start;
   }
@@ -313,6 +335,7 @@ void decodeCall(Decoder &d) {
   CallDetail call{function ? &d.kernel.routineFor(function->resolveAlias()) : nullptr,
                   spansOf(d, listAt(&callee + 1), signature ? signature->parameters : std::nullopt),
                   spansOf(d, listAt(operands.begin()), {})};
+  d.routine.outgoingBytes = std::max(d.routine.outgoingBytes, outgoingBytes(call));
   Row pointer = function ? Row() : d.read(callee, Type::U64);
   d.emit(function ? callDirectly : callIndirectly, {}, pointer).detail = d.keep(call);
 }

@@ -19,6 +19,26 @@ namespace {
 /// The state once the call from outside has returned.
 constexpr int64_t theEnd = 1 << 30;
 
+Register *allocateNothing(Builder &builder, uint64_t alignment) {
+  return builder.compute(Mnemonic::get("alloca.u32"), Type::U32,
+                         {Operand::integer(0), Operand::integer(alignment)});
+}
+
+Register *readStackPointer(Builder &builder) {
+  return builder.compute(Mnemonic::get("stacksave.u32"), Type::U32, {});
+}
+
+/// A call passes the arguments that do not fit in registers just above the stack pointer, with
+/// stores of up to 16 bytes. Only ptxas knows how much room they take, and `alloca` leaves it free.
+void makeRoomForArguments(Builder builder, Register *top) {
+  Register *pastArguments = allocateNothing(builder, 8);
+  Register *room =
+      builder.compute(Opcode::Sub, Type::U32, {pastArguments, readStackPointer(builder)});
+  Register *below = builder.compute(Opcode::Sub, Type::U32, {top, room});
+  builder.create(Mnemonic::get("stackrestore.u32"),
+                 Operand(builder.compute(Opcode::And, Type::B32, {below, Operand::integer(-16)})));
+}
+
 /// ptxas may keep a callee's stack pointer in a register that the warp shares. So the threads that
 /// make a real call together, from different depths, all take the lowest of their pointers.
 void agreeOnStackPointer(Instruction &call, Register &top) {
@@ -36,7 +56,7 @@ void agreeOnStackPointer(Instruction &call, Register &top) {
                {deeper, round.compare(Modifier::Lt, Type::U32, &top, lowest), threads});
   round.branchIf(round.compare(Modifier::Ne, Type::B32, deeper, Operand::integer(0)), search,
                  after);
-  Builder(call).create(Mnemonic::get("stackrestore.u32"), Operand(lowest));
+  makeRoomForArguments(Builder(call), lowest);
 }
 
 class StackMachine {
@@ -236,11 +256,15 @@ private:
   /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
   /// accesses, and read the pointer again later in place of keeping it. So the start goes through
   /// memory, by way of a zero that ptxas does not know. A volatile access would cost reconvergence.
+  ///
+  /// `alloca` gives the kernel a frame pointer. Its result is not the stack pointer, so the frames
+  /// cannot start there: the loop must end with the pointer that it found.
   void findStack(Builder &builder, Register *zero) const {
-    Register *start = builder.compute(Mnemonic::get("alloca.u32"), Type::U32,
-                                      {Operand::integer(0), Operand::integer(alignment_)});
-    builder.store(StateSpace::Local, Type::U32, Operand::address(start, -4), start);
-    Register *same = builder.compute(Opcode::Add, Type::U32, {start, zero});
+    Register *start = builder.compute(Opcode::And, Type::B32,
+                                      {readStackPointer(builder), Operand::integer(-alignment_)});
+    Register *scratch = allocateNothing(builder, alignment_);
+    builder.store(StateSpace::Local, Type::U32, Operand::address(scratch, -4), start);
+    Register *same = builder.compute(Opcode::Add, Type::U32, {scratch, zero});
     builder.move(*shared_.top,
                  builder.load(StateSpace::Local, Type::U32, Operand::address(same, -4)));
   }
@@ -277,7 +301,7 @@ private:
     clearArguments(leave, /*except=*/nullptr);
     done.setFallthrough(&latch);
     Builder last(latch, &call_);
-    if (!resumptions_.empty())
+    if (hasFrames)
       Builder(after, after.begin(), &call_)
           .create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
     last.branchIf(last.compare(Modifier::Ne, Type::U32, shared_.state, Operand::integer(theEnd)),
