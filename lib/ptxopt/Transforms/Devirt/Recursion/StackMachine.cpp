@@ -19,6 +19,9 @@ namespace {
 /// The state once the call from outside has returned.
 constexpr int64_t theEnd = 1 << 30;
 
+/// The stack pointer is always a multiple of this.
+constexpr uint64_t stackAlignment = 8;
+
 Register *allocateNothing(Builder &builder, uint64_t alignment) {
   return builder.compute(Mnemonic::get("alloca.u32"), Type::U32,
                          {Operand::integer(0), Operand::integer(alignment)});
@@ -31,7 +34,7 @@ Register *readStackPointer(Builder &builder) {
 /// A call passes the arguments that do not fit in registers just above the stack pointer, with
 /// stores of up to 16 bytes. Only ptxas knows how much room they take, and `alloca` leaves it free.
 void makeRoomForArguments(Builder builder, Register *top) {
-  Register *pastArguments = allocateNothing(builder, 8);
+  Register *pastArguments = allocateNothing(builder, stackAlignment);
   Register *room =
       builder.compute(Opcode::Sub, Type::U32, {pastArguments, readStackPointer(builder)});
   Register *below = builder.compute(Opcode::Sub, Type::U32, {top, room});
@@ -260,8 +263,9 @@ private:
   /// `alloca` gives the kernel a frame pointer. Its result is not the stack pointer, so the frames
   /// cannot start there: the loop must end with the pointer that it found.
   void findStack(Builder &builder, Register *zero) const {
-    Register *start = builder.compute(Opcode::And, Type::B32,
-                                      {readStackPointer(builder), Operand::integer(-alignment_)});
+    Register *start = readStackPointer(builder);
+    if (alignment_ > stackAlignment)
+      start = builder.compute(Opcode::And, Type::B32, {start, Operand::integer(-alignment_)});
     Register *scratch = allocateNothing(builder, alignment_);
     builder.store(StateSpace::Local, Type::U32, Operand::address(scratch, -4), start);
     Register *same = builder.compute(Opcode::Add, Type::U32, {scratch, zero});
