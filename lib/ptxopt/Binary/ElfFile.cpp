@@ -165,4 +165,15 @@ std::optional<uint64_t> ElfFile::fileOffsetOf(uint64_t address, uint64_t size) c
   return std::nullopt;
 }
 
+std::string ElfFile::withCodeAlignment(uint64_t alignment) const {
+  std::string bytes = bytes_.str();
+  for (const ElfSection &section : sections_)
+    if (elf::Elf64_Shdr record = section.header;
+        section.name.starts_with(".text") && record.sh_addralign < alignment) {
+      record.sh_addralign = alignment;
+      writeRecord(bytes, header_.e_shoff + section.index * sizeof record, record);
+    }
+  return bytes;
+}
+
 } // namespace ptxopt

@@ -65,6 +65,9 @@ public:
   /// Where the `size` bytes that are loaded at `address` lie in the file.
   std::optional<uint64_t> fileOffsetOf(uint64_t address, uint64_t size) const;
 
+  /// A copy of an object file in which each section of code asks for at least this alignment.
+  std::string withCodeAlignment(uint64_t alignment) const;
+
 private:
   Error readSegments();
   Error readSections();

@@ -126,14 +126,15 @@ static void dissolveGroups(const ElfFile &object, const llvm::DenseSet<uint32_t>
           writeRecord(bytes, group.header.sh_offset, uint32_t(0));
 }
 
-Expected<std::string> withHarmlessRequests(const ElfFile &object) {
+Expected<std::string> withHarmlessRequests(const ElfFile &object, const llvm::StringSet<> &stubs) {
   Expected<ReferenceGraph> graph = ReferenceGraph::read(object);
   if (!graph)
     return graph.takeError();
   std::string bytes = object.bytes().str();
   const ElfSection *table = object.findSection(".symtab");
   ReferenceGraph::Nodes requested = graph->findOnlyFor(allRequests),
-                        types = graph->findOnlyFor({typeRequestName});
+                        types = graph->findOnlyFor({typeRequestName}),
+                        slots = graph->findOnlyFor({vtableRequestName});
   llvm::DenseSet<uint32_t> withdrawn;
   for (auto [index, symbol] : llvm::enumerate(graph->symbols)) {
     elf::Elf64_Sym record = symbol.record;
@@ -141,7 +142,8 @@ Expected<std::string> withHarmlessRequests(const ElfFile &object) {
         !requested.contains(graph->nodeOf(index)))
       continue;
     if (!symbol.isUndefined()) {
-      if (!types.contains(symbol.section))
+      if (!types.contains(symbol.section) &&
+          !(slots.contains(symbol.section) && stubs.contains(symbol.name)))
         continue;
       withdrawn.insert(symbol.section);
       record.st_shndx = elf::SHN_UNDEF;

@@ -27,7 +27,8 @@ Expected<RequestEffects> findRequestEffects(const ElfFile &object);
 
 /// The object, changed so that it links wherever it would without the requests. What only they
 /// need from other files becomes weak. The type information that they alone define is withdrawn,
-/// since another file may have another class of the same name.
-Expected<std::string> withHarmlessRequests(const ElfFile &object);
+/// since another file may have another class of the same name. So are the `stubs` of `__device__`
+/// members, which a plain C++ file may see as ordinary ones.
+Expected<std::string> withHarmlessRequests(const ElfFile &object, const llvm::StringSet<> &stubs);
 
 } // namespace ptxopt

@@ -52,6 +52,30 @@ static std::vector<Symbol *> chooseKernels(const Module &kept, const Module &sto
   return chosen;
 }
 
+/// Empty unless the variable is a string literal.
+static std::string textOf(const Variable &variable) {
+  if (!isCompilerConstant(variable) || !variable.name().contains("$str") || !variable.initializer)
+    return {};
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << int(variable.space) << ' ' << variable.elementSize() << ' ' << variable.size().value_or(0);
+  forEachInitialValue(variable, [&](uint64_t, const Operand &value) { os << ' ' << value.bits(); });
+  return text;
+}
+
+/// A constant that points to a literal has one value, in the kernels of either build.
+static void mergeLiterals(Module &module, const llvm::StringMap<Variable *> &kept) {
+  llvm::DenseMap<Symbol *, Variable *> replacements;
+  for (Variable *variable : module.variables())
+    if (Variable *same = kept.lookup(textOf(*variable)); same && same != variable)
+      replacements[variable] = same;
+  for (Symbol *user : module.symbols())
+    Module::forEachReference(*user, [&](Operand &operand) {
+      if (Variable *same = replacements.lookup(operand.symbol()))
+        operand.setSymbol(same);
+    });
+}
+
 Expected<std::unique_ptr<Module>> withStockKernels(std::unique_ptr<Module> kept,
                                                    std::unique_ptr<Module> stock,
                                                    DiagnosticEngine &diagnostics) {
@@ -78,6 +102,11 @@ Expected<std::unique_ptr<Module>> withStockKernels(std::unique_ptr<Module> kept,
     setForLink(*symbol, isChosen.contains(symbol) ? Linkage::Visible : Linkage::Weak);
   }
 
+  llvm::StringMap<Variable *> literals;
+  for (Variable *variable : kept->variables())
+    if (std::string text = textOf(*variable); !text.empty())
+      literals.try_emplace(text, variable);
+
   std::vector<LinkInput> inputs;
   inputs.push_back({std::move(kept)});
   inputs.push_back({std::move(stock)});
@@ -86,6 +115,7 @@ Expected<std::unique_ptr<Module>> withStockKernels(std::unique_ptr<Module> kept,
     return linked.takeError();
   for (auto [symbol, linkage] : linkages)
     linkageOf(*symbol) = linkage;
+  mergeLiterals(*linked->module, literals);
   return std::move(linked->module);
 }
 

@@ -34,7 +34,7 @@ struct UnitRecord {
   bool hasLtoIr = false;
   /// With portable-calls: the same PTX with the functions that only the host names.
   std::vector<std::string> keptPtx = {};
-  /// Under -rdc without that pass: the same PTX after the passes.
+  /// Under -rdc without that pass, or with expose-fnaddr: the same PTX after the passes.
   std::vector<std::string> rewrittenPtx = {};
   /// With passes that see the host.
   std::optional<HostProgram> host = {};

@@ -10,6 +10,7 @@
 #include "ptxopt/Host/Source/LaunchStubs.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
+#include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
@@ -53,6 +54,8 @@ public:
     if (Error error = session_.run(Phase::HostCompile, [&](Action action) { return run(action); }))
       return error;
     if (Error error = sides_->makeRequestsHarmless(objectPath()))
+      return error;
+    if (Error error = isPortable() ? alignFunctions() : Error::success())
       return error;
     return session_.finishHostStep(fatbinSourceOf(cicc_));
   }
@@ -197,10 +200,13 @@ private:
 
   Error completeRecord() {
     record_.placeholders = host_.placeholders();
+    if (!isPortable() || options_.pipeline.needs().realAddresses)
+      if (Error error = addRewrittenPtx(session_, ptxFiles_, record_))
+        return error;
     if (isPortable())
       return describeTypes(session_, record_, ptxFiles_, source_).moveInto(record_.deviceTypes);
     record_.keptPtx.clear();
-    return addRewrittenPtx(session_, ptxFiles_, record_);
+    return Error::success();
   }
 
   Error addToHostSide(StringRef source) const {
@@ -226,13 +232,21 @@ private:
       return compileWithoutRegistration();
     Command compiler = compilerWithoutFolding(compiler_, cicc_);
     std::string source = unitRegistrationSource(record_.id, hasDeviceLink(), needsLink_);
-    if (session_.settings().plan.has(Phase::HostCompile, Action::ReadHostObject)) {
-      llvm::append_range(compiler.arguments, readableHostOptions);
+    llvm::append_range(compiler.arguments, readableHostOptions);
+    if (session_.settings().plan.has(Phase::HostCompile, Action::ReadHostObject))
       source += roomForRecordSource(record_.id);
-    }
     if (Error error = addToHostSide(source))
       return error;
     return sides_->compileHostSide(compiler);
+  }
+
+  /// The device sees the host's addresses, and compilers align a function only if that is faster.
+  Error alignFunctions() const {
+    if (!llvm::sys::fs::is_regular_file(objectPath()))
+      return Error::success();
+    return withObject(objectPath(), [&](const ElfFile &object) {
+      return writeFile(objectPath(), object.withCodeAlignment(HostProgram::functionAlignment));
+    });
   }
 
   Error compileWithoutRegistration() {

@@ -162,8 +162,12 @@ Error UnitSides::compileHostSide(const Command &compiler) {
 Error UnitSides::makeRequestsHarmless(StringRef object) const {
   if (!requests_ || requests_->empty() || !llvm::sys::fs::is_regular_file(object))
     return Error::success();
+  llvm::StringSet<> stubs;
+  for (const HostFunction &function : record_.host->functions)
+    if (function.isStub)
+      stubs.insert(function.symbol.name);
   return withObject(object, [&](const ElfFile &elf) {
-    Expected<std::string> harmless = withHarmlessRequests(elf);
+    Expected<std::string> harmless = withHarmlessRequests(elf, stubs);
     return harmless ? writeFile(object, *harmless) : harmless.takeError();
   });
 }
