@@ -28,16 +28,37 @@ public:
         to_.bind(*map(symbol));
   }
 
+  /// Within one module. The copies have the old names, and are not yet part of it.
+  std::vector<Symbol *> run(ArrayRef<Symbol *> symbols) {
+    std::vector<Symbol *> twins;
+    for (Symbol *symbol : symbols)
+      twins.push_back(&start(*symbol));
+    for (Symbol *symbol : symbols)
+      if (auto *function = dyn_cast<Function>(symbol))
+        copyBody(*function);
+    while (!unfinished_.empty())
+      finish(*unfinished_.pop_back_val());
+    return twins;
+  }
+
 private:
+  bool isWithinModule() const { return &from_ == &to_; }
+
   template <class T> T *map(T *symbol) {
     if (!symbol)
       return nullptr;
     if (Symbol *known = symbols_.lookup(symbol))
       return static_cast<T *>(known);
-    Symbol &twin = createLike(*symbol);
-    note(*symbol, twin);
-    unfinished_.push_back(symbol);
-    return static_cast<T *>(&twin);
+    if (isWithinModule() && from_.lookUp(symbol->name()) == symbol)
+      return symbol;
+    return static_cast<T *>(&start(*symbol));
+  }
+
+  Symbol &start(const Symbol &symbol) {
+    Symbol &twin = createLike(symbol);
+    note(symbol, twin);
+    unfinished_.push_back(&symbol);
+    return twin;
   }
 
   void note(const Symbol &symbol, Symbol &twin) {
@@ -168,6 +189,8 @@ private:
 
   /// The printer tells one `.loc` from the next by its address.
   const DebugLoc *copy(const DebugLoc *loc) {
+    if (isWithinModule())
+      return loc;
     const DebugLoc *first = nullptr, **link = &first;
     for (; loc && !locs_.contains(loc); loc = loc->inlinedAt) {
       auto &twin = to_.create<DebugLoc>(*loc);
@@ -208,6 +231,17 @@ std::unique_ptr<Module> cloneModule(const Module &module) {
   twin->sourceOffsetLimit_ = module.sourceOffsetLimit_;
   Cloner(module, *twin).run();
   return twin;
+}
+
+std::vector<Symbol *> cloneSymbols(Module &module, ArrayRef<Symbol *> symbols, StringRef prefix) {
+  std::vector<Symbol *> twins = Cloner(module, module).run(symbols);
+  for (Symbol *twin : twins) {
+    twin->setName(module.uniqueName(prefix + twin->name()));
+    auto *function = dyn_cast<Function>(twin);
+    (function ? function->linkage : cast<Variable>(twin)->linkage) = Linkage::Internal;
+    module.add(*twin);
+  }
+  return twins;
 }
 
 } // namespace ptxopt

@@ -88,6 +88,7 @@ ptxopt_add_layer(Transforms
     Utils/Normalize.cpp
     Utils/Promotion.cpp
     Utils/RegisterLimits.cpp
+    Utils/SeparateSharedMemory.cpp
     Utils/SharedMemoryBudget.cpp
     Utils/SmallFrames.cpp
     Utils/Stop.cpp

@@ -25,7 +25,9 @@ ptxopt_add_layer(Wrapper
     Steps/Link/DeviceLinkInputs.cpp
     Steps/Link/DeviceLinkStep.cpp
     Steps/Link/FinalLink.cpp
+    Steps/Link/LinkedUnits.cpp
     Steps/Link/MissingInstances.cpp
+    Steps/Link/UnlinkableAddresses.cpp
     Steps/PatchedFatbin.cpp
     Steps/RunPhase.cpp
     Steps/Session.cpp

@@ -3,7 +3,7 @@
 set -u
 pipelines=${PIPELINES:-"none optimize portable-calls portable-calls,optimize expose-fnaddr guard-calls
   optimize,guard-calls portable-calls,optimize,guard-calls,expose-fnaddr"}
-[[ $QUICK ]] && pipelines=portable-calls,optimize
+[[ $QUICK ]] && pipelines=${PIPELINES:-portable-calls,optimize}
 
 check() {
   local program=$1 passes=$2 source

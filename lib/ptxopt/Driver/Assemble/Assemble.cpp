@@ -13,6 +13,7 @@
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
+#include "ptxopt/Transforms/Utils/SeparateSharedMemory.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -201,6 +202,9 @@ private:
     std::unique_ptr<Module> copy = cloneModule(module_);
     if (dropsReserves)
       copy->eraseSymbols([](Symbol &symbol) { return isStackReserve(&symbol); });
+    bool linksForTable = links_ && !options_.links && !options_.linksDeviceRuntime;
+    if (linksForTable || (isApart && options_.wasWholeProgram))
+      separateSharedMemory(*copy);
     if (links_ || registerCeiling_)
       limitCalleeRegisters(*copy, registerCeiling_);
     if (hasSelfCallers)

@@ -4,6 +4,7 @@
 #include "ptxopt/Driver/Limits/FrameBackOff.h"
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
+#include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
@@ -51,6 +52,8 @@ public:
         remark("the kernels cannot be compared with a stock build: " + toString(stock.takeError()));
         break;
       }
+      if (separateFrames(*overruns))
+        continue;
       Expected<bool> isRebuilt = rebuildWithSmallFrames(*overruns);
       if (!isRebuilt)
         return isRebuilt.takeError();
@@ -125,7 +128,8 @@ private:
     // ptxas itself keeps to launch bounds.
     bool mayNotFit = largestBlock(registers) < wanted && !now.kernel.signature.find(".maxntid") &&
                      !now.kernel.signature.find(".reqntid");
-    bool recurses = reachesRecursion(now.kernel, now.paths);
+    // nvlink takes a call to reach more functions than it can, and may see a recursion among those.
+    bool recurses = reachesRecursion(now.kernel, now.paths) || !now.own().stackBytes;
     if (!mayNotFit && !recurses)
       return Error::success();
 
@@ -146,9 +150,25 @@ private:
     if (recurses) {
       StackOverrun stack = compareStacks(stock, now);
       llvm::append_range(overrun.stack.grownFrames, stack.grownFrames);
+      llvm::append_range(overrun.stack.pooledFrames, stack.pooledFrames);
       overrun.stack.reserve = std::max(overrun.stack.reserve, stack.reserve);
     }
     return Error::success();
+  }
+
+  /// ptxas gives a function a frame of its own if its address is taken.
+  bool separateFrames(const Overruns &overruns) {
+    bool changed = false;
+    for (const auto &[kernel, overrun] : overruns)
+      for (Function *function : overrun.stack.pooledFrames)
+        if (std::string name = ("__ptxopt_framed_" + function->name()).str();
+            !module_->lookUp(name)) {
+          addTable(*module_, name, StateSpace::Global, Operand(function));
+          remark(quotedName(*function) + " keeps a frame of its own, so that the recursions of " +
+                 quotedName(*kernel) + " go as deep as before");
+          changed = true;
+        }
+    return changed;
   }
 
   Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {

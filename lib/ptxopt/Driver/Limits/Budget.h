@@ -4,6 +4,7 @@
 // Only ptxas knows what a kernel needs. So the result is assembled, and if a kernel may have gone
 // past a limit, so is the stock module. Then, until nothing is over:
 //
+// - a large frame that ptxas has put under a recursion becomes its function's own again;
 // - a recursive function whose frame grew is built again with as few changes as can be;
 // - a kernel that would allow smaller blocks has its registers capped;
 // - a kernel whose recursions would have less room asks the driver for more stack.

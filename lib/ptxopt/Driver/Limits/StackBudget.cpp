@@ -69,33 +69,51 @@ static bool mayReturn(const Function &function) {
   });
 }
 
-/// The most that the frames along one path have grown, counting each function once.
-static uint64_t growthOfDeepestPath(const MeasuredKernel &stock, const MeasuredKernel &now) {
+/// The most bytes along one path of calls, counting each function once.
+static uint64_t deepestPath(const MeasuredKernel &kernel,
+                            function_ref<unsigned(StringRef)> bytesOf) {
   llvm::DenseMap<size_t, uint64_t> own, below;
-  for (Function *function : now.paths.reachableFrom(&now.kernel)) {
-    size_t group = now.paths.groupOf(*function);
+  for (Function *function : kernel.paths.reachableFrom(&kernel.kernel)) {
+    size_t group = kernel.paths.groupOf(*function);
     // A function that stops the kernel is no part of a run that worked.
     if (!function->isKernel && !mayReturn(*function))
       continue;
-    unsigned before = stock.frameOf(function->name());
-    own[group] += std::max(now.frameOf(function->name()), before) - before;
-    for (const CallPaths::Edge &edge : now.paths.edgesFrom(*function))
-      if (size_t other = now.paths.groupOf(*edge.callee); other != group)
+    own[group] += bytesOf(function->name());
+    for (const CallPaths::Edge &edge : kernel.paths.edgesFrom(*function))
+      if (size_t other = kernel.paths.groupOf(*edge.callee); other != group)
         below[group] = std::max(below.lookup(group), own.lookup(other) + below.lookup(other));
   }
-  size_t top = now.paths.groupOf(now.kernel);
+  size_t top = kernel.paths.groupOf(kernel.kernel);
   return own.lookup(top) + below.lookup(top);
 }
 
+static std::vector<Function *> findPooledFrames(const MeasuredKernel &stock,
+                                                const MeasuredKernel &now) {
+  // A smaller one costs a recursion few levels, and a real call would cost time.
+  constexpr unsigned largeFrame = defaultStack / 2;
+  std::vector<Function *> pooled;
+  if (reachesRecursion(stock.kernel, stock.paths))
+    llvm::copy_if(now.paths.reachableFrom(&now.kernel), std::back_inserter(pooled),
+                  [&](Function *function) {
+                    return !function->isKernel && stock.frameOf(function->name()) >= largeFrame &&
+                           !now.frameOf(function->name());
+                  });
+  return pooled;
+}
+
 StackOverrun compareStacks(const MeasuredKernel &stock, const MeasuredKernel &now) {
-  StackOverrun overrun{findGrownFrames(stock, now)};
+  StackOverrun overrun{findGrownFrames(stock, now), findPooledFrames(stock, now)};
   uint64_t had = stock.own().stackBytes.value_or(0);
   if (reachesRecursion(stock.kernel, stock.paths))
     had = std::max(had, defaultStack);
+  else if (!stock.own().stackBytes)
+    had = deepestPath(stock, [&](StringRef function) { return stock.frameOf(function); });
   uint64_t needed = had;
   for (const StackOverrun::Frame &frame : overrun.grownFrames)
     needed = std::max(needed, llvm::divideCeil(had * frame.bytes, frame.stockBytes));
-  needed += growthOfDeepestPath(stock, now);
+  needed += deepestPath(now, [&](StringRef function) {
+    return std::max(now.frameOf(function), stock.frameOf(function)) - stock.frameOf(function);
+  });
   if (needed > std::max<uint64_t>(now.own().stackBytes.value_or(0), defaultStack))
     overrun.reserve = llvm::alignTo(needed, 16);
   return overrun;

@@ -29,6 +29,9 @@ struct StackOverrun {
   };
   /// The functions of a stock recursion that now take more for each level.
   std::vector<Frame> grownFrames;
+  /// The functions whose large frames have become part of the kernel's, as ptxas makes them once
+  /// all their calls are direct. They then lie on the stack while a recursion runs.
+  std::vector<Function *> pooledFrames = {};
   /// If not zero: the stack that the kernel must ask for, to go as deep as it could under the
   /// default limit.
   uint64_t reserve = 0;

@@ -2,9 +2,9 @@
 
 #include "ptxopt/Driver/Assemble/PtxasOptions.h"
 #include "ptxopt/Program/Join/GroupNames.h"
+#include "ptxopt/Program/Join/SharedMemoryFit.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
-#include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
 
 #include "llvm/ADT/IntEqClasses.h"
 #include "llvm/ADT/StringExtras.h"
@@ -98,11 +98,9 @@ private:
 
     Traits &traits = traits_[index];
     uint64_t constants = 0;
-    for (const Variable *variable : code->kept().variables()) {
+    for (const Variable *variable : code->kept().variables())
       constants += constantBytes(*variable);
-      if (isDynamicSharedMemory(variable))
-        traits.dynamicAlignment = std::max(traits.dynamicAlignment, variable->effectiveAlignment());
-    }
+    traits.dynamicAlignment = std::max(traits.dynamicAlignment, dynamicAlignment(code->kept()));
     traits.constantBytes = std::max(traits.constantBytes, constants);
     traits.isDebug |= code->stock().isDebug();
     return code.get();

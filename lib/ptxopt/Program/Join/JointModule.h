@@ -13,6 +13,8 @@ struct Member {
   uint64_t constantBytes;
   /// After the passes.
   std::unique_ptr<Module> module = nullptr;
+  /// Whether it is its group's only one, and nvlink has to lay out its shared memory all the same.
+  bool needsOwnLink = false;
 };
 
 /// Before the passes: chooses the constants that go to global memory, if the members have more

@@ -239,7 +239,13 @@ private:
     stock.links = recordOf(source.unit()).isRelocatable();
     options.prepareFor(stock, gpus);
     options.budget.stockMeasurers = options.budget.measurers;
-    how.links = !build.group.isUniform;
+    const Module &stockCode = build.variant.units[source.unit()]->stock();
+    member.needsOwnLink =
+        build.group.units.size() == 1 && !(*module)->isDebug() &&
+        (stock.links || dynamicAlignment(**module) > dynamicAlignment(stockCode)) &&
+        padsForOtherKernels(**module);
+    how.links = !build.group.isUniform || member.needsOwnLink;
+    how.wasWholeProgram = !stock.links;
     options.prepareFor(how, gpus);
     options.budget.constantBytes = member.constantBytes;
     // ptxas and nvlink take an indirect call to reach each function of its signature in the whole
@@ -288,6 +294,7 @@ private:
       AssembleOptions own = assembling(plan_.ptxasOptions[member.source.unit()], *member.module);
       own.architecture = joint.architecture;
       own.isLinkedByPtxopt = true;
+      own.wasWholeProgram = !recordOf(member.source.unit()).isRelocatable();
       own.linksDeviceRuntime = false;
       own.ptxasOptions.emplace_back("-c");
       if (verboseFlag.isIn(joint.ptxasOptions))
@@ -319,6 +326,10 @@ private:
       lists.push_back(plan_.ptxasOptions[member.source.unit()]);
     AssembleOptions options = assembling(commonOptions(lists), module);
     options.architecture = image.kind.architecture;
+    if (const Member &first = build.members.front(); first.needsOwnLink) {
+      options.links = true;
+      options.wasWholeProgram = !recordOf(first.source.unit()).isRelocatable();
+    }
     std::string name = options.architecture.name();
     std::string keptName =
         llvm::formatv("joint-{0}.{1}", &build.group - plan_.groups.data() + 1, name);

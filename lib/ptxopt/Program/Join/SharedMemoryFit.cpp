@@ -1,5 +1,6 @@
 #include "ptxopt/Program/Join/SharedMemoryFit.h"
 
+#include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/PointerUses.h"
 #include "ptxopt/Pass/AnalysisManager.h"
@@ -115,6 +116,28 @@ findTargetsThatOverfill(Module &module, function_ref<TargetOrigin(const Function
     if (function->isKernel)
       fitter.fit(*function);
   return std::move(fitter.overfills);
+}
+
+uint64_t dynamicAlignment(const Module &module) {
+  uint64_t alignment = 0;
+  for (const Variable *variable : module.variables())
+    if (isDynamicSharedMemory(variable))
+      alignment = std::max(alignment, variable->effectiveAlignment());
+  return alignment;
+}
+
+bool padsForOtherKernels(Module &module) {
+  AnalysisManager analyses;
+  SharedMemoryUses uses(analyses.get<CallGraph>(module));
+  uint64_t alignment = dynamicAlignment(module);
+  return llvm::any_of(module.definedFunctions(), [&](const Function *function) {
+    const auto &variables = uses.of(*function).variables;
+    return function->isKernel && llvm::any_of(variables, isDynamicSharedMemory) &&
+           !llvm::all_of(variables, isDynamicSharedMemory) &&
+           llvm::all_of(variables, [&](const Variable *variable) {
+             return !isDynamicSharedMemory(variable) || variable->effectiveAlignment() < alignment;
+           });
+  });
 }
 
 bool hasFunctionsWithSharedMemory(const Module &module) {

@@ -27,4 +27,10 @@ findTargetsThatOverfill(Module &module, function_ref<TargetOrigin(const Function
 /// Whether any function but a kernel uses static shared memory.
 bool hasFunctionsWithSharedMemory(const Module &module);
 
+/// The largest alignment among the module's arrays of dynamic shared memory, or zero.
+uint64_t dynamicAlignment(const Module &module);
+/// In a whole program ptxas pads each kernel's static memory to that. Whether this may cost a
+/// kernel dynamic memory, though its own arrays ask for less.
+bool padsForOtherKernels(Module &module);
+
 } // namespace ptxopt

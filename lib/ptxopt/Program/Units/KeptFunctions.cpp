@@ -3,7 +3,9 @@
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/References.h"
 #include "ptxopt/IR/Builder.h"
+#include "ptxopt/Linker/Link.h"
 #include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -14,8 +16,9 @@ static constexpr llvm::StringLiteral emptiedEnd = "trap; } // ptxopt: ";
 llvm::DenseSet<Symbol *> neededByProgram(Module &module) {
   std::vector<Symbol *> roots;
   for (Symbol *symbol : module.symbols()) {
-    auto *function = dyn_cast<Function>(symbol);
-    if (function ? function->isKernel : !symbol->name().starts_with("_ZT"))
+    auto *variable = dyn_cast<Variable>(symbol);
+    if (variable ? variable->linkage != Linkage::Extern && !variable->name().starts_with("_ZT")
+                 : cast<Function>(symbol)->isKernel)
       roots.push_back(symbol);
   }
   return reachableFrom(roots);
@@ -35,7 +38,8 @@ std::vector<std::string> dropFunctions(Module &module, std::vector<Symbol *> pen
     pending.pop_back();
     if (needed.contains(symbol) || !broken.insert(symbol).second)
       continue;
-    if (symbol->isUsedByDebugInfo())
+    // ptxas lets debug information name what nothing declares.
+    if (symbol->isUsedByDebugInfo() && linkageOf(*symbol) != Linkage::Extern)
       return {};
     if (auto *function = dyn_cast<Function>(symbol); function && !needsAnotherUnit(*function))
       names.push_back(symbol->name().str());
@@ -51,6 +55,13 @@ std::vector<std::string> dropUnresolvedFunctions(Module &module) {
     if (needsAnotherUnit(*function))
       unresolved.push_back(function);
   return dropFunctions(module, std::move(unresolved));
+}
+
+bool dropOversizedFunctions(Module &module) {
+  AnalysisManager analyses;
+  return module.isDebug() &&
+         !dropFunctions(module, findOversizedFunctions(module, analyses.get<CallGraph>(module)))
+              .empty();
 }
 
 void emptyIndirectTargets(Module &module) {

@@ -18,6 +18,10 @@ std::vector<std::string> dropFunctions(Module &module, std::vector<Symbol *> fun
 /// fail the build. Returns their names.
 std::vector<std::string> dropUnresolvedFunctions(Module &module);
 
+/// Removes from code for a debugger the kept functions whose shared memory fits in no kernel. There
+/// ptxas rejects them even if nothing calls them. Returns whether there were any.
+bool dropOversizedFunctions(Module &module);
+
 /// Lets ptxas take a whole program that calls other units, and that will never run.
 void defineAsTraps(Module &module);
 

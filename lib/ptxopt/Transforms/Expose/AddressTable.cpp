@@ -1,7 +1,7 @@
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 
 #include "ptxopt/Support/Bytes.h"
-#include "ptxopt/Support/Diagnostics.h"
+#include "ptxopt/Support/Demangle.h"
 
 #include "llvm/Support/MathExtras.h"
 
@@ -124,6 +124,14 @@ void writeAddressTable(Module &module, Variable &table, ArrayRef<AddressEntry> e
                                 static_cast<uint32_t>(entries.size()),
                                 static_cast<uint32_t>(image.bytes.size())});
   initialize(module, table, image);
+}
+
+void withholdAddress(AddressEntry &entry, StringRef reason, Location where,
+                     DiagnosticEngine &diagnostics) {
+  entry.symbol = nullptr;
+  diagnostics.warn(std::move(where),
+                   "'" + sourceName(entry.name) + "' is listed with no address, because " + reason,
+                   "no-address");
 }
 
 void addAddressTableIndex(Module &module, ArrayRef<std::string> tableNames) {

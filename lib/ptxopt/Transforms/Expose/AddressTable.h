@@ -4,6 +4,7 @@
 
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Runtime/fnaddr.h"
+#include "ptxopt/Support/Diagnostics.h"
 
 #include "llvm/Support/Error.h"
 
@@ -34,6 +35,10 @@ Expected<std::vector<AddressEntry>> readAddressTable(const Module &module, const
 
 /// Gives `table` its type and its initializer.
 void writeAddressTable(Module &module, Variable &table, ArrayRef<AddressEntry> entries);
+
+/// Takes the entry's address away, and warns of it.
+void withholdAddress(AddressEntry &entry, StringRef reason, Location where,
+                     DiagnosticEngine &diagnostics);
 
 /// Defines the index of the named tables, which other units define.
 void addAddressTableIndex(Module &module, ArrayRef<std::string> tableNames);

@@ -86,15 +86,10 @@ static void withholdImpossibleAddresses(Module &module, std::vector<AddressEntry
       reason = function->signature.results.size() > 1 ? "it has several results"
                                                       : "it passes a predicate";
     else if (Function *kernel = overflows.lookup(function))
-      reason = "its shared memory would not fit in '" + sourceName(kernel->name()) +
-               "', which uses function pointers";
+      reason = describeOverflow(*kernel);
     else
       continue;
-    entry.symbol = nullptr;
-    context.diagnostics().warn(module.locate(function->sourceOffset),
-                               "'" + sourceName(entry.name) +
-                                   "' is listed with no address, because " + reason,
-                               "no-address");
+    withholdAddress(entry, reason, module.locate(function->sourceOffset), context.diagnostics());
   }
 }
 

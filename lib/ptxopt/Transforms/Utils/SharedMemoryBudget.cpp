@@ -2,8 +2,7 @@
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/IR/Module.h"
-
-#include "llvm/ADT/SmallPtrSet.h"
+#include "ptxopt/Support/Demangle.h"
 
 namespace ptxopt {
 
@@ -19,11 +18,7 @@ bool isDynamicSharedMemory(const Variable *variable) {
 
 namespace {
 
-/// What a function needs together with all that it calls directly.
-struct Needs {
-  llvm::SmallPtrSet<const Variable *, 4> variables;
-  bool usesPointers = false;
-};
+using Needs = SharedMemoryUses::Needs;
 
 /// The shared memory of one kernel that uses function pointers.
 struct Account {
@@ -50,8 +45,7 @@ struct Account {
 
 } // namespace
 
-static llvm::DenseMap<const Function *, Needs> findNeeds(const CallGraph &calls) {
-  llvm::DenseMap<const Function *, Needs> needsOf;
+SharedMemoryUses::SharedMemoryUses(const CallGraph &calls) {
   for (ArrayRef<Function *> component : calls.components()) {
     Needs needs;
     for (Function *function : component) {
@@ -67,17 +61,21 @@ static llvm::DenseMap<const Function *, Needs> findNeeds(const CallGraph &calls)
       for (const CallSite &call : calls.callsIn(*function)) {
         needs.usesPointers |= call.isIndirect();
         auto callee =
-            needsOf.find(call.isIndirect() ? nullptr : &call.directCallee()->resolveAlias());
-        if (callee == needsOf.end())
+            needs_.find(call.isIndirect() ? nullptr : &call.directCallee()->resolveAlias());
+        if (callee == needs_.end())
           continue;
         needs.variables.insert(callee->second.variables.begin(), callee->second.variables.end());
         needs.usesPointers |= callee->second.usesPointers;
       }
     }
     for (Function *function : component)
-      needsOf[function] = needs;
+      needs_[function] = needs;
   }
-  return needsOf;
+}
+
+const Needs &SharedMemoryUses::of(const Function &function) const {
+  auto found = needs_.find(&function);
+  return found == needs_.end() ? none_ : found->second;
 }
 
 llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &module,
@@ -85,20 +83,25 @@ llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &m
                                                                  ArrayRef<Function *> candidates) {
   uint64_t limit = staticSharedMemoryLimit(module);
 
-  llvm::DenseMap<const Function *, Needs> needsOf = findNeeds(calls);
+  SharedMemoryUses uses(calls);
   std::vector<Account> accounts;
   for (Function *function : module.definedFunctions())
-    if (function->isKernel && needsOf[function].usesPointers)
-      accounts.emplace_back(Account{function}).add(needsOf[function]);
+    if (function->isKernel && uses.of(*function).usesPointers)
+      accounts.emplace_back(Account{function}).add(uses.of(*function));
 
   llvm::DenseMap<Function *, Function *> overflows;
   auto admit = [&](Function *function) {
-    const Needs &needs = needsOf[&function->resolveAlias()];
+    const Needs &needs = uses.of(function->resolveAlias());
     if (needs.variables.empty())
       return;
+    // Its dynamic memory would start at one offset in all these kernels.
+    uint64_t start = 0;
+    if (llvm::any_of(needs.variables, isDynamicSharedMemory))
+      for (const Account &account : accounts)
+        start = std::max(start, account.bytes);
     for (const Account &account : accounts)
-      if (uint64_t extra = account.extraBytes(needs);
-          extra && (account.isDynamic() || account.bytes + extra > limit) &&
+      if (uint64_t bytes = std::max(start, account.bytes) + account.extraBytes(needs);
+          bytes > account.bytes && (account.isDynamic() || bytes > limit) &&
           !calls.isAddressTaken(*function)) {
         overflows[function] = account.kernel;
         return;
@@ -109,6 +112,20 @@ llvm::DenseMap<Function *, Function *> findSharedMemoryOverflows(const Module &m
   llvm::for_each(calls.addressTaken(), admit);
   llvm::for_each(candidates, admit);
   return overflows;
+}
+
+std::string describeOverflow(const Function &kernel) {
+  return "its shared memory would not fit in '" + sourceName(kernel.name()) +
+         "', which uses function pointers";
+}
+
+std::vector<Symbol *> findOversizedFunctions(const Module &module, const CallGraph &calls) {
+  SharedMemoryUses uses(calls);
+  std::vector<Symbol *> oversized;
+  for (Function *function : module.definedFunctions())
+    if (Account{function}.extraBytes(uses.of(*function)) > staticSharedMemoryLimit(module))
+      oversized.push_back(function);
+  return oversized;
 }
 
 } // namespace ptxopt

@@ -71,19 +71,20 @@ static Error compileKeepingFunctions(const Session &session, const Command &cicc
     diagnostics.warn(source, "device functions that only host code names are not kept, since "
                              "some do not compile for the device: " +
                                  kept->problem);
-  if (!session.settings().isWholeProgram)
-    return Error::success();
 
   StringRef ptx = optionValue(cicc.arguments, "-o");
   auto module = readPtxFile(ptx, (sourceOf(cicc) + ".ptx").str());
   if (!module)
     return module.takeError();
-  std::vector<std::string> dropped = dropUnresolvedFunctions(**module);
-  for (const std::string &name : dropped)
-    diagnostics.warn(source, "'" + demangle(name) +
-                                 "' is not kept, since it needs a function of another unit; "
-                                 "build with -rdc=true");
-  return dropped.empty() ? Error::success() : writeModule(ptx, **module);
+  bool changed = dropOversizedFunctions(**module);
+  if (session.settings().isWholeProgram)
+    for (const std::string &name : dropUnresolvedFunctions(**module)) {
+      diagnostics.warn(source, "'" + demangle(name) +
+                                   "' is not kept, since it needs a function of another unit; "
+                                   "build with -rdc=true");
+      changed = true;
+    }
+  return changed ? writeModule(ptx, **module) : Error::success();
 }
 
 std::string originalPtxOf(const Session &session, StringRef ptx) {

@@ -11,6 +11,7 @@
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/Words.h"
 #include "ptxopt/Wrapper/Steps/Link/ClosedDeviceLink.h"
+#include "ptxopt/Wrapper/Steps/Link/UnlinkableAddresses.h"
 #include "ptxopt/Wrapper/Steps/PatchedFatbin.h"
 
 #include "llvm/Support/raw_ostream.h"
@@ -100,19 +101,42 @@ private:
     if (optionValue(linker_.arguments, "--register-link-binaries").empty())
       setOptionValue(linker_.arguments, "--register-link-binaries",
                      session_.fileFor(output_, "reg.c"));
-    if (Error error = runToolQuietly(linker_).moveInto(messages_))
+    if (Error error = removeOutput(optionValue(linker_.arguments, "--register-link-binaries")))
       return error;
-    if (Error error = DeviceLinkInputs::read(linker_).moveInto(inputs_))
+    linker_.capture = true;
+    Expected<ProcessResult> first = runProcess(linker_);
+    if (!first)
+      return first.takeError();
+    messages_ = first->out + first->err;
+    auto fail = [&] {
+      llvm::errs() << messages_;
+      return failureOf(linker_, *first);
+    };
+
+    // nvlink lists its units even if it then finds a fault in them.
+    if (Error error = DeviceLinkInputs::read(linker_).moveInto(inputs_)) {
+      if (!first->status)
+        return error;
+      llvm::consumeError(std::move(error));
+      return fail();
+    }
+    Expected<std::optional<Command>> mended =
+        withholdUnlinkableAddresses(session_, linker_, inputs_, architecture_, diagnostics_);
+    if (mended && !*mended && first->status)
+      return fail();
+    if (Error error = linkAgain(std::move(mended)))
       return error;
     return noteUnits(session_, output_, inputs_);
   }
 
   Error rewrite() {
-    Expected<std::optional<Command>> closed =
-        closeWorld(session_, linker_, inputs_, architecture_, diagnostics_);
-    if (!closed || !*closed)
-      return closed.takeError();
-    linker_ = std::move(**closed);
+    return linkAgain(closeWorld(session_, linker_, inputs_, architecture_, diagnostics_));
+  }
+
+  Error linkAgain(Expected<std::optional<Command>> other) {
+    if (!other || !*other)
+      return other.takeError();
+    linker_ = std::move(**other);
     return runToolQuietly(linker_).moveInto(messages_);
   }
 
