@@ -47,11 +47,18 @@ bool HostProgram::hasVirtualBases() const {
   return llvm::any_of(vtables, [](const HostVtable &vtable) { return vtable.hasVirtualBases; });
 }
 
-bool HostProgram::mayHaveOtherSlots(StringRef vtable) const {
-  MangledName name(vtable);
-  if (!name.root() || name.root()->kind != NamePart::Vtable || name.root()->parts.size() != 1)
+bool HostProgram::mayHaveOtherSlots(StringRef vtableOrMember) const {
+  if (classesThatDiffer.empty())
     return false;
-  const NamePart &last = name.root()->parts.front()->baseName();
+  MangledName name(vtableOrMember);
+  const NamePart *root = name.root(), *owner = nullptr;
+  if (root && root->kind == NamePart::Vtable && root->parts.size() == 1)
+    owner = root->parts.front();
+  else if (root && root->kind == NamePart::Function)
+    owner = root->scope();
+  if (!owner)
+    return false;
+  const NamePart &last = owner->baseName();
   return llvm::is_contained(classesThatDiffer, last.kind == NamePart::Word ? last.text : "");
 }
 

@@ -253,8 +253,8 @@ public:
   /// Whether each index in it is within its list.
   bool isSound() const;
   bool hasVirtualBases() const;
-  /// Whether a vtable, by its mangled name, is for one of `classesThatDiffer`.
-  bool mayHaveOtherSlots(StringRef vtable) const;
+  /// Whether a vtable or a member function, by its mangled name, is of one of `classesThatDiffer`.
+  bool mayHaveOtherSlots(StringRef vtableOrMember) const;
   /// Whether that vtable may be for the class with the path `base`, or for one derived from it.
   bool mayDerive(StringRef vtable, StringRef base) const;
   /// Whether device code could read it, to call a virtual function or to find a virtual base.

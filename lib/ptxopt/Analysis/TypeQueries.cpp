@@ -18,6 +18,7 @@ std::optional<TypeQuery> typeQueryOf(const Symbol &symbol) {
       .Case("__ptxopt_rtti_reference_cast", TypeQuery::ReferenceCast)
       .Case("__ptxopt_rtti_dynamic_type", TypeQuery::DynamicType)
       .Case("__ptxopt_rtti_static_type", TypeQuery::StaticType)
+      .Case("__ptxopt_rtti_type_copies", TypeQuery::TypeCopies)
       .Default(std::nullopt);
 }
 

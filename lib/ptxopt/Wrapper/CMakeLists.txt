@@ -21,6 +21,7 @@ ptxopt_add_layer(Wrapper
     Steps/Compile/TypeOperatorCompile.cpp
     Steps/Compile/UnitSides.cpp
     Steps/Compile/UnitTypes.cpp
+    Steps/Link/ArchiveCallees.cpp
     Steps/Link/ClosedDeviceLink.cpp
     Steps/Link/DeviceLinkInputs.cpp
     Steps/Link/DeviceLinkStep.cpp

@@ -117,7 +117,8 @@ public:
 
 private:
   HostSymbol hostSymbol(const ElfSymbol &symbol) const {
-    return {symbol.name.str(), isLocal(symbol) ? unit_.str() : ""};
+    // A linker adds the version to the name of a library's symbol.
+    return {symbol.name.split('@').first.str(), isLocal(symbol) ? unit_.str() : ""};
   }
 
   /// Inline functions are weak too, but lie in groups.
@@ -151,7 +152,7 @@ private:
   size_t indexOf(const ElfSymbol &function) {
     auto [entry, isNew] = functions_.try_emplace(&function, facts_.functions.size());
     if (isNew)
-      facts_.functions.push_back({hostSymbol(function), keys_.of(function.name)});
+      facts_.functions.push_back({hostSymbol(function), keys_.of(hostSymbol(function).name)});
     return entry->second;
   }
 
@@ -300,7 +301,9 @@ private:
     vtable.words[index].number = 0;
     if (target && target->name.starts_with("__cxa_pure_virtual"))
       vtable.isAbstract = true;
-    else if (target && mayBeFunction(*target))
+    // In a linked file, that may be a member which the class inherits from a library's.
+    else if (target && (mayBeFunction(*target) || (target->record.getType() == elf::STT_FUNC &&
+                                                   !target->name.starts_with("__"))))
       vtable.words[index].function = indexOf(*target);
   }
 

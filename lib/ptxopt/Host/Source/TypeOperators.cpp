@@ -19,6 +19,7 @@ template <class From, class To> OPAQUE const __ptxopt_row *__ptxopt_rtti_pointer
 template <class From, class To> OPAQUE const __ptxopt_row *__ptxopt_rtti_reference_cast() UNANSWERED
 template <class From> OPAQUE const __ptxopt_row *__ptxopt_rtti_dynamic_type() UNANSWERED
 template <class Type> OPAQUE const __ptxopt_row *__ptxopt_rtti_static_type() UNANSWERED
+template <class> OPAQUE const __ptxopt_row *__ptxopt_rtti_type_copies() UNANSWERED
 
 template <class = void> INLINE long __ptxopt_answer(const __ptxopt_row *row, const void *vtable) {
   while (row->vtable && row->vtable != vtable) ++row;
@@ -70,6 +71,12 @@ template <class T> struct __ptxopt_cast<T &&> : __ptxopt_cast<T &> {};
 template <class T> struct __ptxopt_cast<T *const> : __ptxopt_cast<T *> {};
 template <class Result, class Operand> INLINE Result __ptxopt_dynamic_cast(Operand &&operand) {
   return static_cast<Result>(__ptxopt_cast<Result>::of(operand));
+}
+
+template <class Void = void> INLINE const void *__ptxopt_chosen_copy(const void *type) {
+  for (const __ptxopt_row *row = ::__ptxopt_rtti_type_copies<Void>(); row && row->vtable; ++row)
+    if (row->vtable == type) return (const void *)row->answer;
+  return type;
 }
 
 template <class T> struct __ptxopt_is_dynamic { enum { value = false }; };
@@ -165,8 +172,9 @@ static std::string copyOf(const SourceTokens &tokens, size_t start, size_t end) 
 /// the members that programs do not call.
 static std::string bodyOfMember(const SourceTokens &tokens, size_t open) {
   if (tokens.at(open - 3) == "operator" && tokens.at(open - 1) == "=")
-    return llvm::formatv("return this {0}= &{1};", tokens.at(open - 2),
-                         tokens.at(tokens.closing(open) - 1));
+    return llvm::formatv(
+        "return ::__ptxopt_chosen_copy<>(this) {0}= ::__ptxopt_chosen_copy<>(&{1});",
+        tokens.at(open - 2), tokens.at(tokens.closing(open) - 1));
   if (!llvm::is_contained({"name", "before", "hash_code"}, tokens.at(open - 1)))
     return {};
   return llvm::formatv("::__ptxopt_rtti_stop<>(\"std::type_info::{0} works only on the host; "

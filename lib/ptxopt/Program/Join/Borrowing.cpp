@@ -148,7 +148,7 @@ private:
         pointers_.insert({function, root.unit});
       if (std::optional<UnitSymbol> definition = findDefinition(unit, {root.unit, &symbol}))
         calledElsewhere_.emplace_back(unit, fileOf(root.unit), *definition);
-      if (typeQueryOf(symbol).value_or(TypeQuery::StaticType) != TypeQuery::StaticType)
+      if (std::optional<TypeQuery> query = typeQueryOf(symbol); query && isAboutObject(*query))
         borrowers_[unit].queries.push_back(units_[root.unit]->typesOf(symbol.name()));
       if (auto *function = dyn_cast<Function>(&symbol))
         for (const CallSite *call : flow.openCallsIn(*function))

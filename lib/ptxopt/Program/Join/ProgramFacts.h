@@ -63,6 +63,9 @@ struct ProgramFacts {
   /// By a file and the name of a function that its device code calls and does not define: the file
   /// in which the host's loader has found that name.
   std::map<std::pair<size_t, std::string>, size_t> imports;
+  /// Files that do not see one another's symbols each have a `std::type_info` for a type. This
+  /// leads from each further copy to the one that `typeid` gives.
+  std::map<HostSymbol, HostSymbol> typeCopies;
 
   bool isNamedIn(size_t function, size_t file) const {
     return files.empty() || files[function].contains(file);

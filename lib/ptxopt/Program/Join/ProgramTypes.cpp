@@ -47,13 +47,13 @@ void addNamedTypes(const Module &module, const UnitRecord &record, NamedTypes &t
 ProgramTypes::ProgramTypes(ArrayRef<UnitRecord> units, ArrayRef<std::optional<HostTypes>> linked) {
   for (const UnitRecord &unit : units)
     if (unit.host->types)
-      add(*unit.host->types, &unit);
-  for (const std::optional<HostTypes> &types : linked)
+      add(*unit.host->types, &unit, unit.file);
+  for (auto [file, types] : llvm::enumerate(linked))
     if (types)
-      add(*types, nullptr);
+      add(*types, nullptr, file);
 }
 
-void ProgramTypes::add(const HostTypes &types, const UnitRecord *record) {
+void ProgramTypes::add(const HostTypes &types, const UnitRecord *record, size_t file) {
   // The linked file cannot tell whose local symbols are whose, and the units have told already.
   auto isNew = [&](const ByKey &known, StringRef key, const HostSymbol &symbol) {
     auto same = known.find(key);
@@ -67,15 +67,14 @@ void ProgramTypes::add(const HostTypes &types, const UnitRecord *record) {
     typesByKey_[type.key][type.symbol].insert(record);
     hasTypeWithoutKey_ |= record && type.key.empty();
     if (type.isDescribed)
-      for (const UnitRecord *owner : {record, static_cast<const UnitRecord *>(nullptr)})
-        descriptions_.try_emplace({type.symbol, owner}, &type);
+      descriptions_[type.symbol].push_back({&type, record, file});
   }
   for (const HostTypes::Vtable &vtable : types.vtables) {
     if (!isNew(vtablesByKey_, vtable.key, vtable.symbol))
       continue;
     std::set<const UnitRecord *> &users = vtablesByKey_[vtable.key][vtable.symbol];
     if (users.empty())
-      vtables_.push_back({&vtable, record});
+      vtables_.push_back({&vtable, record, file});
     users.insert(record);
   }
 }
@@ -102,12 +101,16 @@ const HostSymbol *ProgramTypes::vtableOf(const DeviceType &type) const {
   return find(vtablesByKey_, type, /*inAnyFile=*/false);
 }
 
-const HostTypes::Type *ProgramTypes::describe(const HostSymbol &type,
-                                              const UnitRecord *record) const {
-  auto found = descriptions_.find({type, record});
+const HostTypes::Type *ProgramTypes::describe(const HostSymbol &type, const UnitRecord *record,
+                                              size_t file) const {
+  auto found = descriptions_.find(type);
   if (found == descriptions_.end())
-    found = descriptions_.find({type, nullptr});
-  return found == descriptions_.end() ? nullptr : found->second;
+    return nullptr;
+  // Two plugins may each have a class of this name.
+  auto nearness = [&](const Description &each) {
+    return std::pair(record && each.record == record, each.file == file);
+  };
+  return std::ranges::max_element(found->second, {}, nearness)->type;
 }
 
 } // namespace ptxopt

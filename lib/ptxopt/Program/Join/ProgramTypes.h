@@ -33,6 +33,7 @@ public:
     const HostTypes::Vtable *table;
     /// Null if only the linked file has it.
     const UnitRecord *record;
+    size_t file;
   };
   ArrayRef<Vtable> vtables() const { return vtables_; }
 
@@ -46,17 +47,23 @@ public:
 
   /// Null if no file describes the class. Two units may have classes of one name that never meet,
   /// so the description of `record` comes first.
-  const HostTypes::Type *describe(const HostSymbol &type, const UnitRecord *record) const;
+  const HostTypes::Type *describe(const HostSymbol &type, const UnitRecord *record,
+                                  size_t file) const;
 
 private:
-  void add(const HostTypes &types, const UnitRecord *record);
+  struct Description {
+    const HostTypes::Type *type;
+    const UnitRecord *record;
+    size_t file;
+  };
+  void add(const HostTypes &types, const UnitRecord *record, size_t file);
 
   /// With each symbol, the units that name it.
   using ByKey = llvm::StringMap<std::map<HostSymbol, std::set<const UnitRecord *>>>;
   static const HostSymbol *find(const ByKey &symbols, const DeviceType &type, bool inAnyFile);
 
   ByKey typesByKey_, vtablesByKey_;
-  std::map<std::pair<HostSymbol, const UnitRecord *>, const HostTypes::Type *> descriptions_;
+  std::map<HostSymbol, std::vector<Description>> descriptions_;
   std::vector<Vtable> vtables_;
   bool hasTypeWithoutKey_ = false;
 };

@@ -47,7 +47,8 @@ Class hostClass(const ProgramTypes &types, const ProgramTypes::Vtable &vtable) {
     points[-table.numbers[point - 2]] = point;
   }
   result.layout = ObjectLayout::of(
-      table.type, [&](const HostSymbol &type) { return types.describe(type, vtable.record); },
+      table.type,
+      [&](const HostSymbol &type) { return types.describe(type, vtable.record, vtable.file); },
       table.numbers, points);
   return result;
 }
@@ -72,8 +73,8 @@ std::optional<ObjectLayout> deviceLayout(const ProgramTypes &types, const HostSy
       continue;
     points[0] = first;
     auto candidate = ObjectLayout::of(
-        type, [&](const HostSymbol &each) { return types.describe(each, record); }, numbers,
-        points);
+        type, [&](const HostSymbol &each) { return types.describe(each, record, record->file); },
+        numbers, points);
     if (!candidate || !llvm::all_of(llvm::make_first_range(points),
                                     [&](int64_t offset) { return candidate->hasPartAt(offset); }))
       continue;
@@ -178,6 +179,16 @@ private:
   std::vector<Class> classes_;
 };
 
+std::vector<TypeRow> copyRows(HostProgram &host, const ProgramFacts &facts) {
+  std::vector<TypeRow> rows;
+  rows.reserve(facts.typeCopies.size() + 1);
+  for (const auto &[copy, chosen] : facts.typeCopies)
+    rows.push_back({Operand::integer(host.addressOf(copy)), host.addressOf(chosen)});
+  if (!rows.empty())
+    rows.emplace_back();
+  return rows;
+}
+
 } // namespace
 
 bool mayBeAskedAbout(const ProgramFacts &facts, ArrayRef<DeviceType> query, const Variable &vtable,
@@ -203,6 +214,8 @@ Error answerTypeQueries(Module &module, HostProgram &host, const ProgramFacts &f
 
   Answerer answerer(host, facts.types, std::move(classes));
   return insertTypeTables(module, [&](Function &query) {
+    if (typeQueryOf(query) == TypeQuery::TypeCopies)
+      return copyRows(host, facts);
     ArrayRef<DeviceType> types = typesOf(query);
     return types.empty()
                ? std::vector<TypeRow>{{.message = "the types of '" + shortName(query.name()) +

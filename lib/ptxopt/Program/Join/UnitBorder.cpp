@@ -97,6 +97,13 @@ News UnitBorder::findTargets() {
   news.hasClasses |= llvm::any_of(plan_.facts.types.vtables(), [&](const auto &vtable) {
     return vtable.table->symbol.file != plan_.units[unit_].file;
   });
+  news.hasClasses |= !plan_.facts.typeCopies.empty();
+
+  // The loaded code has no copy of another file's table, even if it knows the functions in it.
+  std::set<HostSymbol> inOtherTables;
+  for (const HostTable &table : host_.tables)
+    if (table.symbol.file != plan_.units[unit_].file)
+      inOtherTables.insert(table.functions.begin(), table.functions.end());
 
   AnalysisManager analyses;
   const auto &graph = analyses.get<CallGraph>(module_);
@@ -106,6 +113,8 @@ News UnitBorder::findTargets() {
       add(value.kind == HostValue::Kind::Address ? value.symbol
                                                  : HostSymbol{{}, {}, plan_.units[unit_].file},
           function);
+      if (inOtherTables.contains(value.symbol))
+        news.targets.insert(function);
     }
   for (Function *function : module_.definedFunctions())
     if (isForeign(*function))

@@ -100,12 +100,20 @@ void UnitCode::renameLocals(Module &module, size_t part) const {
 
 std::map<size_t, std::string> UnitCode::matchHostFunctions(const Modules &kept,
                                                            const ProgramFacts &facts) {
+  // Among -rdc units, the device link makes the same choice as the host's.
+  for (const auto &[name, losers] : facts.overridden) {
+    bool loses = false, wins = false;
+    for (auto [record, module] : llvm::zip(unit_.records, kept))
+      if (llvm::is_contained(losers, record))
+        loses = true;
+      else if (auto *function = dyn_cast_if_present<Function>(module->lookUp(name)))
+        wins |= function->isDefined();
+    if (loses && !wins)
+      overridden_.insert(name);
+  }
+
   std::map<size_t, std::string> names;
   for (auto [record, module] : llvm::zip(unit_.records, kept)) {
-    if (!isRelocatable())
-      for (const auto &[name, losers] : facts.overridden)
-        if (llvm::is_contained(losers, record))
-          overridden_.insert(name);
     DeviceFunctions functions(*module);
     for (auto [index, function, users] : llvm::enumerate(facts.host.functions, facts.users))
       if (!facts.isNamedIn(index, unit_.file))

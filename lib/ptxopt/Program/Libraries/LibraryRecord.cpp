@@ -88,7 +88,7 @@ public:
     for (const std::string &name : declared_)
       if (!defined_.contains(name))
         record_.imports.push_back({name});
-    if (record_.hasCode())
+    if (record_.servesOtherFiles())
       listSymbols();
     return std::move(record_);
   }
@@ -127,17 +127,18 @@ private:
   void listSymbols() {
     llvm::StringMap<const ElfSymbol *> linked;
     for (const ElfSymbol &symbol : program_.symbols)
-      linked[symbol.name] = &symbol;
+      linked[symbol.name.split('@').first] = &symbol;
     // A shared library exports many functions that are of no use to any kernel.
     std::set<HostSymbol> idle;
     for (auto [index, function] : llvm::enumerate(plan_.facts.host.functions))
-      if (!onDevice_.contains(index) && plan_.facts.users[index].empty())
+      if (!onDevice_.contains(index) && plan_.facts.users[index].empty() &&
+          !plan_.facts.inLibraries.contains(function.symbol.name))
         idle.insert(function.symbol);
 
     std::set<HostSymbol> symbols(record_.imports.begin(), record_.imports.end());
     record_.forEachSymbol([&](const HostSymbol &symbol) {
       if (!symbol.name.empty() && linked.contains(symbol.name) && !idle.contains(symbol) &&
-          !StringRef(symbol.name).contains('@') && isInLocals(symbol))
+          isInLocals(symbol))
         symbols.insert(symbol);
     });
     for (const HostValue &value : llvm::make_second_range(code_.placeholders))
@@ -178,8 +179,22 @@ LibraryRecord LibraryRecord::create(const LinkedProgram &program, const PassFlag
   return RecordBuilder(program, plan, code).run(flags);
 }
 
-bool LibraryRecord::hasCode() const {
-  return llvm::any_of(units, [](const UnitRecord &unit) { return !unit.images.empty(); });
+bool LibraryRecord::servesOtherFiles() const {
+  auto isImported = [&](const HostSymbol &symbol) {
+    return facts.inLibraries.contains(symbol.name);
+  };
+  auto inheritsImport = [&](const HostVtable &vtable) {
+    return llvm::any_of(vtable.words, [&](const HostVtable::Word &word) {
+      return word.function && isImported(facts.host.functions[*word.function].symbol);
+    });
+  };
+  // With no code of its own, a file may still make classes and tables for a library's kernels.
+  return llvm::any_of(units, [](const UnitRecord &unit) { return !unit.images.empty(); }) ||
+         llvm::any_of(facts.host.vtables, inheritsImport) ||
+         llvm::any_of(
+             facts.host.tables,
+             [&](const HostTable &table) { return llvm::any_of(table.functions, isImported); }) ||
+         (!facts.inLibraries.empty() && facts.host.hasVirtualBases());
 }
 
 Expected<std::string> LibraryRecord::pack() const {

@@ -29,7 +29,8 @@ struct LibraryRecord {
   static LibraryRecord create(const LinkedProgram &program, const PassFlags &flags,
                               const JoinPlan &plan, const LinkedCode &code);
 
-  bool hasCode() const;
+  /// Whether a link at load time could take anything from it.
+  bool servesOtherFiles() const;
   Expected<std::string> pack() const;
   static Expected<LibraryRecord> unpack(StringRef bytes);
 

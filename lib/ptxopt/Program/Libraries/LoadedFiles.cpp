@@ -11,6 +11,14 @@ bool isTypeOfAllFiles(const HostSymbol &symbol) {
          !isLocalToUnit(symbol.name);
 }
 
+/// The file whose account of a vtable is used.
+struct Source {
+  bool isOfUnit = false, isOwner = false;
+  size_t file = 0;
+
+  auto rank() const { return std::pair(isOfUnit, isOwner); }
+};
+
 class Merger {
 public:
   explicit Merger(const LinkRequest &request) : request_(request) {}
@@ -37,6 +45,7 @@ public:
     all_.facts.host.hasDistinctLowHalves = request_.comparesLowHalves;
     for (size_t file = 0; file < records_.size(); ++file)
       add(file);
+    clearUnknownLayouts();
     for (size_t index : ordinary_)
       all_.facts.requestedFunctions.erase(index);
     all_.facts.types = ProgramTypes(all_.units, all_.types);
@@ -48,11 +57,10 @@ private:
   void scope(size_t file) {
     LibraryRecord &record = records_[file];
     std::map<HostSymbol, size_t> owners;
-    for (auto [symbol, owner] : llvm::zip(record.symbols, request_.files[file].owners))
-      owners[symbol] = !symbol.unit.empty() ? file
-                       : isTypeOfAllFiles(symbol)
-                           ? typeOwners_.try_emplace(symbol.name, file).first->second
-                           : owner;
+    for (auto [index, symbol, owner] : llvm::enumerate(record.symbols, request_.files[file].owners))
+      owners[symbol] = !symbol.unit.empty()       ? file
+                       : isTypeOfAllFiles(symbol) ? chooseTypeInfo(file, index)
+                                                  : owner;
     record.forEachSymbol([&](HostSymbol &symbol) {
       auto owner = owners.find(symbol);
       symbol.file = owner == owners.end() ? file : owner->second;
@@ -64,6 +72,20 @@ private:
     for (auto [unit, loaded] : llvm::enumerate(record.loadedUnits))
       for (auto [index, place] : llvm::enumerate(loaded.places))
         all_.sources.emplace(place, LinkAnswer::Value{Variable, file, unit, index});
+  }
+
+  /// Returns the file whose address for this type information stands for those of all files.
+  size_t chooseTypeInfo(size_t file, size_t symbol) {
+    const std::string &name = records_[file].symbols[symbol].name;
+    size_t holder = request_.files[file].owners[symbol];
+    auto [chosen, isFirst] = typeOwners_.try_emplace(name, file);
+    if (typeInfos_.emplace(name, holder).second && !isFirst) {
+      HostSymbol copy{name, {}, file};
+      all_.sources.emplace(copy,
+                           LinkAnswer::Value{LinkAnswer::Value::Kind::Symbol, file, 0, symbol});
+      all_.facts.typeCopies.emplace(copy, HostSymbol{name, {}, chosen->second});
+    }
+    return chosen->second;
   }
 
   void add(size_t file) {
@@ -81,7 +103,7 @@ private:
     for (LoadedUnit &unit : record.loadedUnits)
       facts.host.trialAddresses.merge(unit.vtableOffsets);
     for (const HostSymbol &import : record.imports) {
-      facts.imports[{file, import.name}] = import.file;
+      facts.imports[{file, import.name}] = definerOf(import);
       facts.inLibraries.try_emplace(import.name);
     }
 
@@ -91,6 +113,17 @@ private:
     for (UnitRecord &unit : record.units)
       all_.units.emplace_back(std::move(unit)).file = file;
     all_.types.push_back(std::move(record.types));
+  }
+
+  /// A program that is not position-independent has a stub for a library's function if it takes
+  /// its address. All files then have the stub's address for it, the library too.
+  size_t definerOf(const HostSymbol &import) const {
+    if (!records_[import.file].facts.exported.contains(import.name))
+      for (auto [file, record] : llvm::enumerate(records_))
+        if (record.facts.exported.contains(import.name) &&
+            llvm::is_contained(record.symbols, import))
+          return file;
+    return import.file;
   }
 
   /// Returns the new index of each.
@@ -119,6 +152,10 @@ private:
 
   void addClasses(size_t file, ArrayRef<size_t> indices) {
     HostProgram &own = records_[file].facts.host, &host = all_.facts.host;
+    llvm::StringSet<> ofUnits;
+    for (const UnitRecord &unit : records_[file].units)
+      for (const HostVtable &vtable : unit.host->vtables)
+        ofUnits.insert(vtable.symbol.name);
     for (HostVtable &vtable : own.vtables) {
       for (auto &word : llvm::concat<HostVtable::Word>(vtable.words, vtable.deviceWords))
         if (word.function)
@@ -126,8 +163,13 @@ private:
       auto [entry, isNew] = vtables_.try_emplace(vtable.symbol, host.vtables.size());
       HostVtable &merged = isNew ? host.vtables.emplace_back() : host.vtables[entry->second];
       bool isUsed = merged.isUsed || vtable.isUsed;
-      if (isNew || vtable.symbol.file == file)
+      // Only a unit with the pass has given a class the device's layout, and its members' code.
+      Source source{ofUnits.contains(vtable.symbol.name) || !vtable.deviceWords.empty(),
+                    vtable.symbol.file == file, file};
+      if (Source &best = vtableSources_[entry->second]; isNew || source.rank() > best.rank()) {
         merged = vtable;
+        best = source;
+      }
       merged.isUsed = isUsed;
     }
     for (const HostTable &table : own.tables)
@@ -138,6 +180,26 @@ private:
     // The file's own link has given its vtables the device's layouts.
     own.vtables = own.deviceVtables = {};
     mergeLayouts(host, own, {});
+  }
+
+  /// A plain C++ file may build a class that another file knows to have other slots on the device,
+  /// or derive from one. A call through such a vtable has to stop.
+  void clearUnknownLayouts() {
+    HostProgram &host = all_.facts.host;
+    for (const auto &[index, source] : vtableSources_) {
+      HostVtable &vtable = host.vtables[index];
+      const HostProgram &own = records_[source.file].facts.host;
+      auto isNews = [&](StringRef name) {
+        return host.mayHaveOtherSlots(name) && !own.mayHaveOtherSlots(name);
+      };
+      if (!source.isOfUnit &&
+          (isNews(vtable.symbol.name) || llvm::any_of(vtable.words, [&](const auto &word) {
+             return word.function && isNews(host.functions[*word.function].symbol.name);
+           }))) {
+        vtable.words.assign(vtable.words.size(), {});
+        vtable.hasVirtualBases = false;
+      }
+    }
   }
 
   /// A function that two files define, as when both hold one static library, runs with the
@@ -158,7 +220,10 @@ private:
   std::vector<LibraryRecord> records_;
   LoadedFiles all_;
   llvm::StringMap<size_t> typeOwners_;
+  /// The name of each type information, with each file that holds a copy.
+  std::set<std::pair<std::string, size_t>> typeInfos_;
   std::map<HostSymbol, size_t> functions_, vtables_;
+  std::map<size_t, Source> vtableSources_;
   std::set<HostSymbol> tables_;
   /// The functions that some file has for more than a request.
   std::set<size_t> ordinary_;

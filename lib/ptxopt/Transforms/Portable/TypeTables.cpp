@@ -10,7 +10,9 @@
 
 namespace ptxopt {
 
-static Variable &addRows(Module &module, ArrayRef<TypeRow> rows) {
+static Variable *addRows(Module &module, ArrayRef<TypeRow> rows) {
+  if (rows.empty())
+    return nullptr;
   SmallVector<Operand> words;
   for (const TypeRow &row : rows)
     words.append({row.vtable, Operand::integer(row.answer),
@@ -21,7 +23,7 @@ static Variable &addRows(Module &module, ArrayRef<TypeRow> rows) {
       addTable(module, module.uniqueName("__ptxopt_answers"), StateSpace::Global, words);
   // So that no assembler takes a placeholder for the value.
   table.linkage = Linkage::Visible;
-  return table;
+  return &table;
 }
 
 static Function &addStop(Module &module) {
@@ -64,10 +66,10 @@ Error insertTypeTables(Module &module, function_ref<std::vector<TypeRow>(Functio
                     call.arguments[0].pieces[0].value});
       } else if (!call.results.empty() && !call.results[0].pieces.empty()) {
         Variable *&table = tables[call.directCallee()];
-        table = table ? table : &addRows(module, rowsOf(*call.directCallee()));
+        table = table ? table : addRows(module, rowsOf(*call.directCallee()));
         Builder builder(instruction);
         builder.move(*call.results[0].pieces[0].value.plain<Register>(),
-                     emitGenericAddress(builder, *table));
+                     table ? emitGenericAddress(builder, *table) : Operand::integer(0));
       }
       instruction.erase();
     }

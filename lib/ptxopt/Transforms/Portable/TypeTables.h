@@ -14,7 +14,7 @@ struct TypeRow {
 };
 
 /// Replaces each call of a query with the address of a table that has its rows, and each call of
-/// the stop with a real one.
+/// the stop with a real one. A table of no rows is null.
 Error insertTypeTables(Module &module, function_ref<std::vector<TypeRow>(Function &query)> rowsOf);
 
 } // namespace ptxopt

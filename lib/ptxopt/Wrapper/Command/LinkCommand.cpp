@@ -62,6 +62,10 @@ std::vector<std::string> LinkCommand::inputs() const {
   return resolveLinkInputs(files, libraries, directories);
 }
 
+bool LinkCommand::namesByPath(StringRef input) const {
+  return llvm::is_contained(flattened_, input);
+}
+
 std::string LinkCommand::output() const {
   StringRef given = optionValue(arguments_, "-o");
   return given.empty() ? "a.out" : given.str();
@@ -93,6 +97,11 @@ Expected<Command> LinkCommand::compiler() const {
 
 std::string LinkCommand::forLinker(StringRef option) const {
   return ((kind_ == Of::Driver ? "-Wl," : "") + option).str();
+}
+
+void LinkCommand::addLinkerOption(StringRef option) {
+  for (std::vector<std::string> *words : {&given_.arguments, &arguments_})
+    words->push_back(forLinker(option));
 }
 
 void LinkCommand::addObject(std::vector<std::string> &arguments, StringRef object) const {

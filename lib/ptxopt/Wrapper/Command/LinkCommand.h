@@ -15,7 +15,11 @@ public:
   const Command &asGiven() const { return given_; }
   /// The files that it reads. None if the command does not make a program or a shared library.
   std::vector<std::string> inputs() const;
+  /// Whether one of those is given by its path, and not found through `-l`.
+  bool namesByPath(StringRef input) const;
   std::string output() const;
+  /// For the trial link and the real one. It must hold no comma.
+  void addLinkerOption(StringRef option);
   bool makesSharedLibrary() const;
   /// The file in which the linker lists its inputs for a build system. Empty if there is none.
   StringRef dependencyFile() const;

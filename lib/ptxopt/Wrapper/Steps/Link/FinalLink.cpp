@@ -14,6 +14,7 @@
 #include "ptxopt/Toolchain/Exec.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Wrapper/Command/Main.h"
+#include "ptxopt/Wrapper/Steps/Link/ArchiveCallees.h"
 #include "ptxopt/Wrapper/Steps/Link/MissingInstances.h"
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
@@ -57,14 +58,15 @@ namespace {
 
 class FinalLink {
 public:
-  FinalLink(const LinkCommand &link, const PassFlags &flags, TemporaryDirectory directory,
+  FinalLink(LinkCommand link, const PassFlags &flags, TemporaryDirectory directory,
             DiagnosticEngine &diagnostics)
-      : link_(link), flags_(flags), directory_(std::move(directory)), diagnostics_(diagnostics) {}
+      : link_(std::move(link)), flags_(flags), directory_(std::move(directory)),
+        diagnostics_(diagnostics) {}
 
   Error run(Action action) {
     switch (action) {
     case Action::LinkOnTrial:
-      return readTrialLink();
+      return linkOnTrialWithCallees();
     case Action::CheckUnits:
       return checkUnits();
     case Action::JoinUnits:
@@ -78,8 +80,6 @@ public:
 
 private:
   Error readTrialLink() {
-    if (Error error = compile(emptyLinkSource()))
-      return error;
     Expected<bool> isLinked = linkOnTrial();
     if (!isLinked)
       return isLinked.takeError();
@@ -95,6 +95,25 @@ private:
     if (Error error = ElfFile::parse(trialBytes_->getBuffer()).moveInto(trial_))
       return error;
     return readLinkedRecords(*trial_, link_.output(), inputs_).moveInto(units_);
+  }
+
+  /// The host's linker takes no member from an archive for a call that only device code makes.
+  Error linkOnTrialWithCallees() {
+    if (Error error = compile(emptyLinkSource()))
+      return error;
+    for (bool asksForMore = true; std::exchange(asksForMore, false);) {
+      if (Error error = readTrialLink())
+        return error;
+      auto names = findCalleesInArchives(units_, *trial_, link_);
+      if (!names)
+        return names.takeError();
+      for (const std::string &name : *names)
+        if (calledInArchives_.insert(name).second) {
+          link_.addLinkerOption("--undefined=" + name);
+          asksForMore = true;
+        }
+    }
+    return Error::success();
   }
 
   /// Leaves in `units_` those that have the host's addresses.
@@ -237,19 +256,23 @@ private:
     for (const HostSymbol &import : imports)
       if (auto library = facts.inLibraries.find(import.name); library != facts.inLibraries.end())
         libraries.insert(library->second);
-    // With -l, one that has no soname is still needed by its name, and not by its path.
-    for (StringRef path : libraries)
-      llvm::append_range(linkerOptions_,
-                         std::array<std::string, 5>{
-                             "--push-state", "--no-as-needed",
-                             ("-L" + (path.contains('/') ? path.rsplit('/').first : ".")).str(),
-                             ("-l:" + llvm::sys::path::filename(path)).str(), "--pop-state"});
+    for (StringRef path : libraries) {
+      linkerOptions_.insert(linkerOptions_.end(), {"--push-state", "--no-as-needed"});
+      // One that has no soname is needed as it was given: by its path, or with -l by its name.
+      if (link_.namesByPath(path))
+        linkerOptions_.push_back(path.str());
+      else
+        linkerOptions_.insert(linkerOptions_.end(),
+                              {("-L" + (path.contains('/') ? path.rsplit('/').first : ".")).str(),
+                               ("-l:" + llvm::sys::path::filename(path)).str()});
+      linkerOptions_.emplace_back("--pop-state");
+    }
   }
 
   Error compileStartup(ArrayRef<ElfSymbol> symbols, const JoinPlan &plan, const LinkedCode &code,
                        const LibraryRecord &record) {
     std::string heap = kind_.hasManagedHeap ? managedHeapReplacementSource().str() : "";
-    if (code.modules.empty() && !record.hasCode() && !record.lacksPtx &&
+    if (code.modules.empty() && !record.servesOtherFiles() && !record.lacksPtx &&
         !plan.facts.host.mayMeetOtherFiles)
       return heap.empty() ? Error::success() : compile(heap + emptyLinkSource());
     LibraryFacts library{.units = code.openUnits,
@@ -257,7 +280,7 @@ private:
                          .symbolCount = record.symbols.size(),
                          .lacksPtx = record.lacksPtx,
                          .loaderPath = loaderPath()};
-    if (record.hasCode())
+    if (record.servesOtherFiles())
       if (Error error = record.pack().moveInto(library.record))
         return error;
     auto patching =
@@ -280,7 +303,7 @@ private:
     });
   }
 
-  const LinkCommand &link_;
+  LinkCommand link_;
   const PassFlags &flags_;
   TemporaryDirectory directory_;
   DiagnosticEngine &diagnostics_;
@@ -288,6 +311,7 @@ private:
   std::optional<ElfFile> trial_;
   std::vector<std::string> inputs_;
   std::vector<UnitRecord> units_;
+  std::set<std::string> calledInArchives_;
   LinkKind kind_;
   /// What the object needs.
   std::vector<std::string> linkerOptions_;
