@@ -1,5 +1,6 @@
 ptxopt_add_unittest(Host
   SOURCES
     EntityKeysTest.cpp
+    LibraryInterfaceTest.cpp
     StartupTest.cpp
   USES Host)

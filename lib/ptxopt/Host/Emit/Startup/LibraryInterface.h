@@ -103,14 +103,16 @@ inline Library *findLibrary(const dl_phdr_info &file) {
        ++segment) {
     if (segment->p_type != PT_NOTE)
       continue;
-    Word mask = segment->p_align == 8 ? 7 : 3, at = file.dlpi_addr + segment->p_vaddr;
-    for (Word end = at + segment->p_memsz; at + sizeof(ElfW(Nhdr)) <= end;) {
+    // mold puts notes of several alignments into one segment, so their sizes do not lead from one
+    // to the next.
+    constexpr Word headSize = (sizeof(ElfW(Nhdr)) + sizeof noteName + 3) & ~3;
+    Word at = file.dlpi_addr + segment->p_vaddr;
+    for (Word end = at + segment->p_memsz; at + headSize < end; at += 4) {
       const auto *note = reinterpret_cast<const ElfW(Nhdr) *>(at);
-      Word contents = (at + sizeof *note + note->n_namesz + mask) & ~mask;
+      Word contents = at + headSize;
       if (note->n_type == interfaceVersion && note->n_namesz == sizeof noteName &&
           __builtin_memcmp(note + 1, noteName, sizeof noteName) == 0)
         return reinterpret_cast<Library *>(contents + *reinterpret_cast<const int *>(contents));
-      at = (contents + note->n_descsz + mask) & ~mask;
     }
   }
   return nullptr;

@@ -21,9 +21,10 @@ namespace __ptxopt_library {
 extern Library library __asm__("__ptxopt_library_descriptor");
 extern const char loaderPath[];
 
-__asm__(
-    ".pushsection .note.ptxopt, \"a\", %note\n.balign 4\n.long 15, 4, 1\n"
-    ".asciz \"ptxopt.library\"\n.balign 4\n.long __ptxopt_library_descriptor - .\n.popsection\n");
+// Files of earlier releases read the second distance if the note's segment is aligned to 8.
+__asm__(".pushsection .note.ptxopt, \"a\", %note\n.balign 4\n.long 15, 8, 1\n"
+        ".asciz \"ptxopt.library\"\n.balign 4\n"
+        ".rept 2\n.long __ptxopt_library_descriptor - .\n.endr\n.popsection\n");
 
 /// No thread may load a file, or look at the loaded ones, while it holds this.
 class Lock {
