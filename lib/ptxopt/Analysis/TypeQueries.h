@@ -18,13 +18,14 @@ enum class TypeQuery : uint8_t {
   DynamicType,
   /// `<Type>`. The same, in a table of one row.
   StaticType,
-  /// `<void>`. Rows of {another file's copy of a `std::type_info`, the one that `typeid` gives}.
-  /// The
-  /// table is null if there is no such copy.
+  /// `<void>`. Each row leads from another file's copy of a `std::type_info` to the one that
+  /// `typeid` gives. The table is null if there is no such copy.
   TypeCopies,
 };
 
-inline bool isAboutObject(TypeQuery query) { return query < TypeQuery::StaticType; }
+inline bool isAboutObject(TypeQuery query) {
+  return query != TypeQuery::StaticType && query != TypeQuery::TypeCopies;
+}
 
 inline constexpr uint64_t failedCast = uint64_t(1) << 63;
 

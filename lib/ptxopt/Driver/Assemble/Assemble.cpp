@@ -203,7 +203,7 @@ private:
     if (dropsReserves)
       copy->eraseSymbols([](Symbol &symbol) { return isStackReserve(&symbol); });
     bool linksForTable = links_ && !options_.links && !options_.linksDeviceRuntime;
-    if (linksForTable || (isApart && options_.wasWholeProgram))
+    if (linksForTable || (isApart && options_.separatesSharedMemory))
       separateSharedMemory(*copy);
     if (links_ || registerCeiling_)
       limitCalleeRegisters(*copy, registerCeiling_);

@@ -30,8 +30,9 @@ struct AssembleOptions {
   /// Whether a relocatable module is a whole program all the same, so that its functions may be
   /// held to its kernels' register limits, as with `links`.
   bool holdsAllUnits = false;
-  /// Whether nvcc would have built it as a whole program, though it is one unit of a link here.
-  bool wasWholeProgram = false;
+  /// Whether to lay out shared memory for each kernel, as ptxas does, even if nvlink links it. No
+  /// other unit may replace its functions.
+  bool separatesSharedMemory = false;
   /// Where results are kept, so that what was measured need not be assembled again. May be empty.
   std::string cacheDirectory = {};
   /// If not null: keeps what ptxas makes for later builds.

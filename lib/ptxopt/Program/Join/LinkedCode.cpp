@@ -245,7 +245,7 @@ private:
         (stock.links || dynamicAlignment(**module) > dynamicAlignment(stockCode)) &&
         padsForOtherKernels(**module);
     how.links = !build.group.isUniform || member.needsOwnLink;
-    how.wasWholeProgram = !stock.links;
+    how.separatesSharedMemory = !stock.links || member.needsOwnLink;
     options.prepareFor(how, gpus);
     options.budget.constantBytes = member.constantBytes;
     // ptxas and nvlink take an indirect call to reach each function of its signature in the whole
@@ -294,7 +294,7 @@ private:
       AssembleOptions own = assembling(plan_.ptxasOptions[member.source.unit()], *member.module);
       own.architecture = joint.architecture;
       own.isLinkedByPtxopt = true;
-      own.wasWholeProgram = !recordOf(member.source.unit()).isRelocatable();
+      own.separatesSharedMemory = !recordOf(member.source.unit()).isRelocatable();
       own.linksDeviceRuntime = false;
       own.ptxasOptions.emplace_back("-c");
       if (verboseFlag.isIn(joint.ptxasOptions))
@@ -326,10 +326,7 @@ private:
       lists.push_back(plan_.ptxasOptions[member.source.unit()]);
     AssembleOptions options = assembling(commonOptions(lists), module);
     options.architecture = image.kind.architecture;
-    if (const Member &first = build.members.front(); first.needsOwnLink) {
-      options.links = true;
-      options.wasWholeProgram = !recordOf(first.source.unit()).isRelocatable();
-    }
+    options.links = options.separatesSharedMemory = build.members.front().needsOwnLink;
     std::string name = options.architecture.name();
     std::string keptName =
         llvm::formatv("joint-{0}.{1}", &build.group - plan_.groups.data() + 1, name);

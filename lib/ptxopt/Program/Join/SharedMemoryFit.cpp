@@ -131,12 +131,13 @@ bool padsForOtherKernels(Module &module) {
   SharedMemoryUses uses(analyses.get<CallGraph>(module));
   uint64_t alignment = dynamicAlignment(module);
   return llvm::any_of(module.definedFunctions(), [&](const Function *function) {
-    const auto &variables = uses.of(*function).variables;
-    return function->isKernel && llvm::any_of(variables, isDynamicSharedMemory) &&
-           !llvm::all_of(variables, isDynamicSharedMemory) &&
-           llvm::all_of(variables, [&](const Variable *variable) {
-             return !isDynamicSharedMemory(variable) || variable->effectiveAlignment() < alignment;
-           });
+    uint64_t bytes = 0, own = 0;
+    for (const Variable *variable : uses.of(*function).variables)
+      if (isDynamicSharedMemory(variable))
+        own = std::max(own, variable->effectiveAlignment());
+      else
+        bytes += *variable->size();
+    return function->isKernel && own && llvm::alignTo(bytes, own) < llvm::alignTo(bytes, alignment);
   });
 }
 

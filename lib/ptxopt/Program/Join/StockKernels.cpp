@@ -52,14 +52,19 @@ static std::vector<Symbol *> chooseKernels(const Module &kept, const Module &sto
   return chosen;
 }
 
-/// Empty unless the variable is a string literal.
+/// Empty unless the variable is a literal, such as a string or `__func__`.
 static std::string textOf(const Variable &variable) {
-  if (!isCompilerConstant(variable) || !variable.name().contains("$str") || !variable.initializer)
+  if (!isCompilerConstant(variable) ||
+      (variable.initializer && !variable.initializer->symbolicValues().empty()))
     return {};
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << int(variable.space) << ' ' << variable.elementSize() << ' ' << variable.size().value_or(0);
-  forEachInitialValue(variable, [&](uint64_t, const Operand &value) { os << ' ' << value.bits(); });
+  os << int(variable.space) << ' ' << int(variable.type) << ' ' << variable.effectiveAlignment()
+     << ' ' << variable.size().value_or(0);
+  if (variable.initializer)
+    forEachInitialValue(variable, [&](uint64_t offset, const Operand &value) {
+      os << ' ' << offset << ':' << int(value.kind()) << ':' << value.bits();
+    });
   return text;
 }
 

@@ -153,9 +153,11 @@ private:
   void addClasses(size_t file, ArrayRef<size_t> indices) {
     HostProgram &own = records_[file].facts.host, &host = all_.facts.host;
     llvm::StringSet<> ofUnits;
-    for (const UnitRecord &unit : records_[file].units)
+    for (const UnitRecord &unit : records_[file].units) {
       for (const HostVtable &vtable : unit.host->vtables)
         ofUnits.insert(vtable.symbol.name);
+      noteDiffering(*unit.host);
+    }
     for (HostVtable &vtable : own.vtables) {
       for (auto &word : llvm::concat<HostVtable::Word>(vtable.words, vtable.deviceWords))
         if (word.function)
@@ -182,6 +184,18 @@ private:
     mergeLayouts(host, own, {});
   }
 
+  void noteDiffering(const HostProgram &unit) {
+    auto note = [&](const HostSymbol &symbol) {
+      if (unit.mayHaveOtherSlots(symbol.name))
+        differing_.insert(symbol.name);
+    };
+    for (const HostVtable &vtable :
+         llvm::concat<const HostVtable>(unit.vtables, unit.deviceVtables))
+      note(vtable.symbol);
+    for (const HostFunction &function : unit.functions)
+      note(function.symbol);
+  }
+
   /// A plain C++ file may build a class that another file knows to have other slots on the device,
   /// or derive from one. A call through such a vtable has to stop.
   void clearUnknownLayouts() {
@@ -190,7 +204,7 @@ private:
       HostVtable &vtable = host.vtables[index];
       const HostProgram &own = records_[source.file].facts.host;
       auto isNews = [&](StringRef name) {
-        return host.mayHaveOtherSlots(name) && !own.mayHaveOtherSlots(name);
+        return differing_.contains(name) && !own.mayHaveOtherSlots(name);
       };
       if (!source.isOfUnit &&
           (isNews(vtable.symbol.name) || llvm::any_of(vtable.words, [&](const auto &word) {
@@ -224,6 +238,8 @@ private:
   std::set<std::pair<std::string, size_t>> typeInfos_;
   std::map<HostSymbol, size_t> functions_, vtables_;
   std::map<size_t, Source> vtableSources_;
+  /// The vtables and the members of the classes that have other slots on the device.
+  llvm::StringSet<> differing_;
   std::set<HostSymbol> tables_;
   /// The functions that some file has for more than a request.
   std::set<size_t> ordinary_;

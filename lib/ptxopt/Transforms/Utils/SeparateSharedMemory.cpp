@@ -87,7 +87,13 @@ void separateSharedMemory(Module &module) {
       ++users[symbol];
   }
 
+  auto isRecursive = [&](Symbol *symbol) {
+    return isa<Function>(symbol) && calls.isRecursive(cast<Function>(*symbol));
+  };
   for (Ties &ties : all) {
+    // The assembler takes the address of each such copy, which indirect calls would then pay for.
+    if (calls.hasIndirectCalls() && llvm::any_of(ties.symbols, isRecursive))
+      continue;
     // A function that the kernel does not name would go on using the original variable.
     if (ties.isOpen)
       ties.symbols.remove_if([&](Symbol *symbol) {

@@ -10,17 +10,18 @@ __host__ __device__ __attribute__((cold)) int thrice(int x) { return 3 * x; }
 __host__ __device__ int onHost(int x) { return x + 7; }
 __device__ Op table[] = {next, twice, square, thrice};
 __device__ const char *const squareTag = "square";
-__device__ const char *tag;
+template <class T> __device__ const char *typeTag() { return __PRETTY_FUNCTION__; }
+__device__ const char *tags[2];
 
 __device__ __noinline__ int evaluate(uintptr_t word) {
   return word & 7 ? int(word >> 3) : reinterpret_cast<Op>(word)(10);
 }
-__global__ void setTag() { tag = squareTag; }
+__global__ void setTag() { tags[0] = squareTag, tags[1] = typeTag<int>(); }
 __global__ void run(int *out, int one) {
   for (int i = 0; i < 4; i += one)
     out[i] = evaluate(reinterpret_cast<uintptr_t>(table[i]));
   out[4] = evaluate(42 * 8 + one);
-  out[5] = tag == squareTag;
+  out[5] = tags[0] == squareTag && tags[1] == typeTag<int>();
 }
 int main() {
   Op copy[4];

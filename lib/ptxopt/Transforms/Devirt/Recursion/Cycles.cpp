@@ -34,6 +34,9 @@ std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConv
   if (isConvergent)
     return "it may reach a barrier, a warp-wide instruction or a function of another module";
   auto canSave = [](const Register *reg) { return isScalar(*reg); };
+  auto isOverAligned = [](const Variable *local) {
+    return local->space == StateSpace::Local && local->effectiveAlignment() > 16;
+  };
   auto canPlace = [](const Variable *local) {
     return local->space != StateSpace::Local || local->size();
   };
@@ -44,6 +47,8 @@ std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConv
       return reason;
     if (!llvm::all_of(member->registers(), canSave) || !llvm::all_of(member->locals, canPlace))
       return "it has a register or a variable of a kind that cannot be saved";
+    if (llvm::any_of(member->locals, isOverAligned))
+      return "a variable of it is aligned to over 16 bytes, and each level would be padded to that";
     bool passesPlainly = canForward(member->signature) && !member->isKernel;
     for (const CallSite &call : CallSite::collect(*member))
       if (call.isIndirect() || llvm::is_contained(members, &call.directCallee()->resolveAlias()))

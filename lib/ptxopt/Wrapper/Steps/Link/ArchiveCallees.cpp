@@ -1,7 +1,6 @@
 #include "ptxopt/Wrapper/Steps/Link/ArchiveCallees.h"
 
 #include "ptxopt/Analysis/References.h"
-#include "ptxopt/Program/Units/KeptFunctions.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 
@@ -9,63 +8,66 @@
 
 namespace ptxopt {
 
-static Error forEachFunction(const ElfFile &file, function_ref<void(const ElfSymbol &)> visit) {
+static Error forEachDefinition(const ElfFile &file, function_ref<void(StringRef)> visit) {
   auto symbols = file.symbols();
   if (!symbols)
     return symbols.takeError();
   for (const ElfSymbol &symbol : *symbols)
     if (!symbol.isUndefined() && symbol.record.getType() == elf::STT_FUNC)
-      visit(symbol);
+      visit(symbol.name);
   return Error::success();
 }
 
-/// A helper that nothing can call must bring in no member.
-static std::vector<Symbol *> findEntries(Module &module, const UnitRecord &unit,
-                                         const llvm::StringSet<> &exported) {
-  std::vector<Symbol *> entries;
-  llvm::append_range(entries, neededByProgram(module));
-  llvm::copy_if(module.functions(), std::back_inserter(entries),
-                [&](const Function *function) { return exported.contains(function->name()); });
-  for (const HostFunction &function : unit.host->functions)
-    if (Symbol *device = module.lookUp(function.symbol.name))
-      entries.push_back(device);
-  return entries;
+/// The functions of other units that kernels call by name, directly or not. A member also brings
+/// its initializers, so one that the program merely might call must stay out.
+static Expected<llvm::StringSet<>> findCallees(ArrayRef<UnitRecord> units) {
+  std::vector<std::unique_ptr<Module>> modules;
+  for (const UnitRecord &unit : units)
+    // Under -rdc the device link has taken what it needs.
+    if (!unit.isRelocatable())
+      for (const std::string &ptx : unit.keptPtx)
+        if (Error error = readUnitPtx(unit, ptx).moveInto(modules.emplace_back()))
+          return error;
+
+  llvm::StringSet<> callees;
+  for (bool hasGrown = true; std::exchange(hasGrown, false);)
+    for (const std::unique_ptr<Module> &module : modules) {
+      std::vector<Symbol *> roots;
+      llvm::copy_if(module->definedFunctions(), std::back_inserter(roots), [&](Function *each) {
+        return each->isKernel || callees.contains(each->name());
+      });
+      for (Symbol *symbol : reachableFrom(roots))
+        if (auto *function = dyn_cast<Function>(symbol); function && needsAnotherUnit(*function))
+          hasGrown |= callees.insert(function->name()).second;
+    }
+  return callees;
 }
 
-Expected<std::set<std::string>>
-findCalleesInArchives(ArrayRef<UnitRecord> units, const ElfFile &linked, const LinkCommand &link) {
-  llvm::StringSet<> defined, exported, missing;
-  bool isLibrary = link.makesSharedLibrary();
-  if (Error error = forEachFunction(linked, [&](const ElfSymbol &symbol) {
-        defined.insert(symbol.name);
-        if (isLibrary && symbol.record.getBinding() == elf::STB_GLOBAL)
-          exported.insert(symbol.name);
-      }))
-    return error;
-  for (const UnitRecord &unit : units) {
-    // Under -rdc the device link has taken what it needs.
-    if (unit.keptPtx.empty() || unit.isRelocatable())
-      continue;
-    auto module = readUnitPtx(unit, unit.keptPtx.front());
-    if (!module)
-      return module.takeError();
-    for (Symbol *symbol : reachableFrom(findEntries(**module, unit, exported)))
-      if (auto *function = dyn_cast<Function>(symbol);
-          function && needsAnotherUnit(*function) && !defined.contains(function->name()))
-        missing.insert(function->name());
-  }
-
+Expected<std::set<std::string>> findCalleesInArchives(ArrayRef<UnitRecord> units,
+                                                      const ElfFile &linked,
+                                                      std::vector<std::string> inputs) {
   std::set<std::string> found;
-  if (missing.empty())
+  llvm::erase_if(inputs, [](const std::string &input) {
+    return !input.ends_with(".a") || !mayHoldUnits(input);
+  });
+  if (inputs.empty())
     return found;
+  Expected<llvm::StringSet<>> missing = findCallees(units);
+  if (!missing)
+    return missing.takeError();
+  if (Error error = forEachDefinition(linked, [&](StringRef name) { missing->erase(name); }))
+    return error;
+  if (missing->empty())
+    return found;
+
   auto search = [&](const ElfFile &object, StringRef) {
-    return forEachFunction(object, [&](const ElfSymbol &symbol) {
-      if (missing.contains(symbol.name))
-        found.emplace(symbol.name);
+    return forEachDefinition(object, [&](StringRef name) {
+      if (missing->contains(name))
+        found.emplace(name);
     });
   };
-  for (const std::string &input : link.inputs())
-    if (Error error = mayHoldUnits(input) ? forEachObject(input, search) : Error::success())
+  for (const std::string &archive : inputs)
+    if (Error error = forEachObject(archive, search))
       return error;
   return found;
 }

@@ -4,12 +4,12 @@
 #pragma once
 
 #include "ptxopt/Program/Units/UnitRecord.h"
-#include "ptxopt/Wrapper/Command/LinkCommand.h"
 
 namespace ptxopt {
 
-/// `units` are those of `linked`, which `link` has made. Returns the mangled names.
-Expected<std::set<std::string>>
-findCalleesInArchives(ArrayRef<UnitRecord> units, const ElfFile &linked, const LinkCommand &link);
+/// `units` are those of `linked`, which was made from `inputs`. Returns the mangled names.
+Expected<std::set<std::string>> findCalleesInArchives(ArrayRef<UnitRecord> units,
+                                                      const ElfFile &linked,
+                                                      std::vector<std::string> inputs);
 
 } // namespace ptxopt

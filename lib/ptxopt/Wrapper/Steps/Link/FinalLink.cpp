@@ -104,7 +104,7 @@ private:
     for (bool asksForMore = true; std::exchange(asksForMore, false);) {
       if (Error error = readTrialLink())
         return error;
-      auto names = findCalleesInArchives(units_, *trial_, link_);
+      auto names = findCalleesInArchives(units_, *trial_, link_.inputs());
       if (!names)
         return names.takeError();
       for (const std::string &name : *names)
