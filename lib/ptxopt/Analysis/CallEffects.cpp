@@ -1,6 +1,7 @@
 #include "ptxopt/Analysis/CallEffects.h"
 
 #include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/References.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
 namespace ptxopt {
@@ -44,6 +45,15 @@ CallEffects::CallEffects(Module &module, AnalysisManager &analyses, bool isClose
   }
 }
 
+static bool printsForUser(BasicBlock &block) {
+  return !block.parent().name().contains("__ptxopt_") &&
+         llvm::any_of(block, [](const Instruction &each) {
+           auto *callee =
+               each.is(Opcode::Call) ? CallSite::calleeOf(each).plain<Function>() : nullptr;
+           return callee && isSystemCall(*callee);
+         });
+}
+
 CallEffects::Summary CallEffects::summarize(Function &function, const Traces &traces) const {
   Summary summary;
   llvm::DenseSet<const Symbol *> accounted;
@@ -57,8 +67,9 @@ CallEffects::Summary CallEffects::summarize(Function &function, const Traces &tr
     summary.hasOtherEffects |= !accounted.contains(pointer);
   };
   for (BasicBlock &block : function) {
-    // No caller sees what is done on the way to a trap.
-    if (Instruction *last = block.terminator(); last && last->is(Opcode::Trap) && !last->guard())
+    // No caller sees what is done on the way to a trap, but the user sees a message of their own.
+    if (Instruction *last = block.terminator();
+        last && last->is(Opcode::Trap) && !last->guard() && !printsForUser(block))
       continue;
     for (Instruction &instruction : block)
       if (!forEachWrite(instruction, note))

@@ -110,7 +110,11 @@ PointerPassing::Way PointerPassing::wayForObject(const CallSite &call, unsigned 
       ++loans;
       isWritten |= this->isWritten(groupOf(call.directCallee()->resolveAlias(), loan.argument));
     }
-  return effects_.total(trace).isCaptured || (loans > 1 && isWritten) ? Way::AsLocal : Way::ByValue;
+  // A level whose own object stays in memory would hold both that and the words of the outer one.
+  bool staysInFrame = firstParameters_.contains(&caller) && trace.use.isIndexed;
+  return effects_.total(trace).isCaptured || (loans > 1 && isWritten) || staysInFrame
+             ? Way::AsLocal
+             : Way::ByValue;
 }
 
 PointerPassing::Ways PointerPassing::waysFor(const CallSite &call) const {
