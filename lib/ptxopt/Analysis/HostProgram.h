@@ -99,6 +99,11 @@ struct HostVtable {
 
   /// The indices of the words that an object may point to.
   std::vector<size_t> addressPoints() const;
+  /// For a class whose layout on the device is not known. A call through it then stops.
+  void forgetSlots() {
+    words.assign(words.size(), {});
+    hasVirtualBases = false;
+  }
 };
 
 /// A constant that holds the addresses of functions, as a table of operations does in C.

@@ -29,6 +29,8 @@ struct ElfSymbol {
   uint32_t section;
 
   bool isUndefined() const { return record.st_shndx == elf::SHN_UNDEF; }
+  /// A linker adds the version to the name of a library's symbol.
+  StringRef unversionedName() const { return name.split('@').first; }
 };
 
 struct ElfRelocation {

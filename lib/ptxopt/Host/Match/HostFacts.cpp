@@ -117,8 +117,7 @@ public:
 
 private:
   HostSymbol hostSymbol(const ElfSymbol &symbol) const {
-    // A linker adds the version to the name of a library's symbol.
-    return {symbol.name.split('@').first.str(), isLocal(symbol) ? unit_.str() : ""};
+    return {symbol.unversionedName().str(), isLocal(symbol) ? unit_.str() : ""};
   }
 
   /// Inline functions are weak too, but lie in groups.
@@ -152,7 +151,7 @@ private:
   size_t indexOf(const ElfSymbol &function) {
     auto [entry, isNew] = functions_.try_emplace(&function, facts_.functions.size());
     if (isNew)
-      facts_.functions.push_back({hostSymbol(function), keys_.of(hostSymbol(function).name)});
+      facts_.functions.push_back({hostSymbol(function), keys_.of(function.unversionedName())});
     return entry->second;
   }
 

@@ -5,8 +5,6 @@
 
 namespace ptxopt {
 
-/// A linked file adds the version of a shared library's symbol.
-static StringRef nameOf(const ElfSymbol &symbol) { return symbol.name.split('@').first; }
 static bool isType(const ElfSymbol &symbol) { return symbol.name.starts_with("_ZTI"); }
 static bool isVtable(const ElfSymbol &symbol) { return symbol.name.starts_with("_ZTV"); }
 
@@ -32,7 +30,7 @@ public:
 
     for (const ElfSymbol &symbol : symbols_) {
       if ((!isType(symbol) && !isVtable(symbol)) ||
-          (unit_.empty() && isLocalToUnit(nameOf(symbol))))
+          (unit_.empty() && isLocalToUnit(symbol.unversionedName())))
         continue;
       Expected<Words> words = wordsOf(symbol);
       if (!words)
@@ -42,7 +40,7 @@ public:
       else if (!words->empty())
         addVtable(symbol, *words);
       else if (!symbol.name.contains("__cxxabiv1"))
-        types_.foreignVtables.push_back(nameOf(symbol).str());
+        types_.foreignVtables.push_back(symbol.unversionedName().str());
     }
     return std::move(types_);
   }
@@ -99,11 +97,12 @@ private:
   }
 
   HostSymbol hostSymbol(const ElfSymbol &symbol) const {
-    return {nameOf(symbol).str(), symbol.record.getBinding() == elf::STB_LOCAL ? unit_.str() : ""};
+    return {symbol.unversionedName().str(),
+            symbol.record.getBinding() == elf::STB_LOCAL ? unit_.str() : ""};
   }
 
   std::string keyOfSubject(const ElfSymbol &symbol) const {
-    MangledName name(nameOf(symbol));
+    MangledName name(symbol.unversionedName());
     return name.root() && name.root()->parts.size() == 1 ? keys_.of(*name.root()->parts.front())
                                                          : "";
   }

@@ -237,8 +237,7 @@ std::vector<HostSymbol> adoptDeviceLayouts(HostProgram &program,
   std::vector<HostSymbol> symbols;
   for (HostVtable *vtable : unknown) {
     symbols.push_back(vtable->symbol);
-    vtable->words.assign(vtable->words.size(), {});
-    vtable->hasVirtualBases = false;
+    vtable->forgetSlots();
   }
   return symbols;
 }

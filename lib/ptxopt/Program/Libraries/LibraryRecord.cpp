@@ -127,7 +127,7 @@ private:
   void listSymbols() {
     llvm::StringMap<const ElfSymbol *> linked;
     for (const ElfSymbol &symbol : program_.symbols)
-      linked[symbol.name.split('@').first] = &symbol;
+      linked[symbol.unversionedName()] = &symbol;
     // A shared library exports many functions that are of no use to any kernel.
     std::set<HostSymbol> idle;
     for (auto [index, function] : llvm::enumerate(plan_.facts.host.functions))

@@ -209,10 +209,8 @@ private:
       if (!source.isOfUnit &&
           (isNews(vtable.symbol.name) || llvm::any_of(vtable.words, [&](const auto &word) {
              return word.function && isNews(host.functions[*word.function].symbol.name);
-           }))) {
-        vtable.words.assign(vtable.words.size(), {});
-        vtable.hasVirtualBases = false;
-      }
+           })))
+        vtable.forgetSlots();
     }
   }
 

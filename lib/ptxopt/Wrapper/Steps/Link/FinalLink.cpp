@@ -47,7 +47,7 @@ static Error dropDependency(StringRef dependencyFile, StringRef path) {
 static std::string yieldToOtherWrappers(ArrayRef<ElfSymbol> symbols) {
   std::string macros;
   for (const ElfSymbol &symbol : symbols)
-    if (StringRef name = symbol.name.split('@').first;
+    if (StringRef name = symbol.unversionedName();
         symbol.isUndefined() &&
         (name.starts_with("__wrap_cuda") || name.starts_with("__wrap___cuda")))
       macros += ("#define " + name + " __ptxopt_unused" + name + "\n").str();
