@@ -148,6 +148,8 @@ private:
     uint64_t sharedFrame = 0;
     /// The part of `ownFrames` that lay above a recursion before it was inlined, too.
     uint64_t framesOnWays = 0;
+    /// For `size`, while it takes in the calls that copies of recursive functions have brought.
+    std::optional<unsigned> limitBelowRecursion;
   };
 
   uint64_t copiesOf(Function &function) const { return std::max(copies_.lookup(&function), 1U); }
@@ -221,8 +223,10 @@ private:
     // The copy of a recursive function brings calls that only its recursion kept in place.
     Growth growth;
     llvm::DenseSet<const Instruction *> decided;
-    if (inlineCalls(caller, inliner, growth, decided, /*takesRecursive=*/true))
+    if (inlineCalls(caller, inliner, growth, decided, /*takesRecursive=*/true)) {
+      growth.limitBelowRecursion = growth.size + 2 * threshold_;
       inlineCalls(caller, inliner, growth, decided, /*takesRecursive=*/false);
+    }
   }
 
   /// Returns whether it inlined a recursive function.
@@ -292,6 +296,8 @@ private:
       return "the call is recursive";
     if (context_->world().keepsFrameSmall(caller))
       return "the caller is recursive, and its stack frame would grow";
+    if (context_->world().keepsFrameSmall(callee) && countIndirectCalls(callee))
+      return "its calls stay indirect";
     if (call.directCallee()->linkage == Linkage::Weak && !context_->world().isClosed)
       return "it is weak, so another module may replace it";
     if (callee.signature.isVariadic())
@@ -326,6 +332,8 @@ private:
         return "its size is " + std::to_string(summary.size) + ", over " + std::to_string(allowed) +
                "; optimize:threshold=N scales that limit";
       grown.size += summary.size;
+      if (growth.limitBelowRecursion && grown.size > *growth.limitBelowRecursion)
+        return "the copies of a recursion's first level have too many calls";
       if (grown.size > maxGrowth_)
         return "the caller has grown too much; optimize:growth=N raises that limit";
       if (copiesOf(caller) * summary.size > moduleRoom_)
