@@ -226,6 +226,19 @@ Expected<Pipeline> passesBeforeJoin(const Pipeline &pipeline) {
   return parsePipeline(texts, pipeline.registry());
 }
 
+Expected<Pipeline> passesBeforeDeviceLink(const Pipeline &pipeline) {
+  std::vector<std::string> texts, listing;
+  size_t place = 0;
+  for (const Pipeline::Step &step : pipeline.steps()) {
+    const PassNeeds &needs = step.info->needs;
+    (needs.realAddresses ? listing : texts).push_back(step.text());
+    if (needs.realAddresses || needs.directCalls || needs.checkedCalls)
+      place = texts.size();
+  }
+  texts.insert(texts.begin() + ptrdiff_t(place), listing.begin(), listing.end());
+  return parsePipeline(texts, pipeline.registry());
+}
+
 Expected<Pipeline> mergeForLink(ArrayRef<Pipeline> pipelines, const PassRegistry &registry) {
   std::vector<const Pipeline::Step *> steps;
   for (auto [index, pipeline] : llvm::enumerate(pipelines))

@@ -129,6 +129,10 @@ bool wantsManagedHeap(const Pipeline &pipeline);
 /// something to say.
 Expected<Pipeline> passesBeforeJoin(const Pipeline &pipeline);
 
+/// The pipeline for an -rdc unit. It lists functions only after calls have been given their
+/// targets, so that the device link can still take an address back.
+Expected<Pipeline> passesBeforeDeviceLink(const Pipeline &pipeline);
+
 /// The passes of all the pipelines that change code, by their Stage. One that an earlier pipeline
 /// has is left out of the later ones.
 Expected<Pipeline> mergeForLink(ArrayRef<Pipeline> pipelines, const PassRegistry &registry);

@@ -50,11 +50,13 @@ void describeFields(Session::Settings &settings, auto &&field) {
 
 Expected<RewriteOptions> Session::Settings::unitOptions() const {
   Expected<RewriteOptions> options = passFlags.read();
-  if (options) {
-    options->world.isClosed |= isWholeProgram;
-
-    prepare(*options, std::nullopt);
-  }
+  if (!options)
+    return options;
+  options->world.isClosed |= isWholeProgram;
+  prepare(*options, std::nullopt);
+  if (plan.hasDeviceLink && options->pipeline.needs().realAddresses)
+    if (Error error = passesBeforeDeviceLink(options->pipeline).moveInto(options->pipeline))
+      return error;
   return options;
 }
 
