@@ -35,6 +35,15 @@ function(ptxopt_add_layer name)
   if(PTXOPT_LIBFUZZER)
     target_compile_options(ptxopt${name} PRIVATE -fsanitize-coverage=trace-pc,trace-cmp)
   endif()
+  # This halves a build from nothing. clang-tidy and ccache, which need the plain one, cannot use it.
+  list(LENGTH arg_SOURCES count)
+  if((PTXOPT_SANITIZE OR NOT PROJECT_IS_TOP_LEVEL) AND count GREATER 6)
+    set(headers map set llvm/ADT/DenseSet.h llvm/ADT/MapVector.h llvm/ADT/SetVector.h
+      llvm/ADT/StringExtras.h llvm/ADT/StringSet.h llvm/Support/FileSystem.h
+      llvm/Support/FormatVariadic.h llvm/Support/MemoryBuffer.h)
+    list(TRANSFORM headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(ptxopt${name} PRIVATE ${headers})
+  endif()
   ptxopt_set_warnings(ptxopt${name})
 endfunction()
 
