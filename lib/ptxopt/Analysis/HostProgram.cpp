@@ -132,4 +132,17 @@ uint64_t HostProgram::placeholderFor(const HostValue &value) {
   return placeholder;
 }
 
+std::vector<const HostFunction *> HostProgram::requestedFunctions() const {
+  std::set<size_t> inSlots;
+  for (const HostVtable &vtable : llvm::concat<const HostVtable>(vtables, deviceVtables))
+    for (const HostVtable::Word &word : vtable.words)
+      if (word.function)
+        inSlots.insert(*word.function);
+  std::vector<const HostFunction *> requested;
+  for (auto [index, function] : llvm::enumerate(functions))
+    if (!function.isAddressTaken && !inSlots.contains(index))
+      requested.push_back(&function);
+  return requested;
+}
+
 } // namespace ptxopt

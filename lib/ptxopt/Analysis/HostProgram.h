@@ -274,6 +274,9 @@ public:
   }
   const std::map<uint64_t, HostValue> &placeholders() const { return placeholders_; }
 
+  /// Of a unit: those that are neither taken nor in a slot, which only a kernel's pointer needs.
+  std::vector<const HostFunction *> requestedFunctions() const;
+
 private:
   std::map<uint64_t, HostValue> placeholders_;
 };

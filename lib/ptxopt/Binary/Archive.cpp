@@ -42,8 +42,6 @@ Error forEachChild(llvm::MemoryBufferRef file,
   return failure ? damaged(std::move(failure)) : Error::success();
 }
 
-bool isThin(StringRef bytes) { return bytes.starts_with(llvm::object::ThinArchiveMagic); }
-
 bool isIndex(StringRef name) {
   return name == indexName || name == wideIndexName || name.starts_with("__.SYMDEF");
 }
@@ -86,6 +84,8 @@ template <class Word> Error updateOffsets(StringRef index, const Splice &splice,
 }
 
 } // namespace
+
+bool Archive::isThin(StringRef bytes) { return bytes.starts_with(llvm::object::ThinArchiveMagic); }
 
 bool Archive::hasMagic(StringRef bytes) {
   return bytes.starts_with(llvm::object::ArchiveMagic) || isThin(bytes);

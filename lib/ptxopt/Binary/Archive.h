@@ -20,6 +20,7 @@ struct ArchiveMember {
 class Archive {
 public:
   static bool hasMagic(StringRef bytes);
+  static bool isThin(StringRef bytes);
   static Expected<Archive> parse(StringRef bytes);
   /// Also takes a thin archive, whose members it finds by the path in the file's identifier.
   static Error forEachMember(llvm::MemoryBufferRef file,

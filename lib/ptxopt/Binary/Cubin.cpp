@@ -177,6 +177,11 @@ Expected<std::vector<CubinFunction>> Cubin::functions() const {
     return found == attributes.end() ? std::nullopt : std::optional(found->second);
   };
 
+  llvm::StringMap<uint64_t> sharedSizes;
+  for (const ElfSection &section : elf_.sections())
+    if (StringRef kernel = section.name; kernel.consume_front(".nv.shared."))
+      sharedSizes[kernel] = section.header.sh_size;
+
   std::vector<CubinFunction> functions;
   for (auto [index, symbol] : llvm::enumerate(symbols())) {
     if (symbol.record.getType() != elf::STT_FUNC || !symbol.section)
@@ -191,8 +196,8 @@ Expected<std::vector<CubinFunction>> Cubin::functions() const {
       stackSize = attributeOf(index, FrameSize);
     else if (*stackSize == UINT32_MAX)
       stackSize.reset();
-    functions.push_back(
-        {symbol.name, isKernel(symbol), *code, attributeOf(index, RegisterCount), stackSize});
+    functions.push_back({symbol.name, isKernel(symbol), *code, attributeOf(index, RegisterCount),
+                         stackSize, sharedSizes.lookup(symbol.name)});
   }
   return functions;
 }

@@ -21,6 +21,8 @@ struct CubinFunction {
   /// Bytes of stack: with all callees where the cubin says, and otherwise the function's own frame.
   /// Nothing if recursion leaves it open.
   std::optional<uint32_t> stackSize;
+  /// Bytes of static shared memory. From sm_90 on, they may include those that the system reserves.
+  uint64_t sharedSize = 0;
 };
 
 struct CubinRelocation {

@@ -37,6 +37,7 @@ struct RewrittenPtx {
   std::unique_ptr<Module> module;
   /// If false, the input text can stand for the module.
   bool changed;
+  StackGrowth stackGrowth = {};
 };
 
 /// Parses and verifies.

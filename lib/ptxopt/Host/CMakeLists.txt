@@ -3,6 +3,7 @@ ptxopt_add_layer(Host
     Emit/HostSource.cpp
     Emit/Patching.cpp
     Emit/Registration.cpp
+    Emit/StackLimit.cpp
     Hazards/Declarations.cpp
     Hazards/HostCalls.cpp
     Hazards/HostKernels.cpp
@@ -36,8 +37,8 @@ ptxopt_add_layer(Host
 
 # The start-up code is embedded as text. It is also compiled here, to be checked.
 add_library(ptxopt-startup-check OBJECT)
-foreach(name FaultReporter HostCallReporter Joiner Library ManagedHeap OtherFiles Patcher Unit
-    Wrappers)
+foreach(name FaultReporter HostCallReporter Joiner Library ManagedHeap OtherFiles Patcher
+    StackLimit Unit Wrappers)
   target_sources(ptxopt-startup-check PRIVATE Emit/Startup/${name}.cpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS Emit/Startup/${name}.cpp)
   file(READ Emit/Startup/${name}.cpp ${name})
@@ -47,7 +48,8 @@ file(READ Emit/Startup/LibraryInterface.h LibraryInterface)
 configure_file(Emit/StartupSources.h.in StartupSources.h @ONLY)
 target_include_directories(ptxoptHost PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(ptxopt-startup-check PROPERTIES CXX_STANDARD 98)
-set_source_files_properties(Emit/Startup/FaultReporter.cpp Emit/Startup/ManagedHeap.cpp PROPERTIES
+set_source_files_properties(Emit/Startup/FaultReporter.cpp Emit/Startup/ManagedHeap.cpp
+  Emit/Startup/StackLimit.cpp PROPERTIES
   COMPILE_OPTIONS "-std=c++17;-fexceptions")
 set_source_files_properties(Emit/Startup/Unit.cpp PROPERTIES
   COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/Emit/Startup/Surroundings.h")

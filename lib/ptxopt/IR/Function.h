@@ -73,6 +73,8 @@ public:
   bool isKernel = false;
   /// Whether normalize() has run: there are then no inner scopes, and calls are folded.
   bool isNormalized = false;
+  /// The most stack for one level, among the recursions that have become loops in it.
+  uint32_t loopFrameBytes = 0;
   Linkage linkage = Linkage::Internal;
   Signature signature;
   /// The content of `.attribute(...)`.

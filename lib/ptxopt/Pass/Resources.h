@@ -13,6 +13,20 @@ namespace ptxopt {
 
 class Module;
 
+/// How much larger a stack limit must be for recursions to go as deep as in the stock build.
+struct StackGrowth {
+  /// Of the limit, since each level takes more.
+  uint64_t percent = 100;
+  /// For the frames that lie on the stack once.
+  uint64_t extraBytes = 0;
+
+  explicit operator bool() const { return percent > 100 || extraBytes; }
+  void cover(StackGrowth other) {
+    percent = std::max(percent, other.percent);
+    extraBytes = std::max(extraBytes, other.extraBytes);
+  }
+};
+
 struct FunctionResources {
   /// Zero for a function that was compiled as part of each kernel.
   unsigned registers = 0;
@@ -21,6 +35,8 @@ struct FunctionResources {
   unsigned frameBytes = 0;
   /// Of a kernel: the stack that ptxas reserves, callees included. Nothing if it cannot tell.
   std::optional<unsigned> stackBytes;
+  /// Of a kernel: its static shared memory, with any padding before the dynamic part.
+  uint64_t sharedBytes = 0;
   /// Of a kernel in a whole program: the frames of its own copies of functions.
   llvm::StringMap<unsigned> copiedFrames;
 };

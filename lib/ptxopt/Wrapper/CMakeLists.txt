@@ -27,6 +27,7 @@ ptxopt_add_layer(Wrapper
     Steps/Link/DeviceLinkStep.cpp
     Steps/Link/FinalLink.cpp
     Steps/Link/LinkedUnits.cpp
+    Steps/Link/MendedInputs.cpp
     Steps/Link/MissingInstances.cpp
     Steps/Link/UnlinkableAddresses.cpp
     Steps/PatchedFatbin.cpp

@@ -58,6 +58,7 @@ static Expected<Resources> measure(const Module &module, AssembleOptions options
   if (!functions)
     return functions.takeError();
 
+  uint64_t reserved = options.architecture.number >= 90 ? 1024 : 0;
   Resources resources;
   for (const CubinFunction &function : *functions) {
     if (!module.lookUp(function.name))
@@ -65,8 +66,10 @@ static Expected<Resources> measure(const Module &module, AssembleOptions options
     FunctionResources &found = resources[function.name];
     found.registers = function.registers.value_or(0);
     found.codeBytes = function.code.size();
-    if (function.isKernel)
+    if (function.isKernel) {
       found.stackBytes = function.stackSize;
+      found.sharedBytes = std::max(function.sharedSize, reserved) - reserved;
+    }
   }
   readFrames(assembled->log, resources);
   return resources;

@@ -11,7 +11,8 @@ void reserveStack(Function &kernel, uint64_t bytes) {
   if (module.lookUp(name))
     return;
   Variable &request = module.addVariable(name);
-  request.linkage = Linkage::Visible;
+  // Several units may have the same kernel, if it is a template.
+  request.linkage = Linkage::Weak;
   request.space = StateSpace::Global;
   request.type = Type::U8;
 }

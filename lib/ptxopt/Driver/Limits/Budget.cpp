@@ -7,6 +7,7 @@
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
+#include "ptxopt/Transforms/Utils/SharedMemoryBudget.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
@@ -20,6 +21,8 @@ struct Overrun {
   /// If not zero: the block that must fit again, and the registers that the kernel takes.
   unsigned blockSize = 0, registers = 0;
   StackOverrun stack;
+  /// What its static shared memory has grown by, if its launches add some of their own.
+  uint64_t sharedBytes = 0;
 };
 using Overruns = llvm::MapVector<Function *, Overrun>;
 
@@ -32,6 +35,16 @@ struct Stock {
   std::map<size_t, Resources> resources;
 };
 
+bool usesDynamicSharedMemory(const MeasuredKernel &kernel) {
+  bool found = false;
+  for (Function *function : kernel.paths.reachableFrom(&kernel.kernel))
+    Module::forEachReference(*function, [&](Operand &operand) {
+      auto *variable = dyn_cast<Variable>(operand.symbol());
+      found |= variable && isDynamicSharedMemory(variable);
+    });
+  return found;
+}
+
 class BudgetKeeper {
 public:
   BudgetKeeper(std::unique_ptr<Module> module, ModuleMaker remake, ModuleMaker makeStock,
@@ -39,7 +52,8 @@ public:
       : module_(std::move(module)), remake_(remake), makeStock_(makeStock), options_(options),
         diagnostics_(diagnostics) {}
 
-  Expected<std::unique_ptr<Module>> run() {
+  Expected<RewrittenPtx> run() {
+    StackGrowth growth;
     fitConstantBank();
     while (!options_.budget.isIgnored && hasCalls()) {
       Expected<Overruns> overruns = assess();
@@ -60,10 +74,12 @@ public:
       if (!*isRebuilt && !capRegisters(*overruns)) {
         reserveStacks(*overruns);
         warnOfRest(*overruns);
+        for (const Overrun &overrun : llvm::make_second_range(*overruns))
+          growth.cover(overrun.stack.growth);
         break;
       }
     }
-    return std::move(module_);
+    return RewrittenPtx{std::move(module_), true, growth};
   }
 
 private:
@@ -130,7 +146,8 @@ private:
                      !now.kernel.signature.find(".reqntid");
     // nvlink takes a call to reach more functions than it can, and may see a recursion among those.
     bool recurses = reachesRecursion(now.kernel, now.paths) || !now.own().stackBytes;
-    if (!mayNotFit && !recurses)
+    bool sharesRoom = now.own().sharedBytes && usesDynamicSharedMemory(now);
+    if (!mayNotFit && !recurses && !sharesRoom)
       return Error::success();
 
     Expected<const Resources &> resources = measureStock(measurer);
@@ -147,11 +164,15 @@ private:
       overrun.blockSize = wanted;
       overrun.registers = registers;
     }
+    if (sharesRoom && now.own().sharedBytes > stock.own().sharedBytes)
+      overrun.sharedBytes =
+          std::max(overrun.sharedBytes, now.own().sharedBytes - stock.own().sharedBytes);
     if (recurses) {
       StackOverrun stack = compareStacks(stock, now);
       llvm::append_range(overrun.stack.grownFrames, stack.grownFrames);
       llvm::append_range(overrun.stack.pooledFrames, stack.pooledFrames);
       overrun.stack.reserve = std::max(overrun.stack.reserve, stack.reserve);
+      overrun.stack.growth.cover(stack.growth);
     }
     return Error::success();
   }
@@ -239,12 +260,21 @@ private:
                                         "threads no longer fit; give it __launch_bounds__",
                                         quotedName(*kernel), overrun.registers, overrun.blockSize),
                           "limits");
+      if (overrun.sharedBytes)
+        diagnostics_.warn(
+            locateFunction(*kernel),
+            llvm::formatv("kernel {0} has {1} more bytes of static shared memory, so a "
+                          "launch can ask for that much less dynamic memory",
+                          quotedName(*kernel), overrun.sharedBytes),
+            "limits");
       for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
         if (named.insert(frame.function).second)
-          diagnostics_.warn({module_->name().str()},
-                            frame.describe() + "; if the program sets cudaLimitStackSize, raise "
-                                               "that in proportion",
-                            "limits");
+          diagnostics_.warn(
+              {module_->name().str()},
+              frame.describe() +
+                  "; a link through ptxopt raises the file's own "
+                  "cudaLimitStackSize in proportion, but not one that is set elsewhere",
+              "limits");
     }
   }
 
@@ -272,10 +302,7 @@ Expected<RewrittenPtx> rewriteWithinBudget(std::unique_ptr<Module> module, Modul
 Expected<RewrittenPtx> holdToBudget(std::unique_ptr<Module> module, ModuleMaker remake,
                                     ModuleMaker makeStock, const RewriteOptions &options,
                                     DiagnosticEngine &diagnostics) {
-  auto kept = BudgetKeeper(std::move(module), remake, makeStock, options, diagnostics).run();
-  if (!kept)
-    return kept.takeError();
-  return RewrittenPtx{std::move(*kept), true};
+  return BudgetKeeper(std::move(module), remake, makeStock, options, diagnostics).run();
 }
 
 Error setMaxBlockSize(BudgetOptions &options, StringRef text) {

@@ -34,8 +34,8 @@ bool reachesRecursion(Function &kernel, const CallPaths &paths) {
 
 static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &stock,
                                                         const MeasuredKernel &now) {
-  // A copy that a pass made may stand for any function of the recursion.
-  unsigned largestCopy = 0;
+  // A copy or a loop that a pass made may stand for any function of the recursion.
+  unsigned largestCopy = now.kernel.loopFrameBytes;
   llvm::StringSet<> recursive;
   for (Function *function : now.paths.reachableFrom(&now.kernel)) {
     if (!now.paths.isRecursive(*function))
@@ -109,11 +109,14 @@ StackOverrun compareStacks(const MeasuredKernel &stock, const MeasuredKernel &no
   else if (!stock.own().stackBytes)
     had = deepestPath(stock, [&](StringRef function) { return stock.frameOf(function); });
   uint64_t needed = had;
-  for (const StackOverrun::Frame &frame : overrun.grownFrames)
+  for (const StackOverrun::Frame &frame : overrun.grownFrames) {
     needed = std::max(needed, llvm::divideCeil(had * frame.bytes, frame.stockBytes));
-  needed += deepestPath(now, [&](StringRef function) {
+    overrun.growth.cover({llvm::divideCeil(uint64_t(100) * frame.bytes, frame.stockBytes)});
+  }
+  overrun.growth.extraBytes = deepestPath(now, [&](StringRef function) {
     return std::max(now.frameOf(function), stock.frameOf(function)) - stock.frameOf(function);
   });
+  needed += overrun.growth.extraBytes;
   if (needed > std::max<uint64_t>(now.own().stackBytes.value_or(0), defaultStack))
     overrun.reserve = llvm::alignTo(needed, 16);
   return overrun;

@@ -35,6 +35,8 @@ struct StackOverrun {
   /// If not zero: the stack that the kernel must ask for, to go as deep as it could under the
   /// default limit.
   uint64_t reserve = 0;
+  /// The same for any other limit.
+  StackGrowth growth = {};
 };
 
 StackOverrun compareStacks(const MeasuredKernel &stock, const MeasuredKernel &now);

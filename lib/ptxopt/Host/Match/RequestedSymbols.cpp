@@ -126,24 +126,20 @@ static void dissolveGroups(const ElfFile &object, const llvm::DenseSet<uint32_t>
           writeRecord(bytes, group.header.sh_offset, uint32_t(0));
 }
 
-Expected<std::string> withHarmlessRequests(const ElfFile &object, const llvm::StringSet<> &stubs) {
-  Expected<ReferenceGraph> graph = ReferenceGraph::read(object);
-  if (!graph)
-    return graph.takeError();
+/// Makes weak and undefined what only requests need from other files, and the definitions of theirs
+/// that are chosen.
+static std::string withdraw(const ElfFile &object, const ReferenceGraph &graph,
+                            function_ref<bool(const ElfSymbol &)> isChosen) {
   std::string bytes = object.bytes().str();
   const ElfSection *table = object.findSection(".symtab");
-  ReferenceGraph::Nodes requested = graph->findOnlyFor(allRequests),
-                        types = graph->findOnlyFor({typeRequestName}),
-                        slots = graph->findOnlyFor({vtableRequestName});
+  ReferenceGraph::Nodes requested = graph.findOnlyFor(allRequests);
   llvm::DenseSet<uint32_t> withdrawn;
-  for (auto [index, symbol] : llvm::enumerate(graph->symbols)) {
+  for (auto [index, symbol] : llvm::enumerate(graph.symbols)) {
     elf::Elf64_Sym record = symbol.record;
-    if (!table || record.getBinding() == elf::STB_LOCAL ||
-        !requested.contains(graph->nodeOf(index)))
+    if (!table || record.getBinding() == elf::STB_LOCAL || !requested.contains(graph.nodeOf(index)))
       continue;
     if (!symbol.isUndefined()) {
-      if (!types.contains(symbol.section) &&
-          !(slots.contains(symbol.section) && stubs.contains(symbol.name)))
+      if (!isChosen(symbol))
         continue;
       withdrawn.insert(symbol.section);
       record.st_shndx = elf::SHN_UNDEF;
@@ -155,6 +151,27 @@ Expected<std::string> withHarmlessRequests(const ElfFile &object, const llvm::St
   }
   dissolveGroups(object, withdrawn, bytes);
   return bytes;
+}
+
+Expected<std::string> withHarmlessRequests(const ElfFile &object, const llvm::StringSet<> &stubs) {
+  Expected<ReferenceGraph> graph = ReferenceGraph::read(object);
+  if (!graph)
+    return graph.takeError();
+  ReferenceGraph::Nodes types = graph->findOnlyFor({typeRequestName}),
+                        slots = graph->findOnlyFor({vtableRequestName});
+  return withdraw(object, *graph, [&](const ElfSymbol &symbol) {
+    return types.contains(symbol.section) ||
+           (slots.contains(symbol.section) && stubs.contains(symbol.name));
+  });
+}
+
+Expected<std::string> withoutRequestedDefinitions(const ElfFile &object,
+                                                  const llvm::StringSet<> &names) {
+  Expected<ReferenceGraph> graph = ReferenceGraph::read(object);
+  if (!graph)
+    return graph.takeError();
+  return withdraw(object, *graph,
+                  [&](const ElfSymbol &symbol) { return names.contains(symbol.name); });
 }
 
 } // namespace ptxopt

@@ -28,7 +28,11 @@ Expected<RequestEffects> findRequestEffects(const ElfFile &object);
 /// The object, changed so that it links wherever it would without the requests. What only they
 /// need from other files becomes weak. The type information that they alone define is withdrawn,
 /// since another file may have another class of the same name. So are the `stubs` of `__device__`
-/// members, which a plain C++ file may see as ordinary ones.
+/// members, which a library that is loaded later may see as ordinary ones.
 Expected<std::string> withHarmlessRequests(const ElfFile &object, const llvm::StringSet<> &stubs);
+
+/// The object without those of `names` that it defines only because of a request.
+Expected<std::string> withoutRequestedDefinitions(const ElfFile &object,
+                                                  const llvm::StringSet<> &names);
 
 } // namespace ptxopt

@@ -15,6 +15,7 @@ struct Member {
   std::unique_ptr<Module> module = nullptr;
   /// Whether it is its group's only one, and nvlink has to lay out its shared memory all the same.
   bool needsOwnLink = false;
+  StackGrowth stackGrowth = {};
 };
 
 /// Before the passes: chooses the constants that go to global memory, if the members have more

@@ -261,8 +261,10 @@ private:
     auto rewritten = rewriteWithinBudget(
         std::move(*module), [&] { return source.make(unheard); },
         [&] { return source.makeStock(); }, options, diagnostics);
-    if (rewritten)
+    if (rewritten) {
       member.module = std::move(rewritten->module);
+      member.stackGrowth = rewritten->stackGrowth;
+    }
     return rewritten.takeError();
   }
 
@@ -404,6 +406,7 @@ private:
           code.placeholders.try_emplace(placeholder, value).first->second.target |= value.target;
         code.comparedByLowHalf.insert(member.source.host.comparedByLowHalf.begin(),
                                       member.source.host.comparedByLowHalf.end());
+        code.stackGrowth.cover(member.stackGrowth);
         describe(member.source, &build.group - plan_.groups.data(), code);
         for (const HostVtable &vtable : member.source.host.vtables)
           code.vtableSizes[vtable.symbol] = vtable.words.size() * sizeof(uint64_t);

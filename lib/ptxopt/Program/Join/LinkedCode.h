@@ -16,6 +16,7 @@ struct LinkedCode {
   /// For each unit of the plan.
   std::vector<LoadedUnit> loadedUnits;
   std::vector<OpenUnit> openUnits;
+  StackGrowth stackGrowth;
 };
 
 /// `symbols` are those of the trial link. `log` gets what the passes and ptxas print. A link at

@@ -9,7 +9,6 @@
 #include "ptxopt/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
 #include <set>
@@ -39,20 +38,15 @@ static std::map<std::string, std::string> findPlainFiles(ArrayRef<std::string> i
 
 static llvm::StringMap<std::string> findFunctionsInLibraries(ArrayRef<std::string> inputs) {
   llvm::StringMap<std::string> names;
-  // What cannot be read is an archive, a script, or the like.
-  for (const std::string &input : inputs) {
-    auto bytes =
-        llvm::MemoryBuffer::getFile(input, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-    auto file =
-        bytes ? llvm::expectedToOptional(ElfFile::parse((*bytes)->getBuffer())) : std::nullopt;
-    const ElfSection *table = file ? file->findSection(".dynsym") : nullptr;
-    if (!table || !file->findSection(fatbinSection))
-      continue;
-    if (auto symbols = llvm::expectedToOptional(file->symbols(*table)))
-      for (const ElfSymbol &symbol : *symbols)
-        if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined())
-          names.try_emplace(symbol.name, input);
-  }
+  for (const std::string &input : inputs)
+    forSharedLibrary(input, [&](const ElfFile &library, const ElfSection &exports) {
+      if (!library.findSection(fatbinSection))
+        return;
+      if (auto symbols = llvm::expectedToOptional(library.symbols(exports)))
+        for (const ElfSymbol &symbol : *symbols)
+          if (symbol.record.getType() == elf::STT_FUNC && !symbol.isUndefined())
+            names.try_emplace(symbol.name, input);
+    });
   return names;
 }
 
@@ -153,20 +147,6 @@ static llvm::StringSet<> findIdleVtables(const LinkedProgram &program,
   return idle;
 }
 
-/// Those that are neither taken nor in a slot.
-static std::vector<const HostFunction *> findRequestedFunctions(const HostProgram &unit) {
-  std::set<size_t> inSlots;
-  for (const HostVtable &vtable : llvm::concat<const HostVtable>(unit.vtables, unit.deviceVtables))
-    for (const HostVtable::Word &word : vtable.words)
-      if (word.function)
-        inSlots.insert(*word.function);
-  std::vector<const HostFunction *> requested;
-  for (auto [index, function] : llvm::enumerate(unit.functions))
-    if (!function.isAddressTaken && !inSlots.contains(index))
-      requested.push_back(&function);
-  return requested;
-}
-
 ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
   merged.types = ProgramTypes(program.units, program.facts.types);
@@ -239,7 +219,7 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
     ofUnits.insert(symbol);
   add(program.facts, std::nullopt);
   for (auto [index, unit] : llvm::enumerate(program.units))
-    for (const HostFunction *function : findRequestedFunctions(*unit.host)) {
+    for (const HostFunction *function : unit.host->requestedFunctions()) {
       auto [entry, isNew] = functions.try_emplace(function->symbol, merged.host.functions.size());
       if (!isNew)
         continue;

@@ -65,6 +65,17 @@ Error forEachObject(StringRef path, function_ref<Error(const ElfFile &, StringRe
   });
 }
 
+void forSharedLibrary(StringRef path,
+                      function_ref<void(const ElfFile &, const ElfSection &)> visit) {
+  // What cannot be read is an archive, a script, or the like.
+  auto bytes =
+      llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  auto file =
+      bytes ? llvm::expectedToOptional(ElfFile::parse((*bytes)->getBuffer())) : std::nullopt;
+  if (const ElfSection *table = file ? file->findSection(".dynsym") : nullptr)
+    visit(*file, *table);
+}
+
 bool mayHoldUnits(ArrayRef<std::string> files) {
   return llvm::any_of(files, [](StringRef path) {
     bool found = false;

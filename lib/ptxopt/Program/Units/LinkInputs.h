@@ -21,6 +21,10 @@ Error withObject(StringRef path, function_ref<Error(const ElfFile &)> visit);
 /// The name is as in "libm.a(sin.o)".
 Error forEachObject(StringRef path, function_ref<Error(const ElfFile &, StringRef name)> visit);
 
+/// Visits the file if it is a shared library, with its table of dynamic symbols.
+void forSharedLibrary(StringRef path,
+                      function_ref<void(const ElfFile &, const ElfSection &)> visit);
+
 /// Whether any of the files holds a UnitRecord, or is an archive that cannot be read.
 bool mayHoldUnits(ArrayRef<std::string> files);
 

@@ -8,6 +8,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
 namespace ptxopt {
@@ -21,6 +22,12 @@ static std::vector<std::string> expandResponseFiles(ArrayRef<std::string> argume
   llvm::consumeError(llvm::cl::ExpansionContext(allocator, llvm::cl::TokenizeGNUCommandLine)
                          .expandResponseFiles(words));
   return {words.begin(), words.end()};
+}
+
+static bool isLibraryOptionFor(StringRef word, StringRef path) {
+  StringRef name = llvm::sys::path::filename(path);
+  return (word.consume_front("-l") || word.consume_front("--library=")) &&
+         (word.consume_front(":") ? word == name : ("lib" + word + ".a").str() == name);
 }
 
 LinkCommand::LinkCommand(Command command, Of kind)
@@ -102,6 +109,29 @@ std::string LinkCommand::forLinker(StringRef option) const {
 void LinkCommand::addLinkerOption(StringRef option) {
   for (std::vector<std::string> *words : {&given_.arguments, &arguments_})
     words->push_back(forLinker(option));
+}
+
+LinkCommand LinkCommand::withCopies(const std::map<std::string, std::string> &copies) const {
+  auto replaced = [&](StringRef word) {
+    for (const auto &[path, copy] : copies)
+      if (word == path || (!namesByPath(path) && isLibraryOptionFor(word, path)))
+        return copy;
+    return word.str();
+  };
+  Command link = given_;
+  link.arguments.clear();
+  for (size_t index = 0; index < arguments_.size(); ++index) {
+    std::string word = arguments_[index];
+    if (word == "-l" && index + 1 < arguments_.size())
+      word += arguments_[++index];
+    if (StringRef list = word; list.consume_front("-Wl,"))
+      // `-Wl,` would split a copy's path at its commas.
+      for (StringRef part : llvm::split(list, ','))
+        link.arguments.insert(link.arguments.end(), {"-Xlinker", replaced(part)});
+    else
+      link.arguments.push_back(replaced(word));
+  }
+  return LinkCommand(std::move(link), kind_);
 }
 
 void LinkCommand::addObject(std::vector<std::string> &arguments, StringRef object) const {

@@ -4,6 +4,8 @@
 
 #include "ptxopt/Toolchain/Process.h"
 
+#include <map>
+
 namespace ptxopt {
 
 class LinkCommand {
@@ -20,6 +22,8 @@ public:
   std::string output() const;
   /// For the trial link and the real one. It must hold no comma.
   void addLinkerOption(StringRef option);
+  /// The link with each key of `copies`, which is a file that it reads, replaced by its value.
+  LinkCommand withCopies(const std::map<std::string, std::string> &copies) const;
   bool makesSharedLibrary() const;
   /// The file in which the linker lists its inputs for a build system. Empty if there is none.
   StringRef dependencyFile() const;

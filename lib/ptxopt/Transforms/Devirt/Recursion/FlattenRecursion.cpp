@@ -246,6 +246,7 @@ class FlattenRecursion final : public Pass {
       deferBooleanResults(bare, bodies, mailboxes, context);
       uint64_t frame = buildStackMachine(bare, bodies, mailboxes, context.analyses());
       mailboxes.declareIn(function);
+      function.loopFrameBytes = std::max<uint64_t>(function.loopFrameBytes, frame);
       edited_.insert(&function);
       return frame;
     };

@@ -5,6 +5,7 @@
 #include "ptxopt/Host/Emit/HostSource.h"
 #include "ptxopt/Host/Emit/Patching.h"
 #include "ptxopt/Host/Emit/Registration.h"
+#include "ptxopt/Host/Emit/StackLimit.h"
 #include "ptxopt/Host/Match/DeviceFunctions.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Host/Source/LaunchStubs.h"
@@ -160,6 +161,7 @@ private:
     auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, options, diagnostics_);
     if (!rewritten || (!rewritten->changed && !lacksCallees))
       return rewritten.takeError();
+    stackGrowth_.cover(rewritten->stackGrowth);
     if (lacksCallees)
       defineAsTraps(*rewritten->module);
     return writeFile(ptxFiles_[index], printModule(*rewritten->module));
@@ -225,6 +227,9 @@ private:
   }
 
   Error compileHostSide() {
+    if (stackGrowth_ && !needsLink_)
+      if (Error error = addToHostSide(stackGrowthMarkSource(stackGrowth_)))
+        return error;
     if (record_.hasLtoIr && options_.pipeline.mayChangeModule())
       if (Error error = addToHostSide(deviceLinkDemandSource()))
         return error;
@@ -309,6 +314,7 @@ private:
   std::vector<SourceHazard> hazards_;
   std::unique_ptr<llvm::MemoryBuffer> objectBytes_;
   std::optional<ElfFile> object_;
+  StackGrowth stackGrowth_;
   bool needsLink_ = false, reportsNeedHost_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include "ptxopt/Binary/Cubin.h"
 #include "ptxopt/Driver/Assemble/Assemble.h"
 #include "ptxopt/Driver/Limits/Budget.h"
+#include "ptxopt/Host/Emit/StackLimit.h"
 #include "ptxopt/IR/Clone.h"
 #include "ptxopt/IR/Printer.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
@@ -173,6 +174,9 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
                  : keepLimits(std::move(*linked), inputs, architecture, *options, diagnostics);
   if (!rewritten)
     return rewritten.takeError();
+  if (Error error = writeFile(session.noteFor(output, "stack"),
+                              stackGrowthMarkSource(rewritten->stackGrowth)))
+    return error;
   if (Error error = keepFile("linked." + architecture.name() + ".ptx",
                              [&](raw_ostream &os) { printModule(*rewritten->module, os); }))
     return error;

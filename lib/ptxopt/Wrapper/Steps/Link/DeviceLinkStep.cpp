@@ -168,9 +168,12 @@ Error packDeviceLink(const Session &session, const Command &fatbinary) {
   std::map<uint64_t, HostValue> values;
   std::map<std::string, std::vector<HostSymbol>> locals;
   bool hasLtoIr = false;
+  std::string marks;
   for (StringRef argument : fatbinary.arguments) {
-    auto note =
-        llvm::MemoryBuffer::getFile(session.noteFor(argument.split(",file=").second, "host"));
+    StringRef cubin = argument.split(",file=").second;
+    if (auto mark = llvm::MemoryBuffer::getFile(session.noteFor(cubin, "stack")))
+      marks += (*mark)->getBuffer();
+    auto note = llvm::MemoryBuffer::getFile(session.noteFor(cubin, "host"));
     if (!note)
       continue;
     auto units = unpackFields<std::vector<UnitRecord>>((*note)->getBuffer());
@@ -184,10 +187,10 @@ Error packDeviceLink(const Session &session, const Command &fatbinary) {
     }
   }
   return session.run(Phase::LinkFatbinary, [&](Action) {
-    if (Error error = packForPatching(session, fatbinary, values, locals); error || !hasLtoIr)
+    if (Error error = packForPatching(session, fatbinary, values, locals))
       return error;
     return appendToFile(optionValue(fatbinary.arguments, "--embedded-fatbin"),
-                        deviceLinkProofSource());
+                        marks + (hasLtoIr ? deviceLinkProofSource() : ""));
   });
 }
 

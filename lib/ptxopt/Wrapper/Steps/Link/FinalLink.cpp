@@ -1,6 +1,7 @@
 #include "ptxopt/Wrapper/Steps/Link/FinalLink.h"
 
 #include "ptxopt/Host/Emit/Patching.h"
+#include "ptxopt/Host/Emit/StackLimit.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Program/Check/OtherUnitChecks.h"
 #include "ptxopt/Program/Check/UnitsWithoutPass.h"
@@ -15,6 +16,7 @@
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Wrapper/Command/Main.h"
 #include "ptxopt/Wrapper/Steps/Link/ArchiveCallees.h"
+#include "ptxopt/Wrapper/Steps/Link/MendedInputs.h"
 #include "ptxopt/Wrapper/Steps/Link/MissingInstances.h"
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
@@ -31,15 +33,21 @@ static std::string escaped(StringRef word) {
   return text;
 }
 
-/// A build system would link again each time, for want of a file that is gone.
-static Error dropDependency(StringRef dependencyFile, StringRef path) {
+/// A build system would link again each time, for want of the object and the copies, which are
+/// gone.
+static Error mendDependencies(StringRef dependencyFile, StringRef object,
+                              const std::map<std::string, std::string> &copies) {
   auto file = readFile(dependencyFile);
   if (!file)
     return file.takeError();
   std::string text = (*file)->getBuffer().str();
-  std::string escaped = replaceAll(path, " ", "\\ ");
-  for (const std::string &word : {path.str() + ":", escaped + ":", path.str(), escaped})
+  auto forMake = [](StringRef path) { return replaceAll(path, " ", "\\ "); };
+  for (const std::string &word :
+       {object.str() + ":", forMake(object) + ":", object.str(), forMake(object)})
     text = replaceAll(text, word, "");
+  for (const auto &[path, copy] : copies)
+    for (const std::string &word : {copy, forMake(copy)})
+      text = replaceAll(text, word, forMake(path));
   return writeFile(dependencyFile, text);
 }
 
@@ -66,13 +74,15 @@ public:
   Error run(Action action) {
     switch (action) {
     case Action::LinkOnTrial:
-      return linkOnTrialWithCallees();
+      if (Error error = linkOnTrialWithCallees())
+        return error;
+      return mendInputs();
     case Action::CheckUnits:
       return checkUnits();
     case Action::JoinUnits:
-      return units_.empty() ? Error::success() : compileModules();
+      return units_.empty() ? compileWrappers({}) : compileModules();
     case Action::LinkProgram:
-      return units_.empty() ? linkAsGiven() : linkWithObject();
+      return units_.empty() && !stackGrowth_ ? linkAsGiven() : linkWithObject();
     default:
       return misplaced(action);
     }
@@ -94,6 +104,9 @@ private:
       return error;
     if (Error error = ElfFile::parse(trialBytes_->getBuffer()).moveInto(trial_))
       return error;
+    if (Error error = trial_->symbols().moveInto(symbols_))
+      return error;
+    stackGrowth_ = findMarkedGrowth(symbols_);
     return readLinkedRecords(*trial_, link_.output(), inputs_).moveInto(units_);
   }
 
@@ -115,6 +128,38 @@ private:
     }
     return Error::success();
   }
+
+  Error mendInputs() {
+    if (llvm::all_of(units_, [](const UnitRecord &unit) { return unit.keptPtx.empty(); }))
+      return Error::success();
+    Expected<Rivals> rivals = findRivalsOfRequests(tracedInputs_);
+    if (!rivals)
+      return rivals.takeError();
+    InputMends mends{rivals->inObjects};
+    mends.yielded.insert(rivals->inLibraries.keys().begin(), rivals->inLibraries.keys().end());
+    auto tryMends = [&]() -> Error {
+      if (Error error = writeMendedInputs(tracedInputs_, mends, directory_).moveInto(copies_))
+        return error;
+      return readTrialLink();
+    };
+    // A rival may lie in a member that the link does not take. Its name then has no size.
+    if (!rivals->inObjects.empty())
+      if (Error error = compile(emptyLinkSource() + rivals->standInSource()))
+        return error;
+    if (Error error = mends.yielded.empty() ? Error::success() : tryMends())
+      return error;
+
+    size_t tried = mends.yielded.size();
+    mends.yielded = rivals->inLibraries;
+    for (const ElfSymbol &symbol : symbols_)
+      if (symbol.record.st_size && rivals->inObjects.contains(symbol.name))
+        mends.yielded.insert(symbol.name);
+    mends.unaligned = findUnalignedFunctions(units_, symbols_);
+    return mends.yielded.size() != tried || !mends.unaligned.empty() ? tryMends()
+                                                                     : Error::success();
+  }
+
+  LinkCommand mendedLink() const { return copies_.empty() ? link_ : link_.withCopies(copies_); }
 
   /// Leaves in `units_` those that have the host's addresses.
   Error checkUnits() {
@@ -138,11 +183,8 @@ private:
                                           "takes effect if the program is built with it too");
       return Error::success();
     }
-    auto symbols = trial_->symbols();
-    if (!symbols)
-      return symbols.takeError();
     auto defines = [&](StringRef name) {
-      return llvm::any_of(*symbols, [&](const ElfSymbol &symbol) {
+      return llvm::any_of(symbols_, [&](const ElfSymbol &symbol) {
         return symbol.name == name && !symbol.isUndefined();
       });
     };
@@ -171,34 +213,39 @@ private:
 
   std::string object() const { return directory_.pathOf("ptxopt-link.o"); }
 
-  Expected<ProcessResult> runFromFile(Command command) const {
+  Expected<Command> withArgumentsInFile(Command command) const {
     auto words = directory_.write("arguments",
                                   llvm::join(llvm::map_range(command.arguments, escaped), "\n"));
     if (!words)
       return words.takeError();
     command.arguments = {"@" + *words};
-    command.capture = true;
-    return runProcess(command);
+    return command;
   }
 
   Expected<bool> linkOnTrial() {
     // Some options of some linkers do not go with --emit-relocs.
     for (bool emitsRelocations : {true, false}) {
-      Expected<ProcessResult> result =
-          runFromFile(link_.onTrial(object(), directory_.pathOf("trial"), emitsRelocations));
+      Expected<Command> trial = withArgumentsInFile(
+          mendedLink().onTrial(object(), directory_.pathOf("trial"), emitsRelocations));
+      if (!trial)
+        return trial.takeError();
+      trial->capture = true;
+      Expected<ProcessResult> result = runProcess(*trial);
       if (!result)
         return result.takeError();
       if (!result->status && !emitsRelocations)
         diagnostics_.warn({link_.output()},
                           "the linker fails with --emit-relocs, so the device cannot call "
                           "functions that only plain C++ files name");
-      if (!result->status) {
+      if (!result->status && copies_.empty()) {
         inputs_ = link_.inputs();
-        for (std::string &file : LinkCommand::tracedInputs(result->out))
+        tracedInputs_ = LinkCommand::tracedInputs(result->out);
+        for (const std::string &file : tracedInputs_)
           if (!llvm::is_contained(inputs_, file))
-            inputs_.push_back(std::move(file));
-        return true;
+            inputs_.push_back(file);
       }
+      if (!result->status)
+        return true;
       // The compiler reports the signal that ends its linker.
       StringRef said = result->err;
       if (result->signal || said.contains("with signal") || said.contains("due to signal") ||
@@ -216,17 +263,22 @@ private:
   }
 
   Error linkWithObject() const {
-    if (Error error = runTool(link_.with(object(), linkerOptions_)))
+    Command given = mendedLink().with(object(), linkerOptions_);
+    // Copies make the command spell out what response files held.
+    Expected<Command> link = copies_.empty() ? given : withArgumentsInFile(given);
+    if (Error error = link ? runTool(*link) : link.takeError())
       return error;
     StringRef dependencies = link_.dependencyFile();
-    return dependencies.empty() ? Error::success() : dropDependency(dependencies, object());
+    return dependencies.empty() ? Error::success()
+                                : mendDependencies(dependencies, object(), copies_);
   }
 
   Error compileModules() {
-    LinkedProgram program{.units = units_, .inputs = inputs_, .isSharedLibrary = !kind_.isProgram};
+    LinkedProgram program{.units = units_,
+                          .symbols = symbols_,
+                          .inputs = inputs_,
+                          .isSharedLibrary = !kind_.isProgram};
     if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
-      return error;
-    if (Error error = trial_->symbols().moveInto(program.symbols))
       return error;
     if (const ElfSection *table = trial_->findSection(".dynsym")) {
       auto exported = trial_->symbols(*table);
@@ -246,8 +298,7 @@ private:
     auto code = buildLinkedCode(**plan, program.symbols, llvm::errs(), diagnostics_);
     if (!code)
       return code.takeError();
-    return compileStartup(program.symbols, **plan, *code,
-                          LibraryRecord::create(program, flags_, **plan, *code));
+    return compileStartup(**plan, *code, LibraryRecord::create(program, flags_, **plan, *code));
   }
 
   /// `--as-needed` would drop a library that only device code calls.
@@ -269,12 +320,12 @@ private:
     }
   }
 
-  Error compileStartup(ArrayRef<ElfSymbol> symbols, const JoinPlan &plan, const LinkedCode &code,
-                       const LibraryRecord &record) {
+  Error compileStartup(const JoinPlan &plan, const LinkedCode &code, const LibraryRecord &record) {
+    stackGrowth_.cover(code.stackGrowth);
     std::string heap = kind_.hasManagedHeap ? managedHeapReplacementSource().str() : "";
     if (code.modules.empty() && !record.servesOtherFiles() && !record.lacksPtx &&
         !plan.facts.host.mayMeetOtherFiles)
-      return heap.empty() ? Error::success() : compile(heap + emptyLinkSource());
+      return compileWrappers(heap.empty() ? heap : heap + emptyLinkSource());
     LibraryFacts library{.units = code.openUnits,
                          .record = {},
                          .symbolCount = record.symbols.size(),
@@ -288,13 +339,20 @@ private:
                        {record.symbols, plan.values->firstFreeNumber()});
     if (!patching)
       return patching.takeError();
-    if (Error error = compile(yieldToOtherWrappers(symbols) + heap +
-                              linkRegistrationSource(code.modules, *patching, kind_, library)))
-      return error;
     linkerOptions_ = {"-ldl"};
     keepLibraries(record.imports, plan.facts);
-    return withObject(object(), [&](const ElfFile &startup) {
-      auto own = startup.symbols();
+    return compileWrappers(heap + linkRegistrationSource(code.modules, *patching, kind_, library));
+  }
+
+  /// Makes the object of the start-up code, if there is any, and has the linker use its wrappers.
+  Error compileWrappers(const std::string &startup) {
+    if (startup.empty() && !stackGrowth_)
+      return Error::success();
+    if (Error error = compile(yieldToOtherWrappers(symbols_) + stackLimitSource(stackGrowth_) +
+                              (startup.empty() ? emptyLinkSource() : startup)))
+      return error;
+    return withObject(object(), [&](const ElfFile &compiled) {
+      auto own = compiled.symbols();
       for (const ElfSymbol &symbol : own ? ArrayRef(*own) : ArrayRef<ElfSymbol>())
         if (StringRef name = symbol.name;
             symbol.record.getBinding() == elf::STB_WEAK && name.consume_front("__wrap_"))
@@ -309,7 +367,12 @@ private:
   DiagnosticEngine &diagnostics_;
   std::unique_ptr<llvm::MemoryBuffer> trialBytes_;
   std::optional<ElfFile> trial_;
-  std::vector<std::string> inputs_;
+  std::vector<ElfSymbol> symbols_;
+  /// The files that the link may read, and those that it did.
+  std::vector<std::string> inputs_, tracedInputs_;
+  /// The mended copies that stand in for some of them.
+  std::map<std::string, std::string> copies_;
+  StackGrowth stackGrowth_;
   std::vector<UnitRecord> units_;
   std::set<std::string> calledInArchives_;
   LinkKind kind_;
