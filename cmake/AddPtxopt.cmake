@@ -35,7 +35,7 @@ function(ptxopt_add_layer name)
   if(PTXOPT_LIBFUZZER)
     target_compile_options(ptxopt${name} PRIVATE -fsanitize-coverage=trace-pc,trace-cmp)
   endif()
-  # This halves a build from nothing. clang-tidy and ccache, which need the plain one, cannot use it.
+  # This saves a third of a build from nothing. The usual build serves clang-tidy and ccache too.
   list(LENGTH arg_SOURCES count)
   if((PTXOPT_SANITIZE OR NOT PROJECT_IS_TOP_LEVEL) AND count GREATER 6)
     set(headers map set llvm/ADT/DenseSet.h llvm/ADT/MapVector.h llvm/ADT/SetVector.h
