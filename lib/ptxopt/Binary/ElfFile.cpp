@@ -165,6 +165,18 @@ std::optional<uint64_t> ElfFile::fileOffsetOf(uint64_t address, uint64_t size) c
   return std::nullopt;
 }
 
+Expected<std::vector<StringRef>> ElfFile::dynamicNames(int64_t tag) const {
+  std::vector<StringRef> names;
+  const ElfSection *table = findSection(".dynamic"), *strings = findSection(".dynstr");
+  constexpr size_t size = sizeof(elf::Elf64_Dyn);
+  for (size_t at = 0; table && strings && at + size <= table->contents.size(); at += size)
+    if (auto entry = recordAt<elf::Elf64_Dyn>(table->contents, at); entry.d_tag == tag)
+      if (Error error = readString(strings->contents, entry.d_un.d_val, "a library's name")
+                            .moveInto(names.emplace_back()))
+        return error;
+  return names;
+}
+
 std::string ElfFile::withCodeAlignment(uint64_t alignment) const {
   std::string bytes = bytes_.str();
   for (const ElfSection &section : sections_)

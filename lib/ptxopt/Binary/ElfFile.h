@@ -64,6 +64,9 @@ public:
   /// Records have addends unless the section's type is SHT_REL.
   Expected<std::vector<ElfRelocation>> relocations(const ElfSection &table) const;
 
+  /// The strings of the dynamic section's entries with a tag such as DT_NEEDED.
+  Expected<std::vector<StringRef>> dynamicNames(int64_t tag) const;
+
   /// Where the `size` bytes that are loaded at `address` lie in the file.
   std::optional<uint64_t> fileOffsetOf(uint64_t address, uint64_t size) const;
 

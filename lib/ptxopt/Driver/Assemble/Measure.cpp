@@ -58,7 +58,7 @@ static Expected<Resources> measure(const Module &module, AssembleOptions options
   if (!functions)
     return functions.takeError();
 
-  uint64_t reserved = options.architecture.number >= 90 ? 1024 : 0;
+  uint64_t reserved = options.architecture.number >= 90 && !cubin->isRelocatable() ? 1024 : 0;
   Resources resources;
   for (const CubinFunction &function : *functions) {
     if (!module.lookUp(function.name))

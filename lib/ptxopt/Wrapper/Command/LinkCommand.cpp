@@ -8,6 +8,7 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
@@ -32,20 +33,23 @@ static bool isLibraryOptionFor(StringRef word, StringRef path) {
 
 LinkCommand::LinkCommand(Command command, Of kind)
     : given_(std::move(command)), kind_(kind), arguments_(expandResponseFiles(given_.arguments)) {
+  auto add = [&](StringRef word, bool isPassedOn) {
+    llvm::append_range(flattened_, expandResponseFiles(word.str()));
+    isPassedOn_.resize(flattened_.size(), isPassedOn);
+  };
   for (size_t index = 0; index < arguments_.size(); ++index) {
     StringRef word = arguments_[index];
     if (word == "-Xlinker" && index + 1 < arguments_.size()) {
-      flattened_.push_back(arguments_[++index]);
+      add(arguments_[++index], true);
     } else if (word.consume_front("-Wl,")) {
       for (StringRef part : llvm::split(word, ','))
-        flattened_.push_back(part.str());
+        add(part, true);
     } else {
       // To the linker, most of these mean something else.
       isLink_ &= kind == Of::Linker || !llvm::is_contained({"-c", "-E", "-S", "-M", "-MM"}, word);
-      flattened_.push_back(word.str());
+      add(word, false);
     }
   }
-  flattened_ = expandResponseFiles(flattened_);
   isLink_ &=
       !llvm::is_contained(flattened_, "-r") && !llvm::is_contained(flattened_, "--relocatable");
 }
@@ -109,27 +113,27 @@ std::string LinkCommand::forLinker(StringRef option) const {
 void LinkCommand::addLinkerOption(StringRef option) {
   for (std::vector<std::string> *words : {&given_.arguments, &arguments_})
     words->push_back(forLinker(option));
+  flattened_.push_back(option.str());
+  isPassedOn_.push_back(kind_ == Of::Driver);
 }
 
 LinkCommand LinkCommand::withCopies(const std::map<std::string, std::string> &copies) const {
-  auto replaced = [&](StringRef word) {
+  auto copyOf = [&](StringRef word) -> std::optional<std::string> {
     for (const auto &[path, copy] : copies)
-      if (word == path || (!namesByPath(path) && isLibraryOptionFor(word, path)))
+      if (llvm::sys::fs::equivalent(word, path) || isLibraryOptionFor(word, path))
         return copy;
-    return word.str();
+    return std::nullopt;
   };
   Command link = given_;
   link.arguments.clear();
-  for (size_t index = 0; index < arguments_.size(); ++index) {
-    std::string word = arguments_[index];
-    if (word == "-l" && index + 1 < arguments_.size())
-      word += arguments_[++index];
-    if (StringRef list = word; list.consume_front("-Wl,"))
-      // `-Wl,` would split a copy's path at its commas.
-      for (StringRef part : llvm::split(list, ','))
-        link.arguments.insert(link.arguments.end(), {"-Xlinker", replaced(part)});
-    else
-      link.arguments.push_back(replaced(word));
+  for (size_t index = 0; index < flattened_.size(); ++index) {
+    // `-Wl,` would split a copy's path at its commas.
+    if (isPassedOn_[index])
+      link.arguments.emplace_back("-Xlinker");
+    std::string word = flattened_[index];
+    if (word == "-l" && index + 1 < flattened_.size())
+      word += flattened_[++index];
+    link.arguments.push_back(copyOf(word).value_or(word));
   }
   return LinkCommand(std::move(link), kind_);
 }

@@ -47,6 +47,7 @@ private:
   std::vector<std::string> arguments_;
   /// The same, with what `-Wl,` and `-Xlinker` pass on as words of their own.
   std::vector<std::string> flattened_;
+  std::vector<bool> isPassedOn_;
   bool isLink_ = true;
 };
 

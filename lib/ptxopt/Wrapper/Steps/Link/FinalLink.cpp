@@ -21,6 +21,7 @@
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 namespace ptxopt {
@@ -36,7 +37,7 @@ static std::string escaped(StringRef word) {
 /// A build system would link again each time, for want of the object and the copies, which are
 /// gone.
 static Error mendDependencies(StringRef dependencyFile, StringRef object,
-                              const std::map<std::string, std::string> &copies) {
+                              const InputCopies &copies) {
   auto file = readFile(dependencyFile);
   if (!file)
     return file.takeError();
@@ -76,7 +77,7 @@ public:
     case Action::LinkOnTrial:
       if (Error error = linkOnTrialWithCallees())
         return error;
-      return mendInputs();
+      return useMendedInputs();
     case Action::CheckUnits:
       return checkUnits();
     case Action::JoinUnits:
@@ -129,34 +130,28 @@ private:
     return Error::success();
   }
 
-  Error mendInputs() {
+  Error useMendedInputs() {
     if (llvm::all_of(units_, [](const UnitRecord &unit) { return unit.keptPtx.empty(); }))
       return Error::success();
-    Expected<Rivals> rivals = findRivalsOfRequests(tracedInputs_);
-    if (!rivals)
-      return rivals.takeError();
-    InputMends mends{rivals->inObjects};
-    mends.yielded.insert(rivals->inLibraries.keys().begin(), rivals->inLibraries.keys().end());
-    auto tryMends = [&]() -> Error {
-      if (Error error = writeMendedInputs(tracedInputs_, mends, directory_).moveInto(copies_))
+    auto linkAgain = [&](InputCopies copies, StringRef source) -> Expected<ArrayRef<ElfSymbol>> {
+      copies_ = std::move(copies);
+      if (Error error = compile(emptyLinkSource() + source.str()))
         return error;
-      return readTrialLink();
+      if (Error error = readTrialLink())
+        return error;
+      return symbols_;
     };
-    // A rival may lie in a member that the link does not take. Its name then has no size.
-    if (!rivals->inObjects.empty())
-      if (Error error = compile(emptyLinkSource() + rivals->standInSource()))
-        return error;
-    if (Error error = mends.yielded.empty() ? Error::success() : tryMends())
+    std::vector<std::string> inputs = tracedInputs_;
+    llvm::erase(inputs, object());
+    if (Error error = mendInputs(inputs, units_, *trial_, directory_, linkAgain))
       return error;
-
-    size_t tried = mends.yielded.size();
-    mends.yielded = rivals->inLibraries;
-    for (const ElfSymbol &symbol : symbols_)
-      if (symbol.record.st_size && rivals->inObjects.contains(symbol.name))
-        mends.yielded.insert(symbol.name);
-    mends.unaligned = findUnalignedFunctions(units_, symbols_);
-    return mends.yielded.size() != tried || !mends.unaligned.empty() ? tryMends()
-                                                                     : Error::success();
+    for (const std::string &input : tracedInputs_)
+      if (copies_.contains(input))
+        diagnostics_.warn({link_.output()},
+                          "the link may take the wrong copy of an inline function, "
+                          "since ptxopt cannot put a mended file in the place of '" +
+                              input + "'; name that on the command line");
+    return Error::success();
   }
 
   LinkCommand mendedLink() const { return copies_.empty() ? link_ : link_.withCopies(copies_); }
@@ -225,6 +220,8 @@ private:
   Expected<bool> linkOnTrial() {
     // Some options of some linkers do not go with --emit-relocs.
     for (bool emitsRelocations : {true, false}) {
+      if (emitsRelocations && lacksRelocations_)
+        continue;
       Expected<Command> trial = withArgumentsInFile(
           mendedLink().onTrial(object(), directory_.pathOf("trial"), emitsRelocations));
       if (!trial)
@@ -233,19 +230,21 @@ private:
       Expected<ProcessResult> result = runProcess(*trial);
       if (!result)
         return result.takeError();
-      if (!result->status && !emitsRelocations)
+      if (!result->status && !emitsRelocations && !std::exchange(lacksRelocations_, true))
         diagnostics_.warn({link_.output()},
                           "the linker fails with --emit-relocs, so the device cannot call "
                           "functions that only plain C++ files name");
-      if (!result->status && copies_.empty()) {
-        inputs_ = link_.inputs();
+      if (!result->status) {
         tracedInputs_ = LinkCommand::tracedInputs(result->out);
-        for (const std::string &file : tracedInputs_)
-          if (!llvm::is_contained(inputs_, file))
-            inputs_.push_back(file);
-      }
-      if (!result->status)
+        // Messages name the user's own files.
+        if (copies_.empty()) {
+          inputs_ = link_.inputs();
+          for (const std::string &file : tracedInputs_)
+            if (!llvm::is_contained(inputs_, file))
+              inputs_.push_back(file);
+        }
         return true;
+      }
       // The compiler reports the signal that ends its linker.
       StringRef said = result->err;
       if (result->signal || said.contains("with signal") || said.contains("due to signal") ||
@@ -348,6 +347,15 @@ private:
   Error compileWrappers(const std::string &startup) {
     if (startup.empty() && !stackGrowth_)
       return Error::success();
+    if (stackGrowth_ && llvm::any_of(symbols_, [](const ElfSymbol &symbol) {
+          return symbol.unversionedName() == "__wrap_cudaDeviceSetLimit";
+        }))
+      diagnostics_.warn(
+          {link_.output()},
+          llvm::formatv("the link has its own wrapper of cudaDeviceSetLimit, so make each stack "
+                        "limit {0}% and {1} bytes larger yourself",
+                        stackGrowth_.percent - 100, stackGrowth_.extraBytes),
+          "limits");
     if (Error error = compile(yieldToOtherWrappers(symbols_) + stackLimitSource(stackGrowth_) +
                               (startup.empty() ? emptyLinkSource() : startup)))
       return error;
@@ -370,8 +378,8 @@ private:
   std::vector<ElfSymbol> symbols_;
   /// The files that the link may read, and those that it did.
   std::vector<std::string> inputs_, tracedInputs_;
-  /// The mended copies that stand in for some of them.
-  std::map<std::string, std::string> copies_;
+  InputCopies copies_;
+  bool lacksRelocations_ = false;
   StackGrowth stackGrowth_;
   std::vector<UnitRecord> units_;
   std::set<std::string> calledInArchives_;

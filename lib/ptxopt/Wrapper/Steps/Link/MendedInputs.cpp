@@ -8,12 +8,20 @@
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/InputFile.h"
 
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <deque>
 
 namespace ptxopt {
+namespace {
+
+struct InputMends {
+  llvm::StringSet<> yielded, aligned;
+};
+
+} // namespace
 
 /// Adds those of `wanted` that the table defines for other files.
 static Error addDefined(Expected<std::vector<ElfSymbol>> symbols, const llvm::StringSet<> &wanted,
@@ -25,56 +33,73 @@ static Error addDefined(Expected<std::vector<ElfSymbol>> symbols, const llvm::St
   return symbols.takeError();
 }
 
-std::string Rivals::standInSource() const {
-  std::string lines = ".pushsection .rodata.ptxopt, \"a\"\n";
-  for (StringRef name : inObjects.keys())
-    if (!inLibraries.contains(name))
-      lines += ".weak " + stringLiteral(name) + "\n" + stringLiteral(name) + ":\n";
-  return assemblyStatement(lines + ".quad 0\n.popsection\n");
+static llvm::StringSet<> findPointedTo(ArrayRef<UnitRecord> units) {
+  llvm::StringSet<> names;
+  for (const UnitRecord &unit : units)
+    if (!unit.keptPtx.empty()) {
+      for (const HostFunction *function : unit.host->requestedFunctions())
+        names.insert(function->symbol.name);
+      for (const HostFunction &function : unit.host->functions)
+        if (function.isAddressTaken)
+          names.insert(function.symbol.name);
+    }
+  return names;
 }
 
-Expected<Rivals> findRivalsOfRequests(ArrayRef<std::string> inputs) {
+static Expected<llvm::StringSet<>> findRequested(ArrayRef<std::string> inputs) {
   llvm::StringSet<> requested;
-  Rivals rivals;
-  auto addRequested = [&](const ElfFile &object, StringRef) -> Error {
+  auto add = [&](const ElfFile &object, StringRef) -> Error {
     if (!hasRecords(object))
       return Error::success();
     auto names = findRequestedSymbols(object);
     return names ? addDefined(object.symbols(), *names, requested) : names.takeError();
   };
   for (const std::string &input : inputs)
-    if (Error error = forEachObject(input, addRequested))
+    if (Error error = forEachObject(input, add))
       return error;
-
-  for (const std::string &input : requested.empty() ? ArrayRef<std::string>() : inputs) {
-    if (Error error = forEachObject(input, [&](const ElfFile &object, StringRef) {
-          return hasRecords(object) ? Error::success()
-                                    : addDefined(object.symbols(), requested, rivals.inObjects);
-        }))
-      return error;
-    forSharedLibrary(input, [&](const ElfFile &library, const ElfSection &exports) {
-      // One with device code may have the same requests.
-      if (!library.findSection(fatbinSection))
-        llvm::consumeError(addDefined(library.symbols(exports), requested, rivals.inLibraries));
-    });
-  }
-  return rivals;
+  return requested;
 }
 
-llvm::StringSet<> findUnalignedFunctions(ArrayRef<UnitRecord> units, ArrayRef<ElfSymbol> linked) {
-  llvm::StringSet<> pointedTo, unaligned;
-  for (const UnitRecord &unit : units)
-    if (!unit.keptPtx.empty()) {
-      for (const HostFunction *function : unit.host->requestedFunctions())
-        pointedTo.insert(function->symbol.name);
-      for (const HostFunction &function : unit.host->functions)
-        if (function.isAddressTaken)
-          pointedTo.insert(function.symbol.name);
-    }
-  for (const ElfSymbol &symbol : linked)
-    if (symbol.record.st_value % HostProgram::functionAlignment && pointedTo.contains(symbol.name))
-      unaligned.insert(symbol.name);
-  return unaligned;
+static Expected<llvm::StringSet<>> findInPlainObjects(ArrayRef<std::string> inputs,
+                                                      const llvm::StringSet<> &wanted) {
+  llvm::StringSet<> found;
+  auto add = [&](const ElfFile &object, StringRef) {
+    return wanted.empty() || hasRecords(object) ? Error::success()
+                                                : addDefined(object.symbols(), wanted, found);
+  };
+  for (const std::string &input : inputs)
+    if (Error error = forEachObject(input, add))
+      return error;
+  return found;
+}
+
+/// `--as-needed` drops some libraries, and one with device code may have the same requests.
+static Expected<llvm::StringSet<>> findInPlainLibraries(ArrayRef<std::string> inputs,
+                                                        const ElfFile &trial,
+                                                        const llvm::StringSet<> &wanted) {
+  auto needed = trial.dynamicNames(elf::DT_NEEDED);
+  if (!needed)
+    return needed.takeError();
+  llvm::StringSet<> found;
+  for (const std::string &input : wanted.empty() ? ArrayRef<std::string>() : inputs)
+    forSharedLibrary(input, [&](const ElfFile &library, const ElfSection &exports) {
+      auto own = llvm::expectedToStdOptional(library.dynamicNames(elf::DT_SONAME));
+      auto isIt = [&](StringRef name) {
+        return llvm::sys::path::filename(name) ==
+               llvm::sys::path::filename(own && !own->empty() ? own->front() : StringRef(input));
+      };
+      if (llvm::any_of(*needed, isIt) && !library.findSection(fatbinSection))
+        llvm::consumeError(addDefined(library.symbols(exports), wanted, found));
+    });
+  return found;
+}
+
+/// C++ with empty weak definitions, so that a link ends even if nothing else has these names.
+static std::string standInSource(const llvm::StringSet<> &names) {
+  std::string lines = ".pushsection .rodata.ptxopt, \"a\"\n";
+  for (StringRef name : names.keys())
+    lines += ".weak " + stringLiteral(name) + "\n" + stringLiteral(name) + ":\n";
+  return assemblyStatement(lines + ".quad 0\n.popsection\n");
 }
 
 /// Empty if it stays as it is, as does all that is not an object.
@@ -86,12 +111,14 @@ static Expected<std::string> mendObject(StringRef bytes, const InputMends &mends
     return object.takeError();
   bool isUnit = hasRecords(*object);
   llvm::StringSet<> names;
-  if (Error error = addDefined(object->symbols(), isUnit ? mends.yielded : mends.unaligned, names))
+  if (Error error = addDefined(object->symbols(), isUnit ? mends.yielded : mends.aligned, names))
     return error;
   if (names.empty() || object->header().e_type != elf::ET_REL)
     return "";
-  return isUnit ? withoutRequestedDefinitions(*object, names)
-                : object->withCodeAlignment(HostProgram::functionAlignment);
+  if (isUnit)
+    return withoutRequestedDefinitions(*object, names);
+  std::string aligned = object->withCodeAlignment(HostProgram::functionAlignment);
+  return aligned == bytes ? "" : aligned;
 }
 
 static Expected<std::string> mendFile(StringRef bytes, const InputMends &mends) {
@@ -111,10 +138,9 @@ static Expected<std::string> mendFile(StringRef bytes, const InputMends &mends) 
   return replacements.empty() ? "" : archive->replace(replacements);
 }
 
-Expected<std::map<std::string, std::string>>
-writeMendedInputs(ArrayRef<std::string> inputs, const InputMends &mends,
-                  const TemporaryDirectory &directory) {
-  std::map<std::string, std::string> copies;
+static Expected<InputCopies> writeCopies(ArrayRef<std::string> inputs, const InputMends &mends,
+                                         const TemporaryDirectory &directory) {
+  InputCopies copies;
   for (auto [index, input] : llvm::enumerate(inputs)) {
     if (!llvm::sys::fs::is_regular_file(input))
       continue;
@@ -133,6 +159,39 @@ writeMendedInputs(ArrayRef<std::string> inputs, const InputMends &mends,
       return error;
   }
   return copies;
+}
+
+Error mendInputs(ArrayRef<std::string> inputs, ArrayRef<UnitRecord> units, const ElfFile &trial,
+                 const TemporaryDirectory &directory, TrialLinker linkAgain) {
+  InputMends mends{{}, findPointedTo(units)};
+  auto requested = findRequested(inputs);
+  auto rivals = requested ? findInPlainObjects(inputs, *requested) : requested.takeError();
+  if (!rivals)
+    return rivals.takeError();
+  // A library's function may be unaligned, or share its address with another.
+  for (StringRef name : mends.aligned.keys())
+    requested->erase(name);
+  if (Error error = findInPlainLibraries(inputs, trial, *requested).moveInto(mends.yielded))
+    return error;
+  for (StringRef name : mends.yielded.keys())
+    rivals->erase(name);
+
+  // A rival may lie in a member that the link does not take. Its stand-in then has no size.
+  if (!rivals->empty()) {
+    auto copies = writeCopies(inputs, {*rivals, {}}, directory);
+    auto symbols = copies ? linkAgain(*copies, standInSource(*rivals)) : copies.takeError();
+    if (!symbols)
+      return symbols.takeError();
+    for (const ElfSymbol &symbol : *symbols)
+      if (symbol.record.st_size && rivals->contains(symbol.name))
+        mends.yielded.insert(symbol.name);
+  } else if (mends.yielded.empty() && mends.aligned.empty()) {
+    return Error::success();
+  }
+  Expected<InputCopies> copies = writeCopies(inputs, mends, directory);
+  if (!copies || (copies->empty() && rivals->empty()))
+    return copies.takeError();
+  return linkAgain(*copies, "").takeError();
 }
 
 } // namespace ptxopt

@@ -6,34 +6,22 @@
 #include "ptxopt/Program/Units/UnitRecord.h"
 #include "ptxopt/Toolchain/TemporaryDirectory.h"
 
-#include "llvm/ADT/StringSet.h"
-
 namespace ptxopt {
 
-struct InputMends {
-  /// What a unit defines only at ptxopt's request, and a plain C++ file defines too. Under stock
-  /// nvcc the plain file's would be the only one, and it may differ.
-  llvm::StringSet<> yielded;
-  /// The functions whose addresses the device sees, and that a plain file has not aligned.
-  llvm::StringSet<> unaligned = {};
-};
+/// For each input that has to change, the path of its copy.
+using InputCopies = std::map<std::string, std::string>;
 
-/// The names that plain files share with requests.
-struct Rivals {
-  llvm::StringSet<> inObjects, inLibraries;
+/// Links with the copies and with some more C++, and gives the symbols of the result.
+using TrialLinker = function_ref<Expected<ArrayRef<ElfSymbol>>(InputCopies, StringRef source)>;
 
-  /// C++ with empty weak definitions, which let a trial link end where one is missing after all.
-  std::string standInSource() const;
-};
-
-/// `inputs` are the files that the link reads.
-Expected<Rivals> findRivalsOfRequests(ArrayRef<std::string> inputs);
-
-llvm::StringSet<> findUnalignedFunctions(ArrayRef<UnitRecord> units, ArrayRef<ElfSymbol> linked);
-
-/// Gives the path of the copy for each input that has to change.
-Expected<std::map<std::string, std::string>> writeMendedInputs(ArrayRef<std::string> inputs,
-                                                               const InputMends &mends,
-                                                               const TemporaryDirectory &directory);
+/// - What a unit defines only at ptxopt's request gives way to a plain C++ file's definition. Under
+///   stock nvcc that would be the only one, and it may differ.
+/// - A plain file's copy of a function whose address the device sees is aligned.
+///
+/// `trial` is the link of the `inputs` as they are. If they have to change, the last call of
+/// `linkAgain` has the copies to use, and no source. No call needs `units` or `trial` to outlast
+/// it.
+Error mendInputs(ArrayRef<std::string> inputs, ArrayRef<UnitRecord> units, const ElfFile &trial,
+                 const TemporaryDirectory &directory, TrialLinker linkAgain);
 
 } // namespace ptxopt
