@@ -44,13 +44,17 @@ CalleeSets::CalleeSets(Module &module, AnalysisManager &analyses)
     SmallVector<int64_t> offsets = possibleAddressPoints(*vtable);
     auto isNamed = [&](int64_t offset) { return named.contains({vtable, offset}); };
     bool isNoneNamed = llvm::none_of(offsets, isNamed);
+    // The offsets of virtual bases come before the first slot, and may all be zero.
+    ArrayRef<Operand> words = words_[vtable];
+    bool mayHaveVirtualBases = words.size() < 3 || !words[2].plain<Function>();
     for (int64_t offset : offsets)
-      addressPoints_.push_back({vtable, offset, isNoneNamed || isNamed(offset)});
+      addressPoints_.push_back(
+          {vtable, offset, isNoneNamed || isNamed(offset), mayHaveVirtualBases});
   }
 }
 
-std::optional<VirtualCall> CalleeSets::matchVirtualCall(const CallSite &call) const {
-  const auto &values = analyses_.get<Values>(call.instruction().parent()->parent());
+std::optional<VirtualCall> matchVirtualCall(const CallSite &call, AnalysisManager &analyses) {
+  const auto &values = analyses.get<Values>(call.instruction().parent()->parent());
   auto isPointerLoad = [](const Instruction *load) {
     return load && load->is(Opcode::Ld) && isPlainAccess(*load) &&
            load->mnemonic().space() != StateSpace::Param;
@@ -68,8 +72,9 @@ std::optional<VirtualCall> CalleeSets::matchVirtualCall(const CallSite &call) co
 }
 
 const CalleeSet &CalleeSets::candidates(const Signature &signature,
-                                        std::optional<int64_t> slotOffset) const {
-  std::deque<Candidates> &known = candidates_[slotOffset];
+                                        std::optional<int64_t> slotOffset,
+                                        HierarchySet hierarchies) const {
+  std::deque<Candidates> &known = candidates_[{slotOffset, hierarchies}];
   for (const Candidates &earlier : known)
     if (passSameValues(*earlier.signature, signature))
       return earlier.set;
@@ -82,7 +87,8 @@ const CalleeSet &CalleeSets::candidates(const Signature &signature,
     auto *function = offset % size == 0 && offset / size < words.size()
                          ? words[offset / size].plain<Function>()
                          : nullptr;
-    if (!function || !fitsSignature(function->resolveAlias(), signature))
+    if (!function || !fitsSignature(function->resolveAlias(), signature) ||
+        !(point.mayHaveVirtualBases || function->hierarchies & hierarchies))
       continue;
     functions.insert(&function->resolveAlias());
     set.basis = CalleeSet::Basis::VtableSlot;
@@ -139,8 +145,9 @@ CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
     return fits;
   };
 
+  auto *prototype = dyn_cast<CallPrototype>(call.targets);
   // PTX requires a call that lists its targets to list them all.
-  if (!isa<CallPrototype>(call.targets)) {
+  if (!prototype) {
     if (auto *list = dyn_cast<TargetList>(call.targets))
       for (const Operand &target : list->targets)
         add(*cast<Function>(target.symbol()));
@@ -157,9 +164,10 @@ CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
   if (sources.isComplete) {
     set.basis = CalleeSet::Basis::Values;
   } else {
-    std::optional<VirtualCall> virtualCall = matchVirtualCall(call);
+    std::optional<VirtualCall> virtualCall = matchVirtualCall(call, analyses_);
     set =
-        candidates(*signature, virtualCall ? std::optional(virtualCall->slotOffset) : std::nullopt);
+        candidates(*signature, virtualCall ? std::optional(virtualCall->slotOffset) : std::nullopt,
+                   prototype->hierarchies);
     set.virtualCall = virtualCall;
     if (virtualCall)
       putCallersClassesFirst(set, caller);

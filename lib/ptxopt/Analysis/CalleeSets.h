@@ -18,6 +18,8 @@ struct VirtualCall {
   int64_t slotOffset;
 };
 
+std::optional<VirtualCall> matchVirtualCall(const CallSite &call, AnalysisManager &analyses);
+
 struct CalleeSet {
   enum class Basis : uint8_t {
     /// The addresses that flow into the pointer, or that the call itself lists.
@@ -61,12 +63,14 @@ private:
     int64_t offset;
     /// Whether code or data was seen to name it, or else no other of its vtable.
     bool isLikely;
+    /// The hierarchies do not count those.
+    bool mayHaveVirtualBases;
   };
 
-  std::optional<VirtualCall> matchVirtualCall(const CallSite &call) const;
   void putCallersClassesFirst(CalleeSet &set, Function &caller) const;
   /// What any call of that signature can reach, if it is a virtual call of that slot or not one.
-  const CalleeSet &candidates(const Signature &signature, std::optional<int64_t> slotOffset) const;
+  const CalleeSet &candidates(const Signature &signature, std::optional<int64_t> slotOffset,
+                              HierarchySet hierarchies) const;
 
   AnalysisManager &analyses_;
   const CallGraph &graph_;
@@ -77,7 +81,8 @@ private:
     CalleeSet set;
   };
   /// Calls are many and their signatures few.
-  mutable std::map<std::optional<int64_t>, std::deque<Candidates>> candidates_;
+  mutable std::map<std::pair<std::optional<int64_t>, HierarchySet>, std::deque<Candidates>>
+      candidates_;
 };
 
 /// Whether a call with that signature can reach the function.

@@ -27,6 +27,8 @@ struct BudgetOptions {
 struct RewriteOptions : PassManagerOptions {
   Pipeline pipeline;
   BudgetOptions budget;
+  /// Adds what PTX cannot say to the module, ahead of each run of the passes. It may be empty.
+  std::function<void(Module &)> annotate;
 
   /// Tells the passes how the module will be assembled, and lets them measure it that way.
   /// If there are `architectures`, they count in place of the one in `assembling`.

@@ -102,6 +102,7 @@ private:
       function->sourceOffset = original.sourceOffset;
       function->isKernel = original.isKernel;
       function->isNormalized = original.isNormalized;
+      function->hierarchies = original.hierarchies;
       function->linkage = original.linkage;
       function->signature = copy(original.signature);
       function->attributes = copyAll(original.attributes);

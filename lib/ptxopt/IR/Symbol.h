@@ -141,12 +141,19 @@ struct Signature {
   bool isVariadic() const;
 };
 
+/// A bit for each hierarchy of C++ classes. PTX has no such thing, so a tool that sees the source
+/// chooses the bits, and they are not printed.
+using HierarchySet = uint64_t;
+inline constexpr HierarchySet anyHierarchy = ~HierarchySet(0);
+
 /// `name: .callprototype ...`
 class CallPrototype : public SymbolOfKind<Symbol::Kind::CallPrototype> {
 public:
   using SymbolOfKind::SymbolOfKind;
 
   Signature signature;
+  /// Those whose members a virtual call with this prototype can reach.
+  HierarchySet hierarchies = anyHierarchy;
 };
 
 /// `name: .calltargets ...` or `name: .branchtargets ...`

@@ -4,6 +4,7 @@ ptxopt_add_layer(Program
     Check/UnitsWithoutPass.cpp
     Join/Borrowing.cpp
     Join/FunctionValues.cpp
+    Join/Hierarchies.cpp
     Join/Imports.cpp
     Join/JoinPlan.cpp
     Join/JointModule.cpp

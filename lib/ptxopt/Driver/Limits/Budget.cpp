@@ -204,6 +204,8 @@ private:
 
     if (Error error = remake_().moveInto(module_))
       return error;
+    if (options_.annotate)
+      options_.annotate(*module_);
     // The first run has said and printed all there is to say, but the changes are counted anew.
     PassManagerOptions again;
     again.world = options_.world;
@@ -291,6 +293,8 @@ private:
 Expected<RewrittenPtx> rewriteWithinBudget(std::unique_ptr<Module> module, ModuleMaker remake,
                                            ModuleMaker makeStock, const RewriteOptions &options,
                                            DiagnosticEngine &diagnostics) {
+  if (options.annotate)
+    options.annotate(*module);
   Expected<bool> changed = runPipeline(options.pipeline, *module, options, diagnostics);
   if (!changed)
     return changed.takeError();

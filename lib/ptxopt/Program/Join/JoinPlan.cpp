@@ -142,9 +142,8 @@ private:
       else
         values.add(*code);
     values.finish();
-    TypeMatcher types;
     for (const Unit &unit : plan_.units)
-      types.add(unit.types);
+      plan_.types.add(unit.types);
 
     // Most of what holds for one GPU holds for the next.
     llvm::StringSet<> said;
@@ -154,7 +153,7 @@ private:
     });
     for (Variant *variant : inOrder_)
       variant->needs =
-          findNeeds({variant->units, plan_.facts, values, types,
+          findNeeds({variant->units, plan_.facts, values, plan_.types,
                      [&](size_t unit, size_t owner) { return takesRealAddresses(unit, owner); }},
                     once);
   }

@@ -55,6 +55,7 @@ public:
   std::vector<RewriteOptions> options;
   std::vector<std::vector<std::string>> ptxasOptions;
   std::optional<FunctionValues> values;
+  TypeMatcher types;
   /// A unit that is in none keeps its own cubin.
   std::vector<Group> groups;
   std::optional<LoadTimeLink> atLoad;

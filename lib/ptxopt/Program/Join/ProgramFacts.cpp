@@ -208,7 +208,7 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
     add(*unit.host, index);
     if (unit.deviceTypes)
       for (const auto &[name, bases] : unit.deviceTypes->classPaths)
-        merged.host.bases[name].insert(bases.begin(), bases.end());
+        merged.host.bases[name].insert(bases.upper_bound(""), bases.end());
     for (const std::string &name : unit.host->weakFunctions)
       merged.overridden[name].push_back(index);
     for (const HostSymbol &symbol : merged.locals[unit.id] = localSymbols(*unit.host))

@@ -15,9 +15,11 @@ std::string TypeMatcher::rootOf(std::string name) const {
 void TypeMatcher::add(const DeviceTypes &unit) {
   for (const auto &[name, bases] : unit.classes) {
     defined_.insert(name);
-    for (const std::string &base : bases)
-      if (std::string from = rootOf(name), to = rootOf(base); from != to)
+    for (const std::string &base : bases) {
+      bases_.emplace(base, name);
+      if (std::string from = rootOf(name), to = rootOf(base); from != to && !base.empty())
         leaders_[from] = to;
+    }
   }
 }
 
@@ -43,19 +45,17 @@ bool TypeMatcher::mayCall(const DeviceTypes &caller, const DeviceTypes &owner,
          });
 }
 
-/// `this` follows the place for a result, if there is one.
-static const std::string *findThis(const Parameters &parameters) {
-  for (size_t index = 0; index < std::min<size_t>(parameters.size(), 2); ++index)
-    if (parameters[index].starts_with("t"))
-      return &parameters[index];
-  return nullptr;
+std::optional<std::string> TypeMatcher::hierarchyOf(const Parameters &parameters) const {
+  std::optional<std::string> type = DeviceTypes::classOf(parameters);
+  return type && defined_.contains(*type) ? std::optional(rootOf(*type)) : std::nullopt;
 }
 
-std::optional<std::string> TypeMatcher::hierarchyOf(const Parameters &parameters) const {
-  const std::string *self = findThis(parameters);
-  if (!self || !defined_.contains(self->substr(1)))
-    return std::nullopt;
-  return rootOf(self->substr(1));
+std::optional<std::string> TypeMatcher::completeHierarchyOf(const std::string &type) const {
+  std::string root = rootOf(type);
+  bool isComplete = defined_.contains(type) && llvm::none_of(bases_, [&](const auto &each) {
+                      return !defined_.contains(each.first) && rootOf(each.second) == root;
+                    });
+  return isComplete ? std::optional(root) : std::nullopt;
 }
 
 std::optional<std::string> TypeMatcher::hierarchyOf(const DeviceTypes &owner,
@@ -66,7 +66,8 @@ std::optional<std::string> TypeMatcher::hierarchyOf(const DeviceTypes &owner,
 
 bool TypeMatcher::mayCallMembersOf(const DeviceTypes &caller, StringRef hierarchy) const {
   return caller.pointers.empty() || llvm::any_of(caller.pointers, [&](const Parameters &pointer) {
-           return findThis(pointer) && hierarchyOf(pointer).value_or(hierarchy.str()) == hierarchy;
+           return DeviceTypes::classOf(pointer) &&
+                  hierarchyOf(pointer).value_or(hierarchy.str()) == hierarchy;
          });
 }
 

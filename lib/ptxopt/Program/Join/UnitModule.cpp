@@ -10,6 +10,7 @@
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Linker/Link.h"
 #include "ptxopt/Program/Join/GroupNames.h"
+#include "ptxopt/Program/Join/Hierarchies.h"
 #include "ptxopt/Program/Join/Imports.h"
 #include "ptxopt/Program/Join/OpenKernels.h"
 #include "ptxopt/Program/Join/SharedMemoryFit.h"
@@ -63,9 +64,13 @@ Expected<std::unique_ptr<Module>> UnitModule::link(DiagnosticEngine &diagnostics
                          findCommonSharedVariables(*variant_.units[owner], code.getArrayRef()));
 
   std::vector<LinkInput> inputs;
+  HierarchyMarker hierarchies(plan_.types);
   auto add = [&](size_t owner, Expected<std::unique_ptr<Module>> module) -> Error {
     if (!module)
       return module.takeError();
+    // A class that differs between the sides is also called through tables of ptxopt's own.
+    if (host.classesThatDiffer.empty())
+      hierarchies.mark(**module, plan_.units[owner].types);
     for (Symbol *symbol : (*module)->symbols())
       if (linkageOf(*symbol) != Linkage::Extern) {
         origins_[symbol] = {owner, symbol->name().str()};

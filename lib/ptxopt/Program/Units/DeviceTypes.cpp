@@ -2,6 +2,7 @@
 
 #include "ptxopt/Support/MangledName.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -92,6 +93,51 @@ static std::vector<StringRef> withoutAttributes(Tokens tokens) {
   return rest;
 }
 
+template <class Sets> static void mergeSets(Sets &into, const Sets &from) {
+  for (const auto &[key, set] : from)
+    into[key].insert(set.begin(), set.end());
+}
+
+/// Of each function, and the initializer of each variable.
+using Bodies = llvm::StringMap<SmallVector<Tokens, 1>>;
+
+/// A body may be listed under a word too many, which only adds to what that word names.
+static Bodies findBodies(Tokens tokens) {
+  Bodies bodies;
+  while (!tokens.empty()) {
+    Tokens head = tokens.take_until(
+        [](StringRef token) { return token == ";" || token == "{" || token == "="; });
+    tokens = tokens.drop_front(head.size());
+    if (tokens.empty())
+      break;
+    bool isVariable = tokens[0] == "=";
+    Tokens body = isVariable ? tokens.take_until([](StringRef token) { return token == ";"; })
+                             : tokens.take_front(closing(tokens) + 1);
+    tokens = tokens.drop_front(body.size());
+    for (auto [index, word] : llvm::enumerate(body.size() > 1 ? head : Tokens())) {
+      // The head is followed by at least two tokens.
+      StringRef next = head.data()[index + 1], after = head.data()[index + 2];
+      if (isWordCharacter(word.front()) &&
+          (isVariable ? next == "=" || next == "[" || (next == ")" && after == "(")
+                      : next == "(" && after != "*"))
+        bodies[word].push_back(body);
+    }
+  }
+  return bodies;
+}
+
+/// The name, and those of all that its body names, directly or not.
+static llvm::SetVector<StringRef> findNamed(StringRef name, const Bodies &bodies) {
+  llvm::SetVector<StringRef> names;
+  names.insert(name);
+  for (size_t next = 0; next < names.size(); ++next)
+    for (Tokens body : bodies.at(names[next]))
+      for (StringRef word : body)
+        if (bodies.contains(word))
+          names.insert(word);
+  return names;
+}
+
 namespace {
 
 class Reader {
@@ -115,7 +161,43 @@ public:
     }
   }
 
+  void readVirtualCalls(Tokens tokens, ArrayRef<StringRef> callers) {
+    Bodies bodies = findBodies(tokens);
+    llvm::StringMap<DeviceTypes::VirtualCalls> own;
+    for (StringRef caller : callers) {
+      if (!bodies.contains(caller))
+        continue;
+      DeviceTypes::VirtualCalls &all = types_.virtualCalls[caller.str()];
+      for (StringRef name : findNamed(caller, bodies)) {
+        auto [calls, isNew] = own.try_emplace(name);
+        for (Tokens body : isNew ? bodies[name] : SmallVector<Tokens, 1>())
+          readCallsIn(body, calls->second);
+        mergeSets(all, calls->second);
+      }
+    }
+  }
+
 private:
+  /// A virtual call is `(int (**)(struct A *const, int))((a->__vptr) + 2)`. One through a pointer
+  /// to a member has such a cast too, of something else.
+  void readCallsIn(Tokens body, DeviceTypes::VirtualCalls &calls) const {
+    for (; body.size() > 5; body = body.drop_front()) {
+      if (body.take_front(5) != Tokens{"(", "*", "*", ")", "("})
+        continue;
+      Tokens list = body.drop_front(4), rest = list.drop_front(closing(list) + 1);
+      std::optional<Parameters> parameters = readParameters(list);
+      Tokens end;
+      if (rest.size() > 1 && rest[0] == ")")
+        end = rest.slice(1, closing(rest.drop_front())).take_back(4);
+      int64_t slot = 0;
+      if (parameters && end.size() == 4 && end[0].ends_with("__vptr") && end[2] == "+" &&
+          !end[3].getAsInteger(10, slot))
+        calls[slot].insert(DeviceTypes::classOf(*parameters).value_or(""));
+      else
+        calls.try_emplace(DeviceTypes::anySlot);
+    }
+  }
+
   void readPointer(Tokens list) {
     if (std::optional<Parameters> parameters = readParameters(list))
       types_.pointers.insert(*parameters);
@@ -146,7 +228,8 @@ private:
       return;
     std::set<std::string> &bases = classes[key];
     if (body.size() > 3 && body[1] == "struct" && body[3] != "*")
-      bases.insert(keyOfTag(body[2], namer));
+      if (std::string first = keyOfTag(body[2], namer); !first.empty())
+        bases.insert(first);
     for (StringRef member : body)
       while (member.consume_front("__b_") || member.consume_front("__v_")) {
         std::optional<std::string> base;
@@ -158,7 +241,6 @@ private:
         bases.insert(base.value_or(""));
         member = member.substr(end + 1);
       }
-    bases.erase("");
   }
 
   void readClass(StringRef tag, Tokens body) {
@@ -216,19 +298,31 @@ private:
 
 } // namespace
 
-void DeviceTypes::read(StringRef source) {
+void DeviceTypes::read(StringRef source, ArrayRef<StringRef> callers) {
   std::vector<StringRef> tokens;
   forEachToken(source, [&](StringRef token) { tokens.push_back(token); });
-  Reader(*this).read(withoutAttributes(tokens));
+  tokens = withoutAttributes(tokens);
+  Reader reader(*this);
+  reader.read(tokens);
+  if (!callers.empty())
+    reader.readVirtualCalls(tokens, callers);
 }
 
 void DeviceTypes::merge(const DeviceTypes &other) {
   pointers.insert(other.pointers.begin(), other.pointers.end());
   functions.insert(other.functions.begin(), other.functions.end());
-  for (const auto &[name, bases] : other.classes)
-    classes[name].insert(bases.begin(), bases.end());
-  for (const auto &[name, bases] : other.classPaths)
-    classPaths[name].insert(bases.begin(), bases.end());
+  mergeSets(classes, other.classes);
+  mergeSets(classPaths, other.classPaths);
+  for (const auto &[name, calls] : other.virtualCalls)
+    mergeSets(virtualCalls[name], calls);
+}
+
+/// `this` follows the place for a result, if there is one.
+std::optional<std::string> DeviceTypes::classOf(const Parameters &parameters) {
+  for (StringRef type : ArrayRef(parameters).take_front(2))
+    if (type.consume_front("t"))
+      return type.str();
+  return std::nullopt;
 }
 
 std::set<std::string> findHiddenVariables(StringRef hostSource, ArrayRef<StringRef> variables) {

@@ -26,16 +26,25 @@ struct DeviceTypes {
   std::set<Parameters> pointers;
   std::map<std::string, Parameters> functions;
   using Bases = std::map<std::string, std::set<std::string>>;
-  /// Of each class whose definition was seen.
+  /// Of each class whose definition was seen. A base that could not be read has an empty name.
   Bases classes;
   /// The same by NamePart::path, which keeps more classes apart.
   Bases classPaths;
   /// The variables that the unit's host code never names.
   std::set<std::string> hiddenVariables;
 
-  /// Adds the types in a .cudafe1.gpu file.
-  void read(StringRef source);
+  /// The classes through which each slot is called. A pointer to a member may call any slot.
+  using VirtualCalls = std::map<int64_t, std::set<std::string>>;
+  static constexpr int64_t anySlot = -1;
+  /// Those in some functions, and in all that each of them names, directly or not.
+  std::map<std::string, VirtualCalls> virtualCalls;
+
+  /// Adds the types in a .cudafe1.gpu file, with the virtual calls of the `callers`.
+  void read(StringRef source, ArrayRef<StringRef> callers = {});
   void merge(const DeviceTypes &other);
+
+  /// That of `this`, if there is one.
+  static std::optional<std::string> classOf(const Parameters &parameters);
 };
 
 /// Those of the device's `variables` that a .cudafe1.cpp file only declares.

@@ -130,6 +130,7 @@ void describeFields(DeviceTypes &types, auto &&field) {
   field("classes", types.classes);
   field("classPaths", types.classPaths);
   field("hiddenVariables", types.hiddenVariables);
+  field("virtualCalls", types.virtualCalls);
 }
 
 } // namespace ptxopt

@@ -40,7 +40,7 @@ struct UnitRecord {
   std::optional<HostProgram> host = {};
   /// With those too: the placeholders in the unit's own code.
   std::map<uint64_t, HostValue> placeholders = {};
-  /// With portable-calls. Version 1 has none.
+  /// With portable-calls, or with optimize under -rdc. Version 1 has none.
   std::optional<DeviceTypes> deviceTypes = {};
   /// With it too: the functions of which another file may name new instances (see Instances.h). If
   /// there are any, the options with which the link can compile the unit again.

@@ -74,7 +74,12 @@ bool MergeableCall::isLike(const MergeableCall &other, const Values &values) con
                     pointAlike(one.value, another.value);
            });
   };
+  auto hierarchiesOf = [](const CallSite &call) {
+    auto *prototype = dyn_cast<CallPrototype>(call.targets);
+    return prototype ? prototype->hierarchies : anyHierarchy;
+  };
   return slot.slotOffset == other.slot.slotOffset &&
+         hierarchiesOf(site) == hierarchiesOf(other.site) &&
          passSameValues(*site.signature(), *other.site.signature()) &&
          vtableLoad->mnemonic().space() == other.vtableLoad->mnemonic().space() &&
          addressTypeOf(*this) == addressTypeOf(other) &&

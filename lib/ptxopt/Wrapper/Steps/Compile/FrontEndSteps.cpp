@@ -10,6 +10,7 @@
 #include "ptxopt/Toolchain/Words.h"
 #include "ptxopt/Wrapper/Steps/Compile/KeptCompile.h"
 #include "ptxopt/Wrapper/Steps/Compile/TypeOperatorCompile.h"
+#include "ptxopt/Wrapper/Steps/Compile/UnitTypes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -30,7 +31,8 @@ static Error writeModule(StringRef path, const Module &module) {
 }
 
 Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
-                           const Session::Settings &settings, DiagnosticEngine &diagnostics) {
+                           const Session::Settings &settings, DiagnosticEngine &diagnostics,
+                           const Command *cicc) {
   Expected<RewriteOptions> options = settings.unitOptions();
   if (!options)
     return options.takeError();
@@ -38,6 +40,8 @@ Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
   if (!module)
     return module.takeError();
   settings.prepare(*options, (*module)->architecture());
+  if (cicc)
+    useHierarchies(*cicc, *options);
   auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, *options, diagnostics);
   if (!rewritten)
     return rewritten.takeError();
@@ -114,6 +118,11 @@ static std::string takeLtoOutput(const Session &session, Command &cicc) {
 
 Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostics) {
   std::string ltoOutput = takeLtoOutput(session, cicc);
+  // The passes learn the classes from the last of these, which nvcc does not ask for with -ptx.
+  for (StringRef option : {"--gen_c_file_name", "--stub_file_name", "--gen_device_file_name"})
+    if (optionValue(cicc.arguments, option).empty())
+      setOptionValue(cicc.arguments, option,
+                     session.fileFor(optionValue(cicc.arguments, "-o"), option.drop_front(2)));
   // The output may be the user's, and so never holds PTX that the passes have yet to see.
   StringRef ptx = optionValue(cicc.arguments, "-o");
   std::string original = originalPtxOf(session, ptx);
@@ -134,7 +143,7 @@ Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostic
       return compileKeepingFunctions(session, aside, diagnostics);
     case Action::RunPasses: {
       Expected<bool> changed = rewriteFile(original, (sourceOf(cicc) + ".ptx").str(), ptx,
-                                           session.settings(), diagnostics);
+                                           session.settings(), diagnostics, &cicc);
       return !changed || *changed ? changed.takeError() : copyContents(original, ptx);
     }
     case Action::Postpone:

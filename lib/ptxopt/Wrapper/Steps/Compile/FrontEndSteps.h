@@ -14,8 +14,10 @@ Error runCicc(const Session &session, Command cicc, DiagnosticEngine &diagnostic
 Error runCudafe(const Session &session, Command cudafe);
 
 /// Runs the passes on a file of PTX, and writes `output` if they change it. `name` is for messages.
+/// `cicc` is the step that wrote the file, if one did.
 Expected<bool> rewriteFile(StringRef input, StringRef name, StringRef output,
-                           const Session::Settings &settings, DiagnosticEngine &diagnostics);
+                           const Session::Settings &settings, DiagnosticEngine &diagnostics,
+                           const Command *cicc = nullptr);
 
 /// Where the PTX is, as cicc wrote it, that nvcc knows as `ptx`.
 std::string originalPtxOf(const Session &session, StringRef ptx);

@@ -158,6 +158,10 @@ private:
         return error;
     }
     session_.settings().prepare(options, (*module)->architecture());
+    Expected<Command> cicc = session_.stepThatWrites(ptxFiles_[index]);
+    if (!cicc)
+      return cicc.takeError();
+    useHierarchies(*cicc, options);
     auto rewritten = rewriteModule(std::move(*module), /*isLinked=*/false, options, diagnostics_);
     if (!rewritten || (!rewritten->changed && !lacksCallees))
       return rewritten.takeError();
@@ -208,7 +212,7 @@ private:
     if (isPortable())
       return describeTypes(session_, record_, ptxFiles_, source_).moveInto(record_.deviceTypes);
     record_.keptPtx.clear();
-    return Error::success();
+    return addTypesForDeviceLink(session_, ptxFiles_, record_);
   }
 
   Error addToHostSide(StringRef source) const {

@@ -9,6 +9,7 @@
 #include "ptxopt/Wrapper/Command/PtxasCommand.h"
 #include "ptxopt/Wrapper/Steps/Compile/FrontEnd.h"
 #include "ptxopt/Wrapper/Steps/Compile/FrontEndSteps.h"
+#include "ptxopt/Wrapper/Steps/Compile/UnitTypes.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
@@ -92,6 +93,8 @@ static Error recordUnit(const Session &session, const Command &fatbinary, String
   if (!record)
     return record.takeError();
   if (Error error = addRewrittenPtx(session, ptxFiles, *record))
+    return error;
+  if (Error error = addTypesForDeviceLink(session, ptxFiles, *record))
     return error;
   Expected<std::string> text = recordSource(*record);
   if (!text)

@@ -12,4 +12,12 @@ namespace ptxopt {
 Expected<DeviceTypes> describeTypes(const Session &session, const UnitRecord &record,
                                     ArrayRef<std::string> ptxFiles, StringRef hostSource);
 
+/// Gives an -rdc unit's record the types, if its device link will make calls direct.
+Error addTypesForDeviceLink(const Session &session, ArrayRef<std::string> ptxFiles,
+                            UnitRecord &record);
+
+/// Has the passes that make calls direct see the class hierarchies of the unit that `cicc`
+/// compiled.
+void useHierarchies(const Command &cicc, RewriteOptions &options);
+
 } // namespace ptxopt

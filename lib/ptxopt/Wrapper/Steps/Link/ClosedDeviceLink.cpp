@@ -9,6 +9,7 @@
 #include "ptxopt/Host/Emit/StackLimit.h"
 #include "ptxopt/IR/Clone.h"
 #include "ptxopt/IR/Printer.h"
+#include "ptxopt/Program/Join/Hierarchies.h"
 #include "ptxopt/Program/Units/KeptFunctions.h"
 #include "ptxopt/Program/Units/LinkOptions.h"
 #include "ptxopt/Support/Demangle.h"
@@ -70,6 +71,17 @@ static std::string describeLoss(DeviceLinkPlan::When when, const Pipeline &pipel
     return passThatNeeds(&PassNeeds::realAddresses, &PassNeeds::checkedCalls) +
            " cannot keep kernels to their block sizes and stacks";
   return passThatNeeds(&PassNeeds::closedWorld) + " does not see the whole program";
+}
+
+static void markHierarchies(ArrayRef<UnitRecord> records, ArrayRef<LinkInput> modules) {
+  TypeMatcher matcher;
+  for (const UnitRecord &record : records)
+    if (record.deviceTypes)
+      matcher.add(*record.deviceTypes);
+  HierarchyMarker marker(matcher);
+  for (auto [record, input] : llvm::zip(records, modules))
+    if (record.deviceTypes)
+      marker.mark(*input.module, *record.deviceTypes);
 }
 
 /// Holds the units that their passes have rewritten to the limits of their stock build.
@@ -152,6 +164,8 @@ Expected<std::optional<Command>> closeWorld(const Session &session, const Comman
     return std::nullopt;
   }
 
+  if (runsPasses && !inputs.hasLto)
+    markHierarchies(inputs.units, units.modules);
   Expected<std::unique_ptr<Module>> linked = units.link(diagnostics);
   if (!linked)
     return linked.takeError();
