@@ -63,7 +63,7 @@ private:
     int64_t offset;
     /// Whether code or data was seen to name it, or else no other of its vtable.
     bool isLikely;
-    /// The hierarchies do not count those.
+    /// A class may then be called through a base that is not in its hierarchy.
     bool mayHaveVirtualBases;
   };
 

@@ -30,6 +30,7 @@ ptxopt_add_layer(Program
     Units/KeptFunctions.cpp
     Units/LinkInputs.cpp
     Units/LinkOptions.cpp
+    Units/LoweredBodies.cpp
     Units/PackedRecord.cpp
     Units/RecordSections.cpp
     Units/RecordVersion1.cpp

@@ -68,10 +68,14 @@ void HierarchyMarker::mark(Module &module, const DeviceTypes &types) {
       Function &caller = call->instruction().parent()->parent();
       int64_t slot = form->slotOffset / (module.pointerWidth() / 8);
       auto [known, isNew] = ofSlots.try_emplace({&caller, slot});
-      reached = isNew ? known->second = reachedThrough(slot, caller) : known->second;
+      if (isNew)
+        known->second = reachedThrough(slot, caller);
+      reached = known->second;
     }
-    prototype->hierarchies = ofPrototypes[prototype] |= reached;
+    ofPrototypes[prototype] |= reached;
   }
+  for (auto [prototype, reached] : ofPrototypes)
+    prototype->hierarchies = reached;
   for (Function *function : module.definedFunctions())
     if (auto found = types.functions.find(function->name().str());
         found != types.functions.end() && !function->name().contains("__ptxopt_"))

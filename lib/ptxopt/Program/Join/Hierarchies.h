@@ -1,7 +1,8 @@
 // Tells the passes which class hierarchies each virtual call can reach.
 //
 // PTX does not say which line of C++ a call came from. But a function's calls through one slot are
-// among those that its source has for that slot, with all that nvcc may have inlined.
+// among those that its source has for that slot, with all that nvcc may have inlined: what the
+// function names (see LoweredBodies.h), and what its callers name and may pass to it.
 
 #pragma once
 

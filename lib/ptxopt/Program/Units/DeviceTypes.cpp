@@ -1,17 +1,14 @@
 #include "ptxopt/Program/Units/DeviceTypes.h"
 
+#include "ptxopt/Program/Units/LoweredBodies.h"
 #include "ptxopt/Support/MangledName.h"
 
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace ptxopt {
 
 using Parameters = DeviceTypes::Parameters;
-using Tokens = ArrayRef<StringRef>;
-
-static bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_' || c == '$'; }
 
 /// With its quotes.
 static size_t stringLength(StringRef text) {
@@ -40,17 +37,6 @@ static void forEachToken(StringRef source, function_ref<void(StringRef)> visit) 
       line = line.substr(size);
     }
   }
-}
-
-/// The index of the bracket that closes the first token, or the last index.
-static size_t closing(Tokens tokens) {
-  int depth = 0;
-  for (auto [index, token] : llvm::enumerate(tokens)) {
-    depth += (token == "(" || token == "{") - (token == ")" || token == "}");
-    if (depth <= 0)
-      return index;
-  }
-  return tokens.size() - 1;
 }
 
 /// A class's name without what may differ from unit to unit: template arguments, unnamed
@@ -98,46 +84,6 @@ template <class Sets> static void mergeSets(Sets &into, const Sets &from) {
     into[key].insert(set.begin(), set.end());
 }
 
-/// Of each function, and the initializer of each variable.
-using Bodies = llvm::StringMap<SmallVector<Tokens, 1>>;
-
-/// A body may be listed under a word too many, which only adds to what that word names.
-static Bodies findBodies(Tokens tokens) {
-  Bodies bodies;
-  while (!tokens.empty()) {
-    Tokens head = tokens.take_until(
-        [](StringRef token) { return token == ";" || token == "{" || token == "="; });
-    tokens = tokens.drop_front(head.size());
-    if (tokens.empty())
-      break;
-    bool isVariable = tokens[0] == "=";
-    Tokens body = isVariable ? tokens.take_until([](StringRef token) { return token == ";"; })
-                             : tokens.take_front(closing(tokens) + 1);
-    tokens = tokens.drop_front(body.size());
-    for (auto [index, word] : llvm::enumerate(body.size() > 1 ? head : Tokens())) {
-      // The head is followed by at least two tokens.
-      StringRef next = head.data()[index + 1], after = head.data()[index + 2];
-      if (isWordCharacter(word.front()) &&
-          (isVariable ? next == "=" || next == "[" || (next == ")" && after == "(")
-                      : next == "(" && after != "*"))
-        bodies[word].push_back(body);
-    }
-  }
-  return bodies;
-}
-
-/// The name, and those of all that its body names, directly or not.
-static llvm::SetVector<StringRef> findNamed(StringRef name, const Bodies &bodies) {
-  llvm::SetVector<StringRef> names;
-  names.insert(name);
-  for (size_t next = 0; next < names.size(); ++next)
-    for (Tokens body : bodies.at(names[next]))
-      for (StringRef word : body)
-        if (bodies.contains(word))
-          names.insert(word);
-  return names;
-}
-
 namespace {
 
 class Reader {
@@ -162,15 +108,18 @@ public:
   }
 
   void readVirtualCalls(Tokens tokens, ArrayRef<StringRef> callers) {
-    Bodies bodies = findBodies(tokens);
+    LoweredBodies bodies(tokens);
     llvm::StringMap<DeviceTypes::VirtualCalls> own;
     for (StringRef caller : callers) {
-      if (!bodies.contains(caller))
+      if (!bodies.has(caller))
         continue;
       DeviceTypes::VirtualCalls &all = types_.virtualCalls[caller.str()];
-      for (StringRef name : findNamed(caller, bodies)) {
+      std::optional<llvm::SetVector<StringRef>> named = bodies.namedFrom(caller);
+      if (!named)
+        all.try_emplace(DeviceTypes::anySlot);
+      for (StringRef name : named ? named->getArrayRef() : Tokens()) {
         auto [calls, isNew] = own.try_emplace(name);
-        for (Tokens body : isNew ? bodies[name] : SmallVector<Tokens, 1>())
+        for (Tokens body : isNew ? bodies.of(name) : ArrayRef<Tokens>())
           readCallsIn(body, calls->second);
         mergeSets(all, calls->second);
       }

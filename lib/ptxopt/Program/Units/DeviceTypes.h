@@ -33,7 +33,8 @@ struct DeviceTypes {
   /// The variables that the unit's host code never names.
   std::set<std::string> hiddenVariables;
 
-  /// The classes through which each slot is called. A pointer to a member may call any slot.
+  /// The classes through which each slot is called. With `anySlot` nothing is known, as when a
+  /// pointer to a member is called.
   using VirtualCalls = std::map<int64_t, std::set<std::string>>;
   static constexpr int64_t anySlot = -1;
   /// Those in some functions, and in all that each of them names, directly or not.

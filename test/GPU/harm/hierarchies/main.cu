@@ -74,6 +74,25 @@ __global__ void constantArgument(int *out) { *out = helper(viaAlone); }
 __device__ int (*const fixed)(int) = viaAlone;
 __global__ void constantPointer(int *out) { *out = other->run(0) + fixed(14); }
 
+using Function = int (*)(int);
+__device__ const Function table[2] = {viaAlone, viaAlone};
+static __device__ const Function (*const chosen)[2] = &table;
+template <class T> __device__ int callFirst(const T &list) { return (*list)[0](14); }
+__global__ void pointerToArray(int *out) { *out = other->run(0) + callFirst(chosen); }
+
+static __shared__ Function stored;
+struct Reader {
+  __device__ virtual long read(long, long) const { return other->run(0) + stored(14); }
+};
+__device__ const Reader *reader;
+__global__ void buildReader() { reader = new Reader; }
+__global__ void storedOnce(int *out) {
+  if (threadIdx.x == 0)
+    stored = viaAlone;
+  __syncthreads();
+  *out = reader->read(0, 0);
+}
+
 __global__ void pointerToMember(int *out) {
   int (Alone::*member)(int) const = &Alone::run;
   *out = other->run(0) + (alone->*member)(14);
@@ -88,7 +107,7 @@ __global__ void ofBoth(int *out) {
 }
 
 int main() {
-  int *out = deviceArray<int>(10);
+  int *out = deviceArray<int>(12);
   build<<<1, 1>>>();
   throughBases<<<1, 4>>>(out);
   onStack<<<1, 1>>>(out + 4);
@@ -97,6 +116,9 @@ int main() {
   pointerToMember<<<1, 1>>>(out + 7);
   inMember<<<1, 1>>>(out + 8);
   ofBoth<<<1, 1>>>(out + 9);
-  expect("answers", out, 10, [](int) { return 42; });
+  pointerToArray<<<1, 1>>>(out + 10);
+  buildReader<<<1, 1>>>();
+  storedOnce<<<1, 1>>>(out + 11);
+  expect("answers", out, 12, [](int) { return 42; });
   return pass();
 }
