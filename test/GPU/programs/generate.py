@@ -21,6 +21,9 @@ class Program(Bodies):
     def __init__(self, seed, reach):
         super().__init__(Random(seed), seed)
         self.seed, self.reach = seed, reach
+        # ptxopt takes classes for related if their namespaces differ only where those have digits.
+        letters = str(seed).translate(str.maketrans("0123456789", "abcdefghij"))
+        self.namespace = f"program_{letters if seed % 2 else seed}"
         self.units = sorted(self.random.sample(range(UNITS), self.choice([2, 2, 2, 2, 3])))
         # Only one side makes pointers to members, since their slots may differ.
         self.host_names_methods = reach == "host" and self.chance(0.5)
@@ -146,11 +149,11 @@ class Program(Bodies):
             supplier()[0].supply(f"{table}.method", "Method", method, self.host_names_methods)
 
     def wrapped(self, lines):
-        return "\n".join([f"namespace program{self.seed} {{", *lines, "}", ""])
+        return "\n".join([f"namespace {self.namespace} {{", *lines, "}", ""])
 
     def entry(self):
         steps = [f"{step}{unit}(memory);" for step in ("supply", "work") for unit in self.units]
-        body = f"using namespace program{self.seed}; {' '.join(steps)}"
+        body = f"using namespace {self.namespace}; {' '.join(steps)}"
         return f"{{{self.seed}, [](Memory *memory) {{ {body} }}}},"
 
 

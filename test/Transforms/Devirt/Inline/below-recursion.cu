@@ -1,9 +1,9 @@
 // The first level of a tree brings a call for each child, and each may lead to a large leaf.
 // REQUIRES: nvcc
 // RUN: nvcc -arch=sm_90 -ptx %s -o %t.ptx
-// RUN: ptxopt --closed-world --ignore-limits -pass=optimize --remarks=inline %t.ptx -o /dev/null
-// 2>&1 \ RUN:   | FileCheck %s CHECK: 'Fork<0>::value(int) const' inlined into 'run( CHECK:
-// 'Node::value(int) const' not inlined into 'run({{.*}}first level have too many calls
+// RUN: ptxopt --closed-world -pass=optimize --remarks=inline %t.ptx -o %t.out 2>&1 | FileCheck %s
+// CHECK: 'Fork<0>::value(int) const' inlined into 'run(
+// CHECK: 'Node::value(int) const' not inlined into 'run({{.*}}first level have too many calls
 struct Node {
   __device__ virtual int value(int x) const {
 #pragma unroll

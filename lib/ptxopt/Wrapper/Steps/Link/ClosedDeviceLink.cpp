@@ -89,6 +89,8 @@ static Expected<RewrittenPtx> keepLimits(std::unique_ptr<Module> module,
                                          const DeviceLinkInputs &inputs, Architecture architecture,
                                          RewriteOptions options, DiagnosticEngine &diagnostics) {
   options.pipeline = {};
+  // With no pass to run, another try would give the same frames.
+  options.budget.mayLeaveCallsIndirect = false;
   std::unique_ptr<Module> original = cloneModule(*module);
   auto makeStock = [&]() -> Expected<std::unique_ptr<Module>> {
     LinkedUnits stock(architecture);
