@@ -14,6 +14,7 @@ ptxopt_add_layer(Driver
     BuiltinPasses.cpp
     Limits/Budget.cpp
     Limits/FrameBackOff.cpp
+    Limits/Occupancy.cpp
     Limits/StackBudget.cpp
     PassFlags.cpp
     Planner.cpp

@@ -18,6 +18,8 @@ struct BudgetOptions {
   uint64_t constantBytes = 65536;
   /// Whether a recursion may keep its calls indirect, so that its frames stay small.
   bool mayLeaveCallsIndirect = true;
+  /// See Occupancy.h. It suits only a module that ptxas assembles as a whole program.
+  bool trimsRegisters = false;
   /// One for each GPU that the module is assembled for.
   std::vector<Measurer> measurers;
   /// The same for the stock module, if nvcc assembles that in another way.

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Driver/Assemble/StackReserve.h"
 #include "ptxopt/Driver/Limits/FrameBackOff.h"
+#include "ptxopt/Driver/Limits/Occupancy.h"
 #include "ptxopt/IR/DeclarationOrder.h"
 #include "ptxopt/Transforms/Utils/ConstantBank.h"
 #include "ptxopt/Transforms/Utils/Data.h"
@@ -72,6 +73,8 @@ public:
       if (!isRebuilt)
         return isRebuilt.takeError();
       if (!*isRebuilt && !capRegisters(*overruns)) {
+        if (Error error = trimRegisters())
+          return error;
         reserveStacks(*overruns);
         warnOfRest(*overruns);
         for (const Overrun &overrun : llvm::make_second_range(*overruns))
@@ -127,6 +130,7 @@ private:
     AnalysisManager analyses;
     CallPaths paths(*module_, analyses, options_.world.isClosed);
     Overruns overruns;
+    measured_.clear();
     for (auto [index, measure] : llvm::enumerate(options_.budget.measurers)) {
       Expected<Resources> resources = measure(*module_, Assembly::AsBuilt);
       if (!resources)
@@ -135,6 +139,7 @@ private:
         if (kernel->isKernel && resources->contains(kernel->name()))
           if (Error error = assess({*kernel, paths, *resources}, index, overruns))
             return error;
+      measured_.push_back(std::move(*resources));
     }
     return overruns;
   }
@@ -243,6 +248,17 @@ private:
     return changed;
   }
 
+  Error trimRegisters() {
+    if (!options_.budget.trimsRegisters)
+      return Error::success();
+    auto kernels = trimRegistersOfStops(*module_, options_.budget.measurers, measured_);
+    if (!kernels)
+      return kernels.takeError();
+    for (Function *kernel : *kernels)
+      remark("kernel " + quotedName(*kernel) + " gives up the registers that only its stops took");
+    return Error::success();
+  }
+
   void reserveStacks(const Overruns &overruns) {
     for (const auto &[kernel, overrun] : overruns)
       if (overrun.stack.reserve) {
@@ -285,6 +301,8 @@ private:
   const RewriteOptions &options_;
   DiagnosticEngine &diagnostics_;
   Stock stock_;
+  /// What the last assessment found, for each measurer.
+  std::vector<Resources> measured_;
   FrameBackOff backOff_;
 };
 

@@ -248,6 +248,10 @@ private:
     how.separatesSharedMemory = !stock.links || member.needsOwnLink;
     options.prepareFor(how, gpus);
     options.budget.constantBytes = member.constantBytes;
+    const PassNeeds &needs = options.pipeline.needs();
+    options.budget.trimsRegisters = needs.directCalls && !needs.checkedCalls &&
+                                    !needs.realAddresses && !how.links && !how.linksDeviceRuntime &&
+                                    !(*module)->isDebug();
     // ptxas and nvlink take an indirect call to reach each function of its signature in the whole
     // joint module, whatever its list of targets says, and count the shared memory of them all.
     options.budget.mayLeaveCallsIndirect = llvm::none_of(build.members, [&](const Member &other) {
