@@ -71,15 +71,16 @@ std::optional<VirtualCall> matchVirtualCall(const CallSite &call, AnalysisManage
   return VirtualCall{slotLoad, pointer, slot->offset};
 }
 
-const CalleeSet &CalleeSets::candidates(const Signature &signature,
-                                        std::optional<int64_t> slotOffset,
-                                        HierarchySet hierarchies) const {
+const CalleeSets::Candidates &CalleeSets::candidates(const Signature &signature,
+                                                     std::optional<int64_t> slotOffset,
+                                                     HierarchySet hierarchies) const {
   std::deque<Candidates> &known = candidates_[{slotOffset, hierarchies}];
   for (const Candidates &earlier : known)
     if (passSameValues(*earlier.signature, signature))
-      return earlier.set;
+      return earlier;
 
-  CalleeSet &set = known.emplace_back(Candidates{&signature, {}}).set;
+  Candidates &found = known.emplace_back(Candidates{&signature});
+  CalleeSet &set = found.set;
   llvm::SetVector<Function *> functions, others;
   for (const AddressPoint &point : slotOffset ? ArrayRef(addressPoints_) : std::nullopt) {
     ArrayRef<Operand> words = words_.find(point.vtable)->second;
@@ -92,11 +93,11 @@ const CalleeSet &CalleeSets::candidates(const Signature &signature,
       continue;
     functions.insert(&function->resolveAlias());
     set.basis = CalleeSet::Basis::VtableSlot;
-    if (point.isLikely)
-      set.vtableCases.push_back(
-          {{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric, point.vtable->space},
-           &function->resolveAlias()});
-    else
+    (point.isLikely ? set.vtableCases : found.unlikelyCases)
+        .push_back({{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric,
+                     point.vtable->space},
+                    &function->resolveAlias()});
+    if (!point.isLikely)
       others.insert(&function->resolveAlias());
   }
 
@@ -110,10 +111,11 @@ const CalleeSet &CalleeSets::candidates(const Signature &signature,
       }
   set.withoutVtableCase = std::vector(others.begin(), others.end());
   set.functions = std::vector(functions.begin(), functions.end());
-  return set;
+  return found;
 }
 
-void CalleeSets::putCallersClassesFirst(CalleeSet &set, Function &caller) const {
+void CalleeSets::putCallersClassesFirst(CalleeSet &set, const Candidates &candidates,
+                                        Function &caller) const {
   const auto &values = analyses_.get<Values>(caller);
   Instruction &load = *values.origin(set.virtualCall->vtablePointer);
   // A vector load may also bring the vtable pointer of a member.
@@ -123,13 +125,17 @@ void CalleeSets::putCallersClassesFirst(CalleeSet &set, Function &caller) const 
   if (!object || !object->is(Opcode::Ld) || !isPlainAccess(*object) ||
       !llvm::is_contained(caller.signature.parameters.take_front(), addressOf(*object).symbol()))
     return;
-  auto others = std::ranges::stable_partition(set.vtableCases, [&](const auto &known) {
+  auto holdsCaller = [&](const CalleeSet::VtableCase &known) {
     return llvm::any_of(words_.at(cast<Variable>(known.addressPoint.base)), [&](Operand word) {
       auto *function = word.plain<Function>();
       return function && &function->resolveAlias() == &caller;
     });
-  });
+  };
+  auto others = std::ranges::stable_partition(set.vtableCases, holdsCaller);
   set.casesOfCaller = set.vtableCases.size() - others.size();
+  for (const CalleeSet::VtableCase &known : candidates.unlikelyCases)
+    if (holdsCaller(known) && !llvm::is_contained(set.ofCallerWithoutCase, known.function))
+      set.ofCallerWithoutCase.push_back(known.function);
 }
 
 CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
@@ -165,12 +171,13 @@ CalleeSet CalleeSets::of(const CallSite &call, bool isClosedWorld) const {
     set.basis = CalleeSet::Basis::Values;
   } else {
     std::optional<VirtualCall> virtualCall = matchVirtualCall(call, analyses_);
-    set =
+    const Candidates &found =
         candidates(*signature, virtualCall ? std::optional(virtualCall->slotOffset) : std::nullopt,
                    prototype->hierarchies);
+    set = found.set;
     set.virtualCall = virtualCall;
     if (virtualCall)
-      putCallersClassesFirst(set, caller);
+      putCallersClassesFirst(set, found, caller);
     if (functions.empty())
       return set;
     functions.insert(set.functions.begin(), set.functions.end());

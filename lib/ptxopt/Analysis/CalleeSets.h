@@ -48,6 +48,8 @@ struct CalleeSet {
   size_t casesOfCaller = 0;
   /// The functions that it can reach, in a closed world, if the pointer matches none of them.
   std::vector<Function *> withoutVtableCase;
+  /// Those of them that an object of the caller's classes can lead to.
+  std::vector<Function *> ofCallerWithoutCase;
 };
 
 class CalleeSets {
@@ -67,19 +69,22 @@ private:
     bool mayHaveVirtualBases;
   };
 
-  void putCallersClassesFirst(CalleeSet &set, Function &caller) const;
+  struct Candidates {
+    const Signature *signature;
+    CalleeSet set = {};
+    /// For the places in vtables that are not likely to be address points.
+    std::vector<CalleeSet::VtableCase> unlikelyCases = {};
+  };
+
+  void putCallersClassesFirst(CalleeSet &set, const Candidates &candidates, Function &caller) const;
   /// What any call of that signature can reach, if it is a virtual call of that slot or not one.
-  const CalleeSet &candidates(const Signature &signature, std::optional<int64_t> slotOffset,
-                              HierarchySet hierarchies) const;
+  const Candidates &candidates(const Signature &signature, std::optional<int64_t> slotOffset,
+                               HierarchySet hierarchies) const;
 
   AnalysisManager &analyses_;
   const CallGraph &graph_;
   std::vector<AddressPoint> addressPoints_;
   llvm::DenseMap<Variable *, std::vector<Operand>> words_;
-  struct Candidates {
-    const Signature *signature;
-    CalleeSet set;
-  };
   /// Calls are many and their signatures few.
   mutable std::map<std::pair<std::optional<int64_t>, HierarchySet>, std::deque<Candidates>>
       candidates_;

@@ -60,6 +60,10 @@ BOTH Box Shape::bounds(int *out) const {
   return box;
 }
 
+// It takes the values that `meet` does, but lies in no vtable.
+__device__ int measure(const Shape *, int ray) { return -ray; }
+__device__ int (*callback)(const Shape *, int) = measure;
+
 constexpr int kinds = 4, threadCount = 2 * kinds;
 
 struct Room {

@@ -103,6 +103,13 @@ llvm::DenseMap<Function *, unsigned> countCopies(Module &module, const CallGraph
   return copies;
 }
 
+unsigned countCallers(Function &function, const CallGraph &graph) {
+  llvm::SmallDenseSet<Function *> callers;
+  for (const CallSite *call : graph.callsTo(function))
+    callers.insert(&call->instruction().parent()->parent());
+  return callers.size();
+}
+
 class Inline final : public Pass {
 public:
   explicit Inline(PassOptions &options)
@@ -118,8 +125,10 @@ public:
     cases_ = countCases(module, context);
     if (!context.world().isRelocatable)
       copies_ = countCopies(module, *graph_);
-    for (Function *function : module.definedFunctions())
+    for (Function *function : module.definedFunctions()) {
       moduleRoom_ += copiesOf(*function) * codeSize(*function);
+      callers_[function] = countCallers(*function, *graph_);
+    }
     findLoops(module);
 
     CallInliner inliner(module);
@@ -365,9 +374,10 @@ private:
 
   uint64_t allowedSize(Function &caller, const CallSite &call, Function &callee) const {
     uint64_t allowed = sizeWorthInlining(caller, call, callee);
-    // What one of many targets gets, all the others will get too, and in each kernel.
+    // What one of many targets gets, all the others will get too, in each kernel and each caller.
     size_t cases = std::max(cases_.lookup(&caller), cases_.lookup(&callee));
-    uint64_t shares = cases * llvm::divideCeil(copiesOf(callee), 2);
+    uint64_t shares =
+        cases * std::max<uint64_t>(llvm::divideCeil(copiesOf(callee), 2), callers_.lookup(&callee));
     return cases > manyCases ? std::min(allowed, uint64_t(threshold_) * manyCases / shares)
                              : allowed;
   }
@@ -388,7 +398,7 @@ private:
   llvm::DenseSet<Function *> flattened_;
   /// The other functions that lead to those. Most loops can be made only in a kernel.
   llvm::DenseSet<Function *> waysIntoLoops_;
-  llvm::DenseMap<Function *, unsigned> copies_;
+  llvm::DenseMap<Function *, unsigned> copies_, callers_;
   llvm::DenseMap<Function *, size_t> cases_;
   /// Of the caller at hand.
   llvm::DenseSet<BasicBlock *> cold_;

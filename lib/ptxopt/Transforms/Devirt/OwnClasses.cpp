@@ -50,6 +50,7 @@ bool keepOwnClasses(CalleeSet &set, Function &caller, PassContext &context) {
     return false;
 
   set.vtableCases.resize(set.casesOfCaller);
+  set.withoutVtableCase = set.ofCallerWithoutCase;
   llvm::erase_if(set.functions, [&](Function *target) {
     return !llvm::is_contained(set.withoutVtableCase, target) &&
            llvm::none_of(set.vtableCases, [&](const auto &own) { return own.function == target; });

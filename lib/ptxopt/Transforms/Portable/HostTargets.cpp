@@ -41,13 +41,23 @@ static void addMissingThunks(HostProgram &host) {
 
 void addHostTargets(Module &module, HostProgram &host, ArrayRef<Operand> otherTargets) {
   addMissingThunks(host);
+  auto getsTwin = [&](const HostVtable &vtable) {
+    return !vtable.isAbstract && host.mayBeReadOnDevice(vtable);
+  };
+  // An optimizing host compiler names virtual functions to guess a call's target. Those are still
+  // reached only through their slots.
+  llvm::DenseSet<size_t> inTwins;
+  for (const HostVtable &vtable : llvm::make_filter_range(host.vtables, getsTwin))
+    for (const HostVtable::Word &word : vtable.words)
+      if (word.function)
+        inTwins.insert(*word.function);
   SmallVector<Operand> targets(otherTargets);
-  for (const HostFunction &function : host.functions)
-    if (function.isAddressTaken && function.device)
+  for (auto [index, function] : llvm::enumerate(host.functions))
+    if (function.isAddressTaken && function.device && !inTwins.contains(index))
       targets.emplace_back(function.device);
 
   for (auto [index, vtable] : llvm::enumerate(host.vtables)) {
-    if (vtable.isAbstract || !host.mayBeReadOnDevice(vtable))
+    if (!getsTwin(vtable))
       continue;
     Variable &twin = addVtableCopy(module, host, twinName(index), vtable.words);
     for (size_t point : vtable.addressPoints())
