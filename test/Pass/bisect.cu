@@ -12,7 +12,7 @@
 // A limit can fall between two calls.
 // RUN: grep -m1 -n 'promote-calls on the call' %t.list | cut -d: -f1 > %t.first
 // RUN: xargs -a %t.first -IN ptxopt --closed-world -pass=optimize -opt-bisect-limit=N %t.ptx \
-// RUN:   -o %t.one.ptx 2> %t.log
+// RUN:   --ignore-limits -o %t.one.ptx 2> %t.log
 // RUN: grep 'runs promote-calls' %t.log | count 1
 // RUN: grep 'skips promote-calls' %t.log
 // RUN: grep callprototype %t.one.ptx

@@ -3,6 +3,7 @@
 #include "ptxopt/IR/CallSite.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
+#include "ptxopt/Transforms/Utils/Stop.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/Error.h"
@@ -24,7 +25,7 @@ static bool callsOutOnlyToStop(Function &kernel) {
       Function *callee = call.isIndirect() ? nullptr : &call.directCallee()->resolveAlias();
       if (!callee || !callee->isDefined())
         return false;
-      if (callee->name().starts_with("__ptxopt_stop"))
+      if (isStop(*callee))
         stops = true;
       else
         reached.insert(callee);

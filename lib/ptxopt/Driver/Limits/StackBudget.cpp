@@ -2,8 +2,7 @@
 
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
-
-#include "llvm/ADT/StringSet.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
 
 namespace ptxopt {
 
@@ -36,11 +35,18 @@ static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &st
                                                         const MeasuredKernel &now) {
   // A copy or a loop that a pass made may stand for any function of the recursion.
   unsigned largestCopy = now.kernel.loopFrameBytes;
-  llvm::StringSet<> recursive;
+  // For each function that recurses, the frame of a dispatcher that stands before it at each level.
+  llvm::StringMap<unsigned> recursive;
   for (Function *function : now.paths.reachableFrom(&now.kernel)) {
     if (!now.paths.isRecursive(*function))
       continue;
-    recursive.insert(function->name());
+    recursive.try_emplace(function->name());
+    if (isDispatcher(*function))
+      for (const CallPaths::Edge &edge : now.paths.edgesFrom(*function))
+        if (now.paths.groupOf(*edge.callee) == now.paths.groupOf(*function)) {
+          unsigned &before = recursive[edge.callee->name()];
+          before = std::max(before, now.frameOf(function->name()));
+        }
     if (function->name().contains("__ptxopt_"))
       largestCopy = std::max(largestCopy, now.frameOf(function->name()));
   }
@@ -51,9 +57,10 @@ static std::vector<StackOverrun::Frame> findGrownFrames(const MeasuredKernel &st
     unsigned stockBytes = stock.frameOf(function->name());
     if (!stock.paths.isRecursive(*function) || !stockBytes)
       continue;
-    bool recurses = recursive.contains(function->name());
+    auto before = recursive.find(function->name());
     frames.push_back(
-        {function->name().str(), stockBytes, recurses ? now.frameOf(function->name()) : 0});
+        {function->name().str(), stockBytes,
+         before == recursive.end() ? 0 : before->second + now.frameOf(function->name())});
     largestInStock = std::max(largestInStock, stockBytes);
   }
   if (largestCopy > largestInStock)

@@ -55,11 +55,7 @@ static constexpr int64_t unknownHalf = 0x70747821;
 
 Register *HostMemoryChecks::lowHalfOnly(Builder &builder, Register *pointer) {
   Register *low = builder.compute(Opcode::And, Type::B64, {pointer, Operand::integer(UINT32_MAX)});
-  Register *marked =
-      builder.compute(Opcode::Or, Type::B64, {low, Operand::integer(unknownHalf << 32)});
-  return builder.compute(
-      Opcode::Selp, Type::U64,
-      {low, marked, builder.compare(Modifier::Eq, Type::U64, low, Operand::integer(0))});
+  return builder.compute(Opcode::Or, Type::B64, {low, Operand::integer(unknownHalf << 32)});
 }
 
 Function &HostMemoryChecks::badCallFunction() {
@@ -75,7 +71,10 @@ Function &HostMemoryChecks::badCallFunction() {
     return builder.block();
   };
   Builder entry(function.entry()), notNull(function.createBlock()), unknown(function.createBlock());
-  entry.branchIf(entry.compare(Modifier::Eq, Type::U64, pointer, Operand::integer(0)),
+  auto is = [&](int64_t value) {
+    return entry.compare(Modifier::Eq, Type::U64, pointer, Operand::integer(value));
+  };
+  entry.branchIf(entry.compute(Opcode::Or, Type::Pred, {is(0), is(unknownHalf << 32)}),
                  stopping("%s goes through a null pointer"),
                  searchCulprits(site, pointer, notNull.block()));
   Builder whole(function.createBlock()), half(function.createBlock());

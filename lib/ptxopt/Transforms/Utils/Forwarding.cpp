@@ -57,7 +57,7 @@ void storeValue(Builder &builder, Variable &to, const CallValue &value) {
     builder.store(to.space, piece.type, Operand::address(&to, piece.offset), piece.value);
 }
 
-Forwarder addForwarder(const Twine &name, const CallSite &model, bool takesKey) {
+Forwarder addForwarder(const Twine &name, const CallSite &model, unsigned extraCount) {
   Module &module = model.instruction().parent()->parent().module();
   Function &function = module.addFunction(module.uniqueName(name));
   function.isNormalized = true;
@@ -77,11 +77,11 @@ Forwarder addForwarder(const Twine &name, const CallSite &model, bool takesKey) 
     argument = valueInRegisters(function, *declared);
     loadValue(builder, declare(*declared, parameters), argument);
   }
-  Register *key = nullptr;
-  if (takesKey) {
+  SmallVector<Register *, 2> extras;
+  while (extras.size() < extraCount) {
     Variable &own = declare(*CallValue::scalar(module, module.pointerType(), {}).shape, parameters);
-    call.callee = key =
-        builder.load(StateSpace::Param, module.pointerType(), Operand::address(&own));
+    extras.push_back(builder.load(StateSpace::Param, module.pointerType(), Operand::address(&own)));
+    call.callee = extras.front();
   }
   for (auto [result, declared] : llvm::zip(call.results, model.signature()->results))
     result = valueInRegisters(function, *declared);
@@ -95,7 +95,7 @@ Forwarder addForwarder(const Twine &name, const CallSite &model, bool takesKey) 
   builder.create(Mnemonic::get(Opcode::Ret), {});
   function.signature.parameters = module.copy<Variable *>(parameters);
   function.signature.results = module.copy<Variable *>(results);
-  return {function, forwarded, key};
+  return {function, forwarded, extras};
 }
 
 } // namespace ptxopt

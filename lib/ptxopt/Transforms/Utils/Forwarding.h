@@ -21,9 +21,9 @@ void storeValue(Builder &builder, Variable &to, const CallValue &value);
 struct Forwarder {
   Function &function;
   Instruction &call;
-  /// If it was asked for, a pointer that is passed after the others. It is also the callee.
-  Register *key;
+  /// Pointers that are passed after the other arguments. The first is also the callee.
+  SmallVector<Register *, 2> extras;
 };
-Forwarder addForwarder(const Twine &name, const CallSite &model, bool takesKey);
+Forwarder addForwarder(const Twine &name, const CallSite &model, unsigned extraCount = 0);
 
 } // namespace ptxopt

@@ -66,7 +66,7 @@ Promotion planPromotion(const CallSite &call, CalleeSet set, AnalysisManager &an
 
 void Promotion::dispatchRest(Function &shared) {
   dispatcher = &shared;
-  key = vtableCases.empty() ? CallSite::calleeOf(*call) : virtualCall->vtablePointer;
+  extras = {vtableCases.empty() ? CallSite::calleeOf(*call) : virtualCall->vtablePointer};
 }
 
 void Promotion::keepOnly(function_ref<bool(Function &)> isKept) {
@@ -77,7 +77,7 @@ void Promotion::keepOnly(function_ref<bool(Function &)> isKept) {
 
 Function &addDispatcher(const Promotion &promotion) {
   Forwarder dispatcher =
-      addForwarder("__ptxopt_dispatch", CallSite(*promotion.call), /*takesKey=*/true);
+      addForwarder(dispatcherPrefix, CallSite(*promotion.call), /*extraCount=*/1);
   Promotion inner = promotion;
   inner.call = &dispatcher.call;
   if (inner.vtableCases.empty()) {
@@ -86,11 +86,11 @@ Function &addDispatcher(const Promotion &promotion) {
   }
   // This load is only the model for the one that follows the tests of the vtables.
   Builder builder(dispatcher.call);
+  Register *key = dispatcher.extras.front();
   int64_t slot = inner.virtualCall->slotOffset;
-  builder.load(StateSpace::Generic, builder.module().pointerType(),
-               Operand::address(dispatcher.key, slot));
+  builder.load(StateSpace::Generic, builder.module().pointerType(), Operand::address(key, slot));
   Instruction &load = *std::prev(dispatcher.call.getIterator());
-  inner.virtualCall = {&load, dispatcher.key, slot};
+  inner.virtualCall = {&load, key, slot};
   promote(inner);
   load.erase();
   return dispatcher.function;
@@ -139,7 +139,8 @@ SmallVector<Instruction *> promote(const Promotion &promotion) {
 
   if (promotion.dispatcher) {
     Module &module = function.module();
-    call.arguments.push_back(CallValue::scalar(module, module.pointerType(), promotion.key));
+    for (const Operand &extra : promotion.extras)
+      call.arguments.push_back(CallValue::scalar(module, module.pointerType(), extra));
     Builder(instruction).insert(createDirectCall(call, *promotion.dispatcher));
     instruction.erase();
   } else if (!promotion.keepsIndirectCall) {

@@ -11,22 +11,28 @@
 
 namespace ptxopt {
 
+/// A function that holds the tests for several calls is named with this.
+inline constexpr llvm::StringLiteral dispatcherPrefix = "__ptxopt_dispatch";
+inline bool isDispatcher(const Function &function) {
+  return function.name().starts_with(dispatcherPrefix);
+}
+
 struct Promotion {
   /// A folded indirect call with no guard, in a normalized function.
   Instruction *call = nullptr;
   /// The pointer is compared with these, in order.
-  std::vector<Function *> functions;
+  std::vector<Function *> functions = {};
   /// These come first, and spare the load of the slot.
-  std::vector<CalleeSet::VtableCase> vtableCases;
-  std::optional<VirtualCall> virtualCall;
+  std::vector<CalleeSet::VtableCase> vtableCases = {};
+  std::optional<VirtualCall> virtualCall = {};
   /// Whether the slot holds at the call what it held at its load, so that the load can wait.
   bool canDelaySlotLoad = false;
   /// Whether a pointer that matches nothing is still called. Otherwise the kernel traps.
   bool keepsIndirectCall = true;
-  /// If set, this is called instead for a pointer that matches nothing, with `key` as its last
-  /// argument.
+  /// If set, this is called instead for a pointer that matches nothing, with `extras` as its last
+  /// arguments. The first is the key that it tests.
   Function *dispatcher = nullptr;
-  Operand key = {};
+  SmallVector<Operand, 2> extras = {};
 
   /// `shared` is what addDispatcher made of a promotion with the same tests.
   void dispatchRest(Function &shared);

@@ -8,6 +8,10 @@
 
 namespace ptxopt {
 
+constexpr llvm::StringLiteral stopPrefix = "__ptxopt_stop_";
+
+bool isStop(const Function &function) { return function.name().starts_with(stopPrefix); }
+
 static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> arguments) {
   Module &module = builder.module();
   // Only one thread gets here, and a stack frame would be part of every kernel that can.
@@ -26,7 +30,7 @@ static void emitPrintf(Builder &builder, Register *format, ArrayRef<Register *> 
 /// The first thread prints. The others wait for that, since their traps would lose the message.
 /// They give up in the end, because on old GPUs they may keep that thread from running.
 static Function &stopFunction(Module &module, unsigned argumentCount) {
-  std::string name = "__ptxopt_stop_" + std::to_string(argumentCount);
+  std::string name = (stopPrefix + Twine(argumentCount)).str();
   if (auto *existing = dyn_cast_if_present<Function>(module.lookUp(name)))
     return *existing;
   constexpr llvm::StringLiteral flagName = "__ptxopt_stopping";

@@ -18,6 +18,9 @@ inline constexpr int64_t nullPageSize = 4096;
 /// normalized function. The block loses its fallthrough.
 void emitStop(Builder &builder, const Twine &format, ArrayRef<Operand> arguments = {});
 
+/// Whether it is a function that emitStop calls.
+bool isStop(const Function &function);
+
 /// To ptxas, code goes on after a trap or a call that does not return, so it would keep values in
 /// the registers that calls preserve. This puts an endless loop in place of the trap after each
 /// such call, which no thread reaches. Passes no longer know those blocks for stops, so it comes

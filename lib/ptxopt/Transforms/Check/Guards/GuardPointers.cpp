@@ -7,6 +7,7 @@
 //
 // Direct calls cost less than the indirect one that they replace, which pays for the checks. Where
 // they cannot cover every target, the indirect call stays, behind a search of all known addresses.
+// Many calls with the same many targets share one function that holds the tests.
 
 #include "ptxopt/Analysis/AddressSpaces.h"
 #include "ptxopt/Analysis/Memory.h"
@@ -16,8 +17,10 @@
 #include "ptxopt/Transforms/Check/Guards/PointerCheck.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 #include "ptxopt/Transforms/Utils/SmallFrames.h"
 #include "ptxopt/Transforms/Utils/Stop.h"
@@ -32,6 +35,8 @@ namespace {
 constexpr size_t longestChain = 16;
 /// Past this many direct calls in a module, ptxas would take too long.
 constexpr size_t mostDirectCalls = 100000;
+/// Past this many for one set of targets, its calls share them.
+constexpr size_t mostCopies = 500;
 /// All the vtables of a host program or library lie within this distance of each other.
 constexpr int64_t vtableSpread = int64_t(1) << 28;
 
@@ -78,7 +83,8 @@ class GuardPointers final : public Pass {
       planVirtualBases(*caller, context);
 
     const World &world = context.world();
-    bool mayNumber = !whyNotNumber(module, context) && directCalls_ <= mostDirectCalls;
+    size_t directCalls = chooseSharedTests();
+    bool mayNumber = !whyNotNumber(module, context) && directCalls <= mostDirectCalls;
     PointerCheck check(module, world, context.get<CallGraph>(module).addressTaken());
 
     auto staysSmall = [&](const Instruction &instruction) {
@@ -92,13 +98,15 @@ class GuardPointers final : public Pass {
     for (Promotion &promotion : calls_) {
       if (staysSmall(*promotion.call))
         guardCallInPlace(promotion, check);
+      else if (mayNumber && mayShare(promotion) && dispatchers_.contains(promotion.functions))
+        guardInDispatcher(promotion, check);
       else
         guardCall(promotion, mayNumber, check);
     }
     for (Function *caller : callers)
       if (world.keepsFrameSmall(*caller))
         markStopsUniform(*caller);
-    if (world.isClosed && directCalls_ > mostDirectCalls)
+    if (world.isClosed && directCalls > mostDirectCalls)
       context.diagnostics().warn({module.name().str()},
                                  "guard-calls: the module has too many calls and targets to number "
                                  "its functions, so a pointer from another module may pass");
@@ -130,7 +138,6 @@ class GuardPointers final : public Pass {
     promotion.call = &instruction;
     promotion.functions = std::move(set.functions);
     promotion.keepsIndirectCall = !isClosed && set.basis != CalleeSet::Basis::Values;
-    directCalls_ += promotion.functions.size();
     context.remark(instruction, "call guarded; " + Twine(promotion.functions.size()) +
                                     " functions of this module fit it");
 
@@ -146,6 +153,27 @@ class GuardPointers final : public Pass {
       for (Instruction *tableLoad : findLoads(baseOf(*slotLoad), caller, context))
         reads_.insert({tableLoad, {describeCall(instruction) + " finds its target", false}});
     }
+  }
+
+  static bool mayShare(const Promotion &promotion) {
+    return !promotion.keepsIndirectCall && promotion.functions.size() > longestChain &&
+           canForward(CallSite(*promotion.call));
+  }
+
+  /// Returns how many direct calls are left.
+  size_t chooseSharedTests() {
+    size_t directCalls = 0;
+    std::map<std::vector<Function *>, size_t> copies;
+    for (const Promotion &promotion : calls_)
+      (mayShare(promotion) ? copies[promotion.functions] : directCalls) +=
+          promotion.functions.size();
+    for (const auto &[targets, count] : copies) {
+      bool isShared = count > std::max(mostCopies, targets.size());
+      if (isShared)
+        dispatchers_[targets] = nullptr;
+      directCalls += isShared ? targets.size() : count;
+    }
+    return directCalls;
   }
 
   /// A call through a virtual base first reads a vtable to find that base.
@@ -228,9 +256,28 @@ class GuardPointers final : public Pass {
     call.erase();
   }
 
+  /// The dispatcher is also given the words that name the call.
+  void guardInDispatcher(Promotion &promotion, PointerCheck &check) {
+    Instruction &call = *promotion.call;
+    Function *&dispatcher = dispatchers_.at(promotion.functions);
+    if (!dispatcher) {
+      Forwarder shared = addForwarder(dispatcherPrefix, CallSite(call), /*extraCount=*/2);
+      promote({.call = &shared.call, .functions = promotion.functions});
+      Builder unknown(shared.call);
+      check.emitFailure(unknown, shared.extras[0], shared.extras[1]);
+      shared.call.erase();
+      dispatcher = &shared.function;
+    }
+    Builder builder(call);
+    promotion.functions.clear();
+    promotion.dispatchRest(*dispatcher);
+    promotion.extras.emplace_back(emitString(builder, describeCall(call) + " has the target"));
+    promote(promotion);
+  }
+
   std::vector<Promotion> calls_;
   llvm::MapVector<Instruction *, Read> reads_;
-  size_t directCalls_ = 0;
+  std::map<std::vector<Function *>, Function *> dispatchers_;
 };
 
 } // namespace

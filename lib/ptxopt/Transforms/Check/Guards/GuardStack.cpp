@@ -14,6 +14,7 @@
 #include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
 #include "ptxopt/Transforms/Utils/SmallFrames.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -26,9 +27,24 @@ constexpr uint64_t guessedSaveArea = 128;
 /// An indirect call with more targets asks for the largest of their frames.
 constexpr size_t mostTargetsApart = 64;
 
-/// A function of ptxopt's own runs only as the kernel stops.
-bool isChecked(const Function &callee) {
-  return callee.isDefined() && !callee.name().starts_with("__ptxopt_");
+bool isProgramCode(const Function &function) {
+  return function.isDefined() &&
+         (isDispatcher(function) || !function.name().starts_with("__ptxopt_"));
+}
+
+/// A function of ptxopt's own runs only as the kernel stops, unless it passes a call on.
+bool isChecked(Function &callee) {
+  return isProgramCode(callee) || llvm::any_of(CallSite::collect(callee), [](const CallSite &call) {
+           return call.isIndirect() || isProgramCode(*call.directCallee());
+         });
+}
+
+/// A dispatcher stands for many places, so its calls are known by their targets.
+std::string describeChecked(Instruction &call) {
+  Function *callee = CallSite(call).directCallee();
+  return callee && isDispatcher(call.parent()->parent()) && !isDispatcher(*callee)
+             ? "a call of " + quotedName(*callee)
+             : describeCall(call);
 }
 
 class StackGuards {
@@ -71,7 +87,7 @@ public:
       Builder cold(insertColdBlock(*call, isShort), call);
       cold.create(Mnemonic::get("stackrestore.u32"),
                   Operand(cold.readSpecialRegister("%stackinit_entry")));
-      callHelper(cold, overflow, Operand(emitString(cold, describeCall(*call))));
+      callHelper(cold, overflow, Operand(emitString(cold, describeChecked(*call))));
       cold.create(Mnemonic::get(Opcode::Trap), {});
       cold.block().setFallthrough(nullptr);
       if (context_.world().keepsFrameSmall(cold.function()))

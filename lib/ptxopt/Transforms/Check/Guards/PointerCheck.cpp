@@ -180,7 +180,11 @@ Function &PointerCheck::failureFunction() {
 }
 
 void PointerCheck::emitFailure(Builder &builder, Operand value, const Twine &what) {
-  failures_.emit(builder, failureFunction(), {value, emitString(builder, what)});
+  emitFailure(builder, value, emitString(builder, what));
+}
+
+void PointerCheck::emitFailure(Builder &builder, Operand value, Register *what) {
+  failures_.emit(builder, failureFunction(), {value, what});
 }
 
 void PointerCheck::emitForCall(Builder &builder, Operand pointer, const Signature &signature,

@@ -16,6 +16,7 @@ public:
 
   /// These stop the kernel with "`what` VALUE, which is ...". This one does so for any value.
   void emitFailure(Builder &builder, Operand value, const Twine &what);
+  void emitFailure(Builder &builder, Operand value, Register *what);
   /// Lets through a function of that signature, and in an open world what may be another module's.
   void emitForCall(Builder &builder, Operand pointer, const Signature &signature,
                    const Twine &what);

@@ -266,7 +266,7 @@ class FlattenRecursion final : public Pass {
           continue;
         auto &loop = loops[{root, ways}];
         if (!loop.first) {
-          Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call), /*takesKey=*/false);
+          Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call));
           loop = {&shell.function, expand(shell.call, ways)};
         }
         std::tie(CallSite::calleeOf(*call), frame) = loop;

@@ -24,11 +24,12 @@ static Expected<DeviceTypes> readTypes(const Session &session, const UnitRecord 
     auto module = readUnitPtx(record, ptx);
     if (!module)
       return module.takeError();
+    std::vector<StringRef> callers = findIndirectCallers(**module);
     // Without these files no target is ruled out.
     for (const std::string &file : {optionValue(cicc->arguments, "--gen_device_file_name").str(),
                                     keptLoweredFile(session, path)})
       if (auto source = llvm::MemoryBuffer::getFile(file))
-        types.read((*source)->getBuffer(), findIndirectCallers(**module));
+        types.read((*source)->getBuffer(), callers);
 
     for (Function *function : (*module)->definedFunctions())
       if (auto found = types.functions.find(function->name().str());
