@@ -53,6 +53,9 @@ def parse_arguments():
         choices=["rdc", "dlto", "optimize"],
         help="leave out a column",
     )
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="take the median of this many runs (default: 3)"
+    )
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the programs here")
     parser.add_argument("--build-only", action="store_true", help="needs no GPU, given --arch")
     return parser.parse_args()
@@ -118,6 +121,17 @@ def time_row(programs):
     return cells
 
 
+def time_rounds(programs, rounds):
+    """The builds take turns, so that a drift of the GPU's clock affects them alike."""
+
+    def summary(cells):
+        return next((cell for cell in cells if isinstance(cell, str)), None) or statistics.median(
+            cells
+        )
+
+    return [summary(cells) for cells in zip(*(time_row(programs) for _ in range(rounds)))]
+
+
 def print_row(title, cells, digits=3):
     texts = [cell if isinstance(cell, str) else f"{cell:.{digits}f}" for cell in cells]
     print(f"| {title} | {' | '.join(texts)} |", flush=True)
@@ -148,7 +162,7 @@ def main():
         print("|---|" + "---:|" * len(builds))
         rows = {}
         for name, row in programs.items():
-            rows[name] = time_row(row)
+            rows[name] = time_rounds(row, arguments.rounds)
             print_row(name, rows[name])
     if set(CORE) < set(rows):
         print_means("speed-up, first five", [rows[name] for name in CORE])
