@@ -20,6 +20,7 @@ ptxopt_add_layer(Analysis
     PointerUses.cpp
     References.cpp
     SlotNames.cpp
+    StackGuesses.cpp
     TypeQueries.cpp
     Uniformity.cpp
     Values.cpp

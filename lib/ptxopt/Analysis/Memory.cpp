@@ -22,7 +22,9 @@ bool MemoryLocation::mayOverlap(const MemoryLocation &other) const {
   auto isOwnStorage = [](const Symbol *symbol) {
     return isa<Variable>(symbol) && cast<Variable>(symbol)->linkage != Linkage::Extern;
   };
-  return !isOwnStorage(base) || !isOwnStorage(other.base);
+  const Symbol *own = indexed ? indexed : base,
+               *others = other.indexed ? other.indexed : other.base;
+  return own == others || !isOwnStorage(own) || !isOwnStorage(others);
 }
 
 bool isPlainAccess(const Instruction &instruction) {
@@ -61,6 +63,8 @@ MemoryLocation locationOf(const Instruction &access, const Values &values) {
     return location;
   location.base = address->base;
   location.offset = address->offset;
+  if (auto *pointer = dyn_cast_if_present<Register>(address->base))
+    location.indexed = values.localBehind(*pointer);
   if (location.space == StateSpace::Generic)
     location.space = variable ? variable->space : address->space;
   return location;

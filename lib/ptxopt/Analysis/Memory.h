@@ -13,6 +13,8 @@ struct MemoryLocation {
   unsigned size = 0;
   /// StateSpace::Generic if it is not known.
   StateSpace space = StateSpace::Generic;
+  /// The `.local` variable in which it lies, if an index was added to the address of one.
+  Variable *indexed = nullptr;
 
   /// Whether the two are surely the same bytes.
   bool isSameAs(const MemoryLocation &other) const;

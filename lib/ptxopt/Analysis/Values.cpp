@@ -5,6 +5,8 @@
 
 #include "llvm/Support/MathExtras.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
 namespace ptxopt {
 
 using Conversion = SymbolicValue::Conversion;
@@ -103,6 +105,56 @@ Instruction *Values::origin(const Operand &operand) const {
   MaybeValue value = of(operand);
   Register *reg = value ? value->plain<Register>() : nullptr;
   return reg ? defUse_.definition(*reg) : nullptr;
+}
+
+/// The address that an instruction copies, or to which it adds an index. A distance in bytes does
+/// not count, as it may lead to another object.
+static const Operand *indexedBy(const Instruction &write, const Values &values) {
+  auto isIndex = [&](const Operand &term) {
+    MaybeValue value = values.of(term);
+    const Instruction *product = value && value->base ? values.origin(value->base) : nullptr;
+    return (value && value->isNumber()) ||
+           (product && (product->is(Opcode::Mul) || product->is(Opcode::Shl)));
+  };
+  if (llvm::any_of(write.operands(), std::mem_fn(&Operand::isComposite)))
+    return nullptr;
+  if (write.is(Opcode::Mov) || (write.is(Opcode::Add) && isIndex(write.operand(2))))
+    return &write.operand(1);
+  return write.is(Opcode::Add) && isIndex(write.operand(1)) ? &write.operand(2) : nullptr;
+}
+
+Variable *Values::localBehind(Register &pointer) const {
+  auto [known, isNew] = locals_.try_emplace(&pointer);
+  if (SmallVector<Register *> path; isNew)
+    known->second = localBehind(&pointer, path).value_or(nullptr);
+  return known->second;
+}
+
+std::optional<Variable *> Values::localBehind(const Operand &pointer,
+                                              SmallVectorImpl<Register *> &path) const {
+  constexpr size_t longestPath = 4, mostWrites = 2;
+  MaybeValue value = of(pointer);
+  Symbol *base = value ? value->base : pointer.symbol();
+  if (auto *variable = dyn_cast_if_present<Variable>(base))
+    return variable->space == StateSpace::Local ? std::optional(variable) : std::nullopt;
+  auto *reg = dyn_cast_if_present<Register>(base);
+  if (llvm::is_contained(path, reg))
+    return nullptr;
+  if (!reg || path.size() == longestPath || !defUse_.isOnlyOverwritten(*reg) ||
+      defUse_.writes(*reg).empty() || defUse_.writes(*reg).size() > mostWrites)
+    return std::nullopt;
+
+  path.push_back(reg);
+  auto leave = llvm::make_scope_exit([&] { path.pop_back(); });
+  Variable *local = nullptr;
+  for (const Instruction *write : defUse_.writes(*reg)) {
+    const Operand *source = indexedBy(*write, *this);
+    std::optional<Variable *> found = source ? localBehind(*source, path) : std::nullopt;
+    if (!found || (local && *found && local != *found))
+      return std::nullopt;
+    local = *found ? *found : local;
+  }
+  return local;
 }
 
 static MaybeValue convertAddress(SymbolicValue value, const Mnemonic &mnemonic) {

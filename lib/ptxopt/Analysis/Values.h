@@ -4,6 +4,8 @@
 
 #include "ptxopt/Analysis/DefUse.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 namespace ptxopt {
 
 /// `base + offset`, perhaps converted between a state space and the generic one.
@@ -47,8 +49,13 @@ public:
   Register &copiedFrom(Register &reg) const {
     return reg.id() < sources_.size() && sources_[reg.id()] ? *sources_[reg.id()] : reg;
   }
+  /// The `.local` variable to whose address every value of `pointer` adds an index, or null.
+  Variable *localBehind(Register &pointer) const;
 
 private:
+  /// The same, where the registers on `path` are taken to point into it. Null if only they count.
+  std::optional<Variable *> localBehind(const Operand &pointer,
+                                        SmallVectorImpl<Register *> &path) const;
   /// What the instruction's single result is, if more is known than that it is itself.
   std::optional<SymbolicValue> evaluate(const Instruction &instruction) const;
   std::optional<SymbolicValue> evaluateBinary(const Instruction &instruction) const;
@@ -58,6 +65,7 @@ private:
   const DefUse &defUse_;
   std::vector<std::optional<SymbolicValue>> values_;
   std::vector<Register *> sources_;
+  mutable llvm::DenseMap<Register *, Variable *> locals_;
 };
 
 } // namespace ptxopt

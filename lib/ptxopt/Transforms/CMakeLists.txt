@@ -18,6 +18,7 @@ ptxopt_add_layer(Transforms
     Check/Reports/PrintAddressSpaces.cpp
     Check/Reports/StackReport.cpp
     Devirt/DeadFunctions.cpp
+    Devirt/FollowStackObjects.cpp
     Devirt/HoistFromCases.cpp
     Devirt/Inline.cpp
     Devirt/NumberFunctions.cpp
@@ -38,6 +39,7 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/TailCalls.cpp
     Devirt/TabulateClasses.cpp
     Devirt/ThreadDispatch.cpp
+    Devirt/UnreachedCalls.cpp
     Devirt/UnswitchDispatch.cpp
     Expose/AddressTable.cpp
     Expose/ExposeFnAddr.cpp

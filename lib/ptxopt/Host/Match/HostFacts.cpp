@@ -47,6 +47,12 @@ static bool holdsProgramAddresses(const ElfSection &section) {
          !section.name.starts_with("__patchable");
 }
 
+/// nvcc writes these.
+static bool registersDeviceVariables(const ElfSymbol &function) {
+  return function.name.contains("__nv_cudaEntityRegisterCallback") ||
+         function.name.contains("__sti____cudaRegisterAll");
+}
+
 namespace {
 
 /// By section and value.
@@ -106,6 +112,7 @@ public:
       vtable.isBase = bases_.contains(StringRef(vtable.symbol.name).drop_front(4));
       vtable.hasVirtualBases |= startsWithOffsets(vtable);
     }
+    dropUnnamedTables();
     facts_.hasRelativeVtables = !relative_.empty();
     llvm::erase_if(facts_.vtables, [&](const HostVtable &vtable) {
       return relative_.contains(vtable.symbol.name);
@@ -146,6 +153,17 @@ private:
     if (isNew)
       facts_.tables.push_back({hostSymbol(*constant), constant->record.st_size / 8});
     facts_.tables[entry->second].functions.insert(hostSymbol(function));
+  }
+
+  /// Such as the host's shadow of a `__device__` table. Each that a kernel may be given costs a
+  /// test at every load beside that of a function pointer.
+  void dropUnnamedTables() {
+    std::set<HostSymbol> unnamed;
+    for (const ElfSymbol *table : llvm::make_first_range(tables_))
+      if (isLocal(*table) && !namedSections_.contains(table->section))
+        unnamed.insert(hostSymbol(*table));
+    llvm::erase_if(facts_.tables,
+                   [&](const HostTable &table) { return unnamed.contains(table.symbol); });
   }
 
   size_t indexOf(const ElfSymbol &function) {
@@ -249,6 +267,8 @@ private:
         noteBase(relocation);
       const ElfSymbol *user = symbolAround(byPlace_, section->index, relocation.offset);
       const ElfSymbol *target = targetOf(relocation, *section);
+      if (relocation.symbol < symbols_.size() && !(user && registersDeviceVariables(*user)))
+        namedSections_.insert(symbols_[relocation.symbol].section);
       if (auto vtable = vtables_.find(user); vtable != vtables_.end()) {
         if (relocation.type != addressRelocation())
           relative_.insert(user->name);
@@ -316,6 +336,7 @@ private:
   llvm::StringSet<> hasTableOfVtables_, bases_, relative_;
   llvm::DenseMap<const ElfSymbol *, size_t> functions_, vtables_, tables_;
   llvm::DenseMap<const ElfSymbol *, bool> onlyCallsExit_;
+  std::set<uint32_t> namedSections_;
   HostProgram facts_;
 };
 

@@ -58,13 +58,12 @@ private:
     if (optimizeAddsGuards(context))
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
-    if (auto changed =
-            context.run("dead-functions,promote-calls<own-classes>,reroll-calls,peel-recursion,"
-                        "promote-calls,inline<" +
-                            inlinerOptions_ +
-                            ">,dead-functions,"
-                            "simplify<edited-only>",
-                        module);
+    if (auto changed = context.run("dead-functions,follow-stack-objects,promote-calls<own-classes>,"
+                                   "reroll-calls,peel-recursion,promote-calls,inline<" +
+                                       inlinerOptions_ +
+                                       ">,dead-functions,"
+                                       "simplify<edited-only>",
+                                   module);
         !changed)
       return changed.takeError();
 

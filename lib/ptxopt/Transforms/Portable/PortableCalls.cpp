@@ -269,7 +269,30 @@ private:
       for (Instruction *load : findLoadsBeside(slotLoads, function, analyses))
         if (llvm::none_of(reads, [&](const VtableRead &read) { return read.load == load; }))
           reads.push_back({load, VtableRead::MaybeOffset});
+    dropReadsOfOwnMemory(function, reads);
     return reads;
+  }
+
+  /// A callback in an object needs no search if its block has just read another of its fields,
+  /// since the GPU can then reach it.
+  void dropReadsOfOwnMemory(Function &function, std::vector<VtableRead> &reads) {
+    const auto &values = context_.get<Values>(function);
+    llvm::DenseSet<const Instruction *> searched;
+    for (const VtableRead &read : reads)
+      searched.insert(read.load);
+    auto objectOf = [&](const Instruction &load) {
+      return load.is(Opcode::Ld) && isPlainAccess(load) && !load.guard()
+                 ? locationOf(load, values).base
+                 : nullptr;
+    };
+    std::erase_if(reads, [&](const VtableRead &read) {
+      Symbol *object = read.kind == VtableRead::MaybeSlot ? objectOf(*read.load) : nullptr;
+      return object && std::any_of(read.load->parent()->begin(), read.load->getIterator(),
+                                   [&](const Instruction &earlier) {
+                                     return objectOf(earlier) == object &&
+                                            !searched.contains(&earlier);
+                                   });
+    });
   }
 
   void redirect(const VtableRead &read) {

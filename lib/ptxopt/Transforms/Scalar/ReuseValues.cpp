@@ -10,6 +10,7 @@
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Dispatch.h"
 
 #include <map>
 
@@ -22,6 +23,11 @@ struct Content {
   Operand value;
   /// The type of the load, if it extended the value. Otherwise Type::None.
   Type extendedFrom;
+  /// Whether it is the address of a variable, in a stack object.
+  bool isLink = false;
+  /// Whether it holds only for a load that is sure to get a pointer, since data may have replaced
+  /// it (see mayChangeClass).
+  bool isOnlyAsPointer = false;
 };
 
 using Contents = SmallVector<Content, 0>;
@@ -33,7 +39,8 @@ class Reuser {
 public:
   Reuser(Function &function, PassContext &context)
       : flow_(context.get<ControlFlow>(function)), loops_(context.get<Loops>(function)),
-        values_(context.get<Values>(function)), atEnd_(function.blockIdLimit()) {}
+        defUse_(context.get<DefUse>(function)), values_(context.get<Values>(function)),
+        atEnd_(function.blockIdLimit()) {}
 
   bool run() {
     for (BasicBlock *block : flow_.order()) {
@@ -59,12 +66,16 @@ private:
       const Contents &others = atEnd_[before->id()];
       if (!common)
         common = others;
-      llvm::erase_if(*common, [&](const Content &content) {
-        return llvm::none_of(others, [&](const Content &other) {
+      Contents both;
+      for (const Content &content : *common) {
+        const auto *same = llvm::find_if(others, [&](const Content &other) {
           return other.value == content.value && other.extendedFrom == content.extendedFrom &&
                  other.location.isSameAs(content.location);
         });
-      });
+        if (same != others.end())
+          both.emplace_back(content).isOnlyAsPointer |= same->isOnlyAsPointer;
+      }
+      common = std::move(both);
     }
     Contents contents = common.value_or(Contents());
     if (isHeader)
@@ -75,10 +86,35 @@ private:
   }
 
   void forget(Contents &contents, const Instruction &instruction) const {
-    if (instruction.has(Effect::WritesMemory) || instruction.has(Effect::Synchronizes))
-      llvm::erase_if(contents, [&](const Content &content) {
-        return mayClobber(instruction, content.location, values_);
-      });
+    if (!instruction.has(Effect::WritesMemory) && !instruction.has(Effect::Synchronizes))
+      return;
+    llvm::erase_if(contents, [&](const Content &content) {
+      return (content.isLink ? mayChangeClass : mayClobber)(instruction, content.location, values_);
+    });
+    for (Content &content : contents)
+      content.isOnlyAsPointer |=
+          content.isLink && mayClobber(instruction, content.location, values_);
+  }
+
+  bool isLink(const Content &content) const {
+    auto *object = dyn_cast<Variable>(content.location.base);
+    std::optional<SymbolicValue> value = values_.of(content.value);
+    return object && object->space == StateSpace::Local && value &&
+           llvm::isa_and_present<Variable>(value->base);
+  }
+
+  /// Whether the load's own block goes on to read through the result, or to test it for a class.
+  bool isUsedAsPointer(const Instruction &load, const Operand &result) const {
+    auto *reg = result.plain<Register>();
+    if (!reg || !load.is(Opcode::Ld))
+      return false;
+    std::optional<AddressTest> test = matchAddressTest(*load.parent(), values_);
+    if (test && test->key == reg && isa<Variable>(test->constant.base))
+      return true;
+    return llvm::any_of(defUse_.reads(*reg), [&](const Instruction *user) {
+      return user->parent() == load.parent() && isPlainAccess(*user) && !user->guard() &&
+             addressOf(*user).symbol() == reg;
+    });
   }
 
   void visit(Instruction &instruction) {
@@ -107,12 +143,14 @@ private:
       bool isValue = reg ? values_.of(value).has_value() : value.is(Operand::Kind::Integer);
       if (!isValue || width < 16 || (access.is(Opcode::St) && content.extendedFrom != Type::None))
         continue;
+      content.isLink = isLink(content);
       moved.push_back(content);
       const auto *earlier = llvm::find_if(contents_, [&](const Content &other) {
         auto *holder = other.value.plain<Register>();
         return other.location.isSameAs(content.location) &&
                other.extendedFrom == content.extendedFrom &&
-               (!holder || bitWidth(holder->type()) == width);
+               (!holder || bitWidth(holder->type()) == width) &&
+               (!other.isOnlyAsPointer || isUsedAsPointer(access, value));
       });
       if (earlier != contents_.end())
         found.push_back(*earlier);
@@ -126,8 +164,10 @@ private:
       return;
     }
     contents_.append(moved);
-    if (contents_.size() > maxContents)
-      contents_.erase(contents_.begin(), contents_.end() - maxContents);
+    while (contents_.size() > maxContents) {
+      auto *oldest = llvm::find_if_not(contents_, std::mem_fn(&Content::isLink));
+      contents_.erase(oldest == contents_.end() ? contents_.begin() : oldest);
+    }
   }
 
   static bool isAddressArithmetic(const Instruction &instruction) {
@@ -173,6 +213,7 @@ private:
 
   const ControlFlow &flow_;
   const Loops &loops_;
+  const DefUse &defUse_;
   const Values &values_;
   std::vector<Contents> atEnd_;
   Contents contents_;

@@ -159,6 +159,7 @@ void Versioning::measure(const CallGraph &graph) {
     unsigned size = codeSize(*block);
     size -= resolves(*block) ? std::min(size, testSize) : 0;
     totalSize_ += copies * size;
+    growth_ += copies && visits > 1 ? copies * size : 0;
     sharedSize_ += constantCopies > 1 ? size : 0;
     needsUniformKey_ |=
         copies && visits > 1 &&

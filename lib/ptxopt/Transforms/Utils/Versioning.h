@@ -43,6 +43,8 @@ public:
   bool resolves(const BasicBlock &block) const;
   /// The size of all the copies.
   unsigned totalSize() const { return totalSize_; }
+  /// The part of that which is new: a case of a dispatch just moves to its own version.
+  unsigned growth() const { return growth_; }
   /// The size of the code that threads with different constants no longer run together.
   unsigned sharedSize() const { return sharedSize_; }
   /// Whether such code has a barrier or the like, so that all threads must have one value.
@@ -91,6 +93,7 @@ private:
   llvm::DenseMap<const BasicBlock *, AddressTest> tests_;
   std::vector<Version> versions_;
   unsigned totalSize_ = 0;
+  unsigned growth_ = 0;
   unsigned sharedSize_ = 0;
   bool needsUniformKey_ = false;
 };

@@ -25,8 +25,9 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
                   context_.get<Values>(function_), graph_, context_.world().isClosed);
   unsigned removed = llvm::count_if(
       dispatches, [&](const Dispatch *dispatch) { return plan.resolves(dispatch->head()); });
-  if (!removed || (plan.totalSize() > limits_.region && !plan.region().isWhole) ||
-      spent_ + plan.totalSize() > limits_.function)
+  unsigned size = plan.region().isLoop ? plan.growth() : plan.totalSize();
+  if (!removed || (size > limits_.region && !plan.region().isWhole) ||
+      spent_ + size > limits_.function)
     return 0;
 
   const auto &uniformity = context_.get<Uniformity>(function_);
@@ -39,7 +40,7 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
   if (!isSharingFree && plan.sharedSize() > removed * limits_.shared)
     return 0;
 
-  spent_ += plan.totalSize();
+  spent_ += size;
   claimed_.insert(plan.region().blocks.begin(), plan.region().blocks.end());
   accepted_.push_back(std::move(plan));
   return removed;

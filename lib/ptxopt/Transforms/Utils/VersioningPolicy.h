@@ -13,7 +13,7 @@ namespace ptxopt {
 class VersioningPlanner {
 public:
   struct Limits {
-    /// The size of all the copies of one region.
+    /// The size of all the copies of one region, or for a loop, of those that are new.
     unsigned region;
     /// The same for the function.
     unsigned function;

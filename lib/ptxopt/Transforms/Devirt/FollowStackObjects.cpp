@@ -1,0 +1,227 @@
+// follow-stack-objects: inlines the virtual calls on objects that a function builds on its stack,
+// however deeply those refer to one another.
+//
+//   Saw saw;  Filter filter(&saw);           if (filter is a Filter)
+//   filter.next();                     =>      if (filter.input is a Saw) ...
+//                                              else filter.input->next();
+//                                            else filter.next();
+//
+// Decorators and visitors are recursive on paper, so the inliner, which begins with the callees,
+// cannot get through them. This pass begins with the caller. It guesses each class from the stores
+// of the constructors, and tests the guess. Most tests then prove needless (see UnreachedCalls.h),
+// and the objects go into registers.
+//
+// Options:
+//   max-growth=N  How much one function may grow. The module may grow by twice as much.
+
+#include "ptxopt/Analysis/CallPaths.h"
+#include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/StackGuesses.h"
+#include "ptxopt/Analysis/Vtables.h"
+#include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Devirt/Numbering.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+#include "ptxopt/Transforms/Devirt/UnreachedCalls.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
+#include "ptxopt/Transforms/Utils/Inlining.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+
+namespace ptxopt {
+namespace {
+
+/// Objects may refer to one another in a circle.
+constexpr unsigned maxDepth = 10;
+/// For a call on an unknown object that is handed a known one, as a visitor is.
+constexpr size_t maxTargets = 8;
+constexpr uint64_t maxFrameGrowth = 1024;
+
+bool makesIndirectCall(const Function &function) {
+  return llvm::any_of(function,
+                      [](const BasicBlock &block) { return llvm::any_of(block, isIndirectCall); });
+}
+
+bool mayCallOwnObject(Function &function) {
+  bool namesVtable = false;
+  Module::forEachReference(function, [&](Operand &operand) {
+    auto *variable = dyn_cast<Variable>(operand.symbol());
+    namesVtable |= variable && isVtable(*variable);
+  });
+  return namesVtable && localBytes(function) &&
+         llvm::any_of(CallSite::collect(function), [](const CallSite &call) {
+           return call.isIndirect() || makesIndirectCall(call.directCallee()->resolveAlias());
+         });
+}
+
+class Follower {
+public:
+  Follower(Function &function, const Cycles &cycles, PassContext &context, uint64_t &room)
+      : function_(function), cycles_(cycles), context_(context), room_(room) {}
+
+  void run(CallInliner &inliner) {
+    unsigned depth = 0;
+    while (depth != maxDepth && inlineLevel(inliner))
+      ++depth;
+    if (!depth)
+      return;
+    size_t proved = removeUnreachedCalls(function_, fallbacks_, context_);
+    runOn(simplify, function_, context_);
+    context_.remark(locateFunction(function_),
+                    quotedName(function_) + " knows the class at " + Twine(proved) + " of the " +
+                        Twine(fallbacks_.size()) + " calls on its stack objects" +
+                        (proved == fallbacks_.size()
+                             ? ""
+                             : "; the others test it, as an object has an array that is indexed by "
+                               "a variable, or is given to a call that is not inlined"));
+  }
+
+private:
+  bool inlineLevel(CallInliner &inliner) {
+    std::vector<Promotion> promotions;
+    std::vector<Instruction *> direct;
+    for (const CallSite &call : CallSite::collect(function_)) {
+      if (!canForward(call) || !seen_.insert(&call.instruction()).second)
+        continue;
+      if (!call.isIndirect()) {
+        Function *callee = &call.directCallee()->resolveAlias();
+        if (lendsObject(call) && makesIndirectCall(*callee) && accept(call, callee))
+          direct.push_back(&call.instruction());
+      } else if (std::optional<Promotion> promotion =
+                     canPromote(call) ? plan(call) : std::nullopt) {
+        promotions.push_back(std::move(*promotion));
+      }
+    }
+
+    for (const Promotion &promotion : promotions) {
+      if (promotion.keepsIndirectCall)
+        fallbacks_.push_back(promotion.call);
+      llvm::append_range(direct, promote(promotion));
+    }
+    for (Instruction *call : direct)
+      inliner.inlineCall(*call, CallSite(*call).directCallee()->resolveAlias());
+    context_.analyses().invalidate(function_, changedIf(!direct.empty()));
+    return !direct.empty();
+  }
+
+  bool lendsObject(const CallSite &call) const {
+    const auto &guesses = context_.get<StackGuesses>(function_);
+    return llvm::any_of(call.arguments, [&](const CallValue &argument) {
+      return llvm::any_of(argument.pieces, [&](const CallValue::Piece &piece) {
+        return guesses.leadsToObject(piece.value, call.instruction());
+      });
+    });
+  }
+
+  std::optional<Promotion> plan(const CallSite &call) {
+    std::optional<VirtualCall> form = matchVirtualCall(call, context_.analyses());
+    if (!form)
+      return std::nullopt;
+    std::optional<SymbolicValue> vtable =
+        context_.get<StackGuesses>(function_).vtableIn(form->vtablePointer);
+    if (!vtable && !lendsObject(call))
+      return std::nullopt;
+
+    CalleeSet set = context_.get<CalleeSets>(function_.module()).of(call, /*isClosedWorld=*/true);
+    if (vtable)
+      llvm::erase_if(set.vtableCases,
+                     [&](const auto &known) { return known.addressPoint != *vtable; });
+    else if (!isWorthTestingAll(set))
+      return std::nullopt;
+    llvm::SetVector<Function *> targets;
+    for (const CalleeSet::VtableCase &known : set.vtableCases)
+      targets.insert(known.function);
+    if (targets.empty() || !accept(call, targets.getArrayRef()))
+      return std::nullopt;
+
+    set.functions.clear();
+    Promotion promotion = planPromotion(call, std::move(set), context_.analyses());
+    promotion.keepsIndirectCall = vtable.has_value();
+    return promotion;
+  }
+
+  /// Outside a recursion, the inliner brings such targets here by itself.
+  bool isWorthTestingAll(const CalleeSet &set) const {
+    return ownsAllVtables(context_.world()) && set.withoutVtableCase.empty() &&
+           set.functions.size() <= maxTargets &&
+           llvm::any_of(set.functions, [&](Function *each) { return cycles_.isRecursive(*each); });
+  }
+
+  /// Takes room for all the targets, if they can be inlined.
+  bool accept(const CallSite &call, ArrayRef<Function *> targets) {
+    uint64_t size = 0, frame = frame_;
+    for (Function *target : targets) {
+      if (!cycles_.isIndependent(*target) || context_.world().keepsFrameSmall(*target) ||
+          !canForward(target->signature) || !context_.mayChange(call.instruction()))
+        return false;
+      if (prepared_.insert(target).second) {
+        normalize(*target, context_.analyses());
+        runOn(simplify, *target, context_);
+      }
+      if (whyNotInlinable(*target))
+        return false;
+      size += codeSize(*target);
+      frame += localBytes(*target);
+    }
+    if (size > room_ || frame > maxFrameGrowth) {
+      context_.remark(call.instruction(),
+                      "a call on a stack object is not followed: its function has grown too much");
+      return false;
+    }
+    room_ -= size;
+    frame_ = frame;
+    return true;
+  }
+
+  Function &function_;
+  const Cycles &cycles_;
+  PassContext &context_;
+  uint64_t &room_;
+  uint64_t frame_ = 0;
+  llvm::DenseSet<const Instruction *> seen_;
+  llvm::DenseSet<const Function *> prepared_;
+  /// The indirect calls that are made if a guess was wrong.
+  std::vector<Instruction *> fallbacks_;
+};
+
+class FollowStackObjects final : public Pass {
+public:
+  explicit FollowStackObjects(PassOptions &options)
+      : maxGrowth_(options.takeNumber("max-growth", 12000)) {}
+
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    std::vector<Function *> callers = module.definedFunctions();
+    llvm::erase_if(callers, [&](Function *caller) {
+      return context.world().keepsFrameSmall(*caller) || !mayCallOwnObject(*caller);
+    });
+    if (callers.empty() || !context.world().isClosed)
+      return Changed::Nothing;
+
+    Cycles cycles(module, context);
+    CallInliner inliner(module);
+    uint64_t moduleRoom = 2 * maxGrowth_;
+    for (Function *caller : callers) {
+      if (cycles.isRecursive(*caller))
+        continue;
+      normalize(*caller, context.analyses());
+      uint64_t room = std::min(maxGrowth_, moduleRoom);
+      moduleRoom -= room;
+      Follower(*caller, cycles, context, room).run(inliner);
+      moduleRoom += room;
+    }
+    return Changed::Everything;
+  }
+
+private:
+  uint64_t maxGrowth_;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createFollowStackObjectsPass(PassOptions &options) {
+  return std::make_unique<FollowStackObjects>(options);
+}
+
+} // namespace ptxopt
