@@ -104,7 +104,9 @@ static bool isComputedData(const Operand &value, const Values &values) {
   using enum Opcode;
   if (value.isLiteral())
     return true;
-  if (std::optional<SymbolicValue> known = values.of(value); known && known->isNumber())
+  std::optional<SymbolicValue> known = values.of(value);
+  auto *base = known ? dyn_cast_if_present<Register>(known->base) : nullptr;
+  if (known && (known->isNumber() || (base && known->offset && bitWidth(base->type()) <= 32)))
     return true;
   const Instruction *source = values.origin(value);
   if (!source || !source->mnemonic().isPure() ||

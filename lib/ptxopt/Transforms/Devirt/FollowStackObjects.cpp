@@ -29,11 +29,11 @@
 #include "ptxopt/Transforms/Utils/Inlining.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
+#include "ptxopt/Transforms/Utils/TrialCopy.h"
 
 namespace ptxopt {
 namespace {
 
-/// Objects may refer to one another in a circle.
 constexpr unsigned maxDepth = 10;
 /// For a call on an unknown object that is handed a known one, as a visitor is.
 constexpr size_t maxTargets = 8;
@@ -58,25 +58,20 @@ bool mayCallOwnObject(Function &function) {
 
 class Follower {
 public:
-  Follower(Function &function, const Cycles &cycles, PassContext &context, uint64_t &room)
-      : function_(function), cycles_(cycles), context_(context), room_(room) {}
+  Follower(Function &function, const Cycles &cycles, PassContext &context, uint64_t maxGrowth)
+      : function_(function), cycles_(cycles), context_(context), maxGrowth_(maxGrowth) {}
 
-  void run(CallInliner &inliner) {
-    unsigned depth = 0;
-    while (depth != maxDepth && inlineLevel(inliner))
-      ++depth;
-    if (!depth)
-      return;
-    size_t proved = removeUnreachedCalls(function_, fallbacks_, context_);
-    runOn(simplify, function_, context_);
-    context_.remark(locateFunction(function_),
-                    quotedName(function_) + " knows the class at " + Twine(proved) + " of the " +
-                        Twine(fallbacks_.size()) + " calls on its stack objects" +
-                        (proved == fallbacks_.size()
-                             ? ""
-                             : "; the others test it, as an object has an array that is indexed by "
-                               "a variable, or is given to a call that is not inlined"));
+  /// Returns whether the calls came to an end within the limits.
+  bool inlineAll(CallInliner &inliner) {
+    for (unsigned depth = 0; depth <= maxDepth && fits(); ++depth)
+      if (!inlineLevel(inliner))
+        return fits();
+    return false;
   }
+
+  uint64_t growth() const { return growth_; }
+  /// The indirect calls that are made if a guess was wrong.
+  ArrayRef<Instruction *> fallbacks() const { return fallbacks_; }
 
 private:
   bool inlineLevel(CallInliner &inliner) {
@@ -87,7 +82,7 @@ private:
         continue;
       if (!call.isIndirect()) {
         Function *callee = &call.directCallee()->resolveAlias();
-        if (lendsObject(call) && makesIndirectCall(*callee) && accept(call, callee))
+        if (lendsObject(call) && makesIndirectCall(*callee) && accept(callee))
           direct.push_back(&call.instruction());
       } else if (std::optional<Promotion> promotion =
                      canPromote(call) ? plan(call) : std::nullopt) {
@@ -133,7 +128,7 @@ private:
     llvm::SetVector<Function *> targets;
     for (const CalleeSet::VtableCase &known : set.vtableCases)
       targets.insert(known.function);
-    if (targets.empty() || !accept(call, targets.getArrayRef()))
+    if (targets.empty() || !accept(targets.getArrayRef()))
       return std::nullopt;
 
     set.functions.clear();
@@ -149,12 +144,13 @@ private:
            llvm::any_of(set.functions, [&](Function *each) { return cycles_.isRecursive(*each); });
   }
 
+  bool fits() const { return growth_ <= maxGrowth_ && frame_ <= maxFrameGrowth; }
+
   /// Takes room for all the targets, if they can be inlined.
-  bool accept(const CallSite &call, ArrayRef<Function *> targets) {
-    uint64_t size = 0, frame = frame_;
+  bool accept(ArrayRef<Function *> targets) {
     for (Function *target : targets) {
       if (!cycles_.isIndependent(*target) || context_.world().keepsFrameSmall(*target) ||
-          !canForward(target->signature) || !context_.mayChange(call.instruction()))
+          !canForward(target->signature))
         return false;
       if (prepared_.insert(target).second) {
         normalize(*target, context_.analyses());
@@ -162,27 +158,20 @@ private:
       }
       if (whyNotInlinable(*target))
         return false;
-      size += codeSize(*target);
-      frame += localBytes(*target);
     }
-    if (size > room_ || frame > maxFrameGrowth) {
-      context_.remark(call.instruction(),
-                      "a call on a stack object is not followed: its function has grown too much");
-      return false;
+    for (Function *target : targets) {
+      growth_ += codeSize(*target);
+      frame_ += localBytes(*target);
     }
-    room_ -= size;
-    frame_ = frame;
-    return true;
+    return fits();
   }
 
   Function &function_;
   const Cycles &cycles_;
   PassContext &context_;
-  uint64_t &room_;
-  uint64_t frame_ = 0;
+  uint64_t maxGrowth_, growth_ = 0, frame_ = 0;
   llvm::DenseSet<const Instruction *> seen_;
   llvm::DenseSet<const Function *> prepared_;
-  /// The indirect calls that are made if a guess was wrong.
   std::vector<Instruction *> fallbacks_;
 };
 
@@ -202,19 +191,42 @@ public:
     Cycles cycles(module, context);
     CallInliner inliner(module);
     uint64_t moduleRoom = 2 * maxGrowth_;
-    for (Function *caller : callers) {
-      if (cycles.isRecursive(*caller))
-        continue;
-      normalize(*caller, context.analyses());
-      uint64_t room = std::min(maxGrowth_, moduleRoom);
-      moduleRoom -= room;
-      Follower(*caller, cycles, context, room).run(inliner);
-      moduleRoom += room;
-    }
+    for (Function *caller : callers)
+      if (!cycles.isRecursive(*caller) && context.mayChange(*caller))
+        moduleRoom -= follow(*caller, std::min(maxGrowth_, moduleRoom), cycles, inliner, context);
     return Changed::Everything;
   }
 
 private:
+  /// Returns how much the function grew.
+  static uint64_t follow(Function &function, uint64_t room, const Cycles &cycles,
+                         CallInliner &inliner, PassContext &context) {
+    normalize(function, context.analyses());
+    // The first levels of a real recursion would only multiply the ways into it.
+    if (TrialCopy trial(function, context.analyses());
+        !Follower(trial.function, cycles, context, room).inlineAll(inliner)) {
+      context.remark(locateFunction(function),
+                     "the calls on the stack objects of " + quotedName(function) +
+                         " are not followed: they recurse, or lead to too much code");
+      return 0;
+    }
+    Follower follower(function, cycles, context, room);
+    follower.inlineAll(inliner);
+    if (!follower.growth())
+      return 0;
+    size_t calls = follower.fallbacks().size();
+    size_t proved = removeUnreachedCalls(function, follower.fallbacks(), context);
+    runOn(simplify, function, context);
+    context.remark(locateFunction(function),
+                   quotedName(function) + " knows the class at " + Twine(proved) + " of the " +
+                       Twine(calls) + " calls on its stack objects" +
+                       (proved == calls
+                            ? ""
+                            : "; the others test it, as a store or a call that is not inlined may "
+                              "change an object"));
+    return std::min(follower.growth(), room);
+  }
+
   uint64_t maxGrowth_;
 };
 

@@ -1,8 +1,8 @@
 #include "ptxopt/Transforms/Devirt/UnreachedCalls.h"
 
 #include "ptxopt/IR/Builder.h"
-#include "ptxopt/IR/Clone.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/TrialCopy.h"
 
 #include "llvm/ADT/DenseSet.h"
 
@@ -24,8 +24,8 @@ static std::vector<Instruction *> instructionsOf(Function &function) {
 /// Those of the calls that may still be the first of them to be made.
 static std::vector<Instruction *>
 findReached(Function &function, const llvm::DenseSet<Instruction *> &calls, PassContext &context) {
-  Module &module = function.module();
-  auto &copy = cast<Function>(*cloneSymbols(module, &function, "__ptxopt_trial").front());
+  TrialCopy trial(function, context.analyses());
+  Function &copy = trial.function;
   // Each trap is known by a place in the source that nothing else has, which its copies keep.
   llvm::DenseMap<uint32_t, Instruction *> byPlace;
   for (auto [own, copied] : llvm::zip_equal(instructionsOf(function), instructionsOf(copy)))
@@ -41,8 +41,6 @@ findReached(Function &function, const llvm::DenseSet<Instruction *> &calls, Pass
     if (Instruction *call = byPlace.lookup(each.sourceOffset()))
       reached.push_back(call);
   });
-  context.analyses().invalidate(copy, Changed::Everything);
-  module.eraseSymbols([&](Symbol &symbol) { return &symbol == &copy; });
   return reached;
 }
 
