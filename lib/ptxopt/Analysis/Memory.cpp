@@ -22,9 +22,7 @@ bool MemoryLocation::mayOverlap(const MemoryLocation &other) const {
   auto isOwnStorage = [](const Symbol *symbol) {
     return isa<Variable>(symbol) && cast<Variable>(symbol)->linkage != Linkage::Extern;
   };
-  const Symbol *own = indexed ? indexed : base,
-               *others = other.indexed ? other.indexed : other.base;
-  return own == others || !isOwnStorage(own) || !isOwnStorage(others);
+  return !isOwnStorage(base) || !isOwnStorage(other.base);
 }
 
 bool isPlainAccess(const Instruction &instruction) {
@@ -63,8 +61,6 @@ MemoryLocation locationOf(const Instruction &access, const Values &values) {
     return location;
   location.base = address->base;
   location.offset = address->offset;
-  if (auto *pointer = dyn_cast_if_present<Register>(address->base))
-    location.indexed = values.localBehind(*pointer);
   if (location.space == StateSpace::Generic)
     location.space = variable ? variable->space : address->space;
   return location;
@@ -124,6 +120,26 @@ bool mayChangeClass(const Instruction &instruction, const MemoryLocation &locati
          !(isPlainAccess(instruction) && locationOf(instruction, values).base != location.base &&
            llvm::all_of(dataOf(instruction),
                         [&](const Operand &value) { return isComputedData(value, values); }));
+}
+
+bool mayChangeLink(const Instruction &instruction, const MemoryLocation &location,
+                   const Values &values) {
+  if (!mayClobber(instruction, location, values))
+    return false;
+  auto *pointer = isPlainAccess(instruction)
+                      ? dyn_cast_if_present<Register>(locationOf(instruction, values).base)
+                      : nullptr;
+  if (!pointer)
+    return true;
+  // nvcc names the state space only for an address that it computed from an object's.
+  if (instruction.mnemonic().space() == StateSpace::Local)
+    if (Variable *indexed = values.localBehind(*pointer); indexed && indexed != location.base)
+      return false;
+  return !llvm::all_of(dataOf(instruction), [&](const Operand &value) {
+    const Instruction *source = values.origin(value);
+    return source && typeClass(source->mnemonic().type()) == TypeClass::Float &&
+           isComputedData(value, values);
+  });
 }
 
 bool mayClobberBetween(const Instruction &first, const Instruction &last,

@@ -13,8 +13,6 @@ struct MemoryLocation {
   unsigned size = 0;
   /// StateSpace::Generic if it is not known.
   StateSpace space = StateSpace::Generic;
-  /// The `.local` variable in which it lies, if an index was added to the address of one.
-  Variable *indexed = nullptr;
 
   /// Whether the two are surely the same bytes.
   bool isSameAs(const MemoryLocation &other) const;
@@ -40,6 +38,10 @@ bool mayClobber(const Instruction &instruction, const MemoryLocation &location,
 /// writes a literal or the result of arithmetic through some other pointer is taken to miss it.
 bool mayChangeClass(const Instruction &instruction, const MemoryLocation &location,
                     const Values &values);
+/// The same for a place in a `.local` variable that holds a pointer, and will be used as one. That
+/// cannot be the result of floating-point arithmetic, nor an element of another variable.
+bool mayChangeLink(const Instruction &instruction, const MemoryLocation &location,
+                   const Values &values);
 /// Like mayClobber, for all that lies between two instructions. True unless they are in one block.
 bool mayClobberBetween(const Instruction &first, const Instruction &last,
                        const MemoryLocation &location, const Values &values);

@@ -64,6 +64,11 @@ std::optional<SymbolicValue> StackGuesses::vtableIn(const Operand &pointer) cons
   return isAddressPoint(value) ? value : std::nullopt;
 }
 
+std::optional<SymbolicValue> StackGuesses::loadedInto(const Register &reg) const {
+  auto content = loaded_.find(&reg);
+  return content == loaded_.end() ? std::nullopt : std::optional(content->second);
+}
+
 bool StackGuesses::leadsToObject(const Operand &pointer, const Instruction &user) const {
   std::optional<SymbolicValue> place = guess(pointer);
   return place && isAddressPoint(contentOf(*place, user));

@@ -17,6 +17,8 @@ public:
 
   /// The address point of a vtable, if `pointer` seems to be one.
   std::optional<SymbolicValue> vtableIn(const Operand &pointer) const;
+  /// The address in a variable that a load seems to put in this register.
+  std::optional<SymbolicValue> loadedInto(const Register &reg) const;
   /// Whether, at `user`, `pointer` seems to lead to a stack object with a vtable.
   bool leadsToObject(const Operand &pointer, const Instruction &user) const;
 

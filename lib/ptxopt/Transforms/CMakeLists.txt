@@ -17,6 +17,7 @@ ptxopt_add_layer(Transforms
     Check/Reports/DotLabel.cpp
     Check/Reports/PrintAddressSpaces.cpp
     Check/Reports/StackReport.cpp
+    Devirt/DeadFallbacks.cpp
     Devirt/DeadFunctions.cpp
     Devirt/FollowStackObjects.cpp
     Devirt/HoistFromCases.cpp
@@ -39,7 +40,6 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/TailCalls.cpp
     Devirt/TabulateClasses.cpp
     Devirt/ThreadDispatch.cpp
-    Devirt/UnreachedCalls.cpp
     Devirt/UnswitchDispatch.cpp
     Expose/AddressTable.cpp
     Expose/ExposeFnAddr.cpp

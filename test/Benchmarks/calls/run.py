@@ -125,11 +125,11 @@ def time_rounds(programs, rounds):
     """The builds take turns, so that a drift of the GPU's clock affects them alike."""
 
     def summary(cells):
-        return next((cell for cell in cells if isinstance(cell, str)), None) or statistics.median(
-            cells
-        )
+        failures = [cell for cell in cells if isinstance(cell, str)]
+        return failures[0] if failures else statistics.median(cells)
 
-    return [summary(cells) for cells in zip(*(time_row(programs) for _ in range(rounds)))]
+    rows = [time_row(programs) for _ in range(rounds)]
+    return [summary(cells) for cells in zip(*rows, strict=True)]
 
 
 def print_row(title, cells, digits=3):

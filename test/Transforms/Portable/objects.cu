@@ -15,7 +15,7 @@ template <int N> struct Both : First, Second {
 };
 } // namespace
 
-// CHECK-DAG: __ptxopt_vtables[36] = {0, 0, 0, {{[0-9]+}}, {{[0-9]+}}, -8, 0, {{[0-9]+}}, 0, 0,
+// CHECK-DAG: __ptxopt_vtables[57] = {0, 0, 0, {{[0-9]+}}, {{[0-9]+}}, -8, 0, {{[0-9]+}}, 0, 0,
 // CHECK-DAG: brx.idx
 // CHECK-DAG: call {{.*}} __ptxopt_thunk,
 // CHECK-DAG: add.s64 {{.*}}, -8;
@@ -23,6 +23,7 @@ template <int N> struct Both : First, Second {
 // CHECK-DAG: call __ptxopt_bad_call,
 __global__ void call(Second *object, int *out) { *out = object->value(); }
 
-Second *objects[] = {new Both<1>, new Both<2>, new Both<3>, new Both<4>, new Both<5>};
+Second *objects[] = {new Both<1>, new Both<2>, new Both<3>, new Both<4>,
+                     new Both<5>, new Both<6>, new Both<7>, new Both<8>};
 
 int main() { call<<<1, 1>>>(objects[0], nullptr); }

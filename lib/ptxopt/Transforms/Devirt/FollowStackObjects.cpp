@@ -8,7 +8,7 @@
 //
 // Decorators and visitors are recursive on paper, so the inliner, which begins with the callees,
 // cannot get through them. This pass begins with the caller. It guesses each class from the stores
-// of the constructors, and tests the guess. Most tests then prove needless (see UnreachedCalls.h),
+// of the constructors, and tests the guess. Most tests then prove needless (see DeadFallbacks.h),
 // and the objects go into registers.
 //
 // Options:
@@ -16,20 +16,24 @@
 
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Analysis/StackGuesses.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
+#include "ptxopt/Transforms/Devirt/DeadFallbacks.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
-#include "ptxopt/Transforms/Devirt/UnreachedCalls.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/Inlining.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 #include "ptxopt/Transforms/Utils/TrialCopy.h"
+
+#include "llvm/ADT/MapVector.h"
 
 namespace ptxopt {
 namespace {
@@ -69,8 +73,26 @@ public:
     return false;
   }
 
+  /// Puts the guessed address in place of each link that was followed, behind a test. Stores to
+  /// the inner objects are then known not to change the links.
+  void guessLinks() {
+    for (const auto &[link, guess] : links_) {
+      const auto &[load, address] = guess;
+      Register *loaded = function_.createRegister(link->type());
+      llvm::find(dataOf(*load), Operand(link))->setSymbol(loaded);
+      Instruction &next = *std::next(load->getIterator());
+      Builder builder(next);
+      Operand guessed = materialize(builder, address);
+      builder.move(*link, guessed);
+      Register *differs =
+          builder.compare(Modifier::Ne, function_.module().pointerType(), guessed, loaded);
+      fallbacks_.push_back(&Builder(insertColdBlock(next, differs), load).move(*link, loaded));
+    }
+    context_.analyses().invalidate(function_, Changed::Everything);
+  }
+
   uint64_t growth() const { return growth_; }
-  /// The indirect calls that are made if a guess was wrong.
+  /// What runs if a guess was wrong.
   ArrayRef<Instruction *> fallbacks() const { return fallbacks_; }
 
 private:
@@ -131,10 +153,21 @@ private:
     if (targets.empty() || !accept(targets.getArrayRef()))
       return std::nullopt;
 
+    if (vtable)
+      noteLink(*form);
     set.functions.clear();
     Promotion promotion = planPromotion(call, std::move(set), context_.analyses());
     promotion.keepsIndirectCall = vtable.has_value();
     return promotion;
+  }
+
+  void noteLink(const VirtualCall &form) {
+    const auto &values = context_.get<Values>(function_);
+    auto *link =
+        dyn_cast_if_present<Register>(locationOf(*values.origin(form.vtablePointer), values).base);
+    auto address = link ? context_.get<StackGuesses>(function_).loadedInto(*link) : std::nullopt;
+    if (address && address->conversion == SymbolicValue::Conversion::ToGeneric)
+      links_.insert({link, {values.origin(link), *address}});
   }
 
   /// Outside a recursion, the inliner brings such targets here by itself.
@@ -173,6 +206,8 @@ private:
   llvm::DenseSet<const Instruction *> seen_;
   llvm::DenseSet<const Function *> prepared_;
   std::vector<Instruction *> fallbacks_;
+  /// For each pointer from one object to another: its load, and what that seems to give.
+  llvm::MapVector<Register *, std::pair<Instruction *, SymbolicValue>> links_;
 };
 
 class FollowStackObjects final : public Pass {
@@ -202,6 +237,7 @@ private:
   static uint64_t follow(Function &function, uint64_t room, const Cycles &cycles,
                          CallInliner &inliner, PassContext &context) {
     normalize(function, context.analyses());
+    runOn(splitFrames, function, context);
     // The first levels of a real recursion would only multiply the ways into it.
     if (TrialCopy trial(function, context.analyses());
         !Follower(trial.function, cycles, context, room).inlineAll(inliner)) {
@@ -214,16 +250,18 @@ private:
     follower.inlineAll(inliner);
     if (!follower.growth())
       return 0;
-    size_t calls = follower.fallbacks().size();
-    size_t proved = removeUnreachedCalls(function, follower.fallbacks(), context);
-    runOn(simplify, function, context);
-    context.remark(locateFunction(function),
-                   quotedName(function) + " knows the class at " + Twine(proved) + " of the " +
-                       Twine(calls) + " calls on its stack objects" +
-                       (proved == calls
-                            ? ""
-                            : "; the others test it, as a store or a call that is not inlined may "
-                              "change an object"));
+    follower.guessLinks();
+    size_t guesses = follower.fallbacks().size();
+    size_t proved = removeDeadFallbacks(function, follower.fallbacks(), context);
+    simplifyFully(function, context);
+    context.remark(
+        locateFunction(function),
+        quotedName(function) + " is sure of " + Twine(proved) + " of the " + Twine(guesses) +
+            " classes and links of its stack objects" +
+            (proved == guesses
+                 ? ""
+                 : "; the others are tested, as a store or a call that is not inlined may "
+                   "change an object"));
     return std::min(follower.growth(), room);
   }
 

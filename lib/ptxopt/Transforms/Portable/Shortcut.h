@@ -15,7 +15,8 @@ namespace ptxopt {
 
 class Shortcut {
 public:
-  static constexpr size_t fewestCases = 5;
+  /// Fewer tests are as fast, and take half the code.
+  static constexpr size_t fewestCases = 8;
 
   /// `valueOf` gives what a test's constant will be replaced with. Nothing if the dispatch is
   /// short, or has more between its tests than can be repeated.

@@ -10,7 +10,6 @@
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
-#include "ptxopt/Transforms/Utils/Dispatch.h"
 
 #include <map>
 
@@ -23,10 +22,10 @@ struct Content {
   Operand value;
   /// The type of the load, if it extended the value. Otherwise Type::None.
   Type extendedFrom;
-  /// Whether it is the address of a variable, in a stack object.
+  /// Whether it is the generic address of a variable, in a stack object.
   bool isLink = false;
   /// Whether it holds only for a load that is sure to get a pointer, since data may have replaced
-  /// it (see mayChangeClass).
+  /// it (see mayChangeLink).
   bool isOnlyAsPointer = false;
 };
 
@@ -89,7 +88,7 @@ private:
     if (!instruction.has(Effect::WritesMemory) && !instruction.has(Effect::Synchronizes))
       return;
     llvm::erase_if(contents, [&](const Content &content) {
-      return (content.isLink ? mayChangeClass : mayClobber)(instruction, content.location, values_);
+      return (content.isLink ? mayChangeLink : mayClobber)(instruction, content.location, values_);
     });
     for (Content &content : contents)
       content.isOnlyAsPointer |=
@@ -100,20 +99,22 @@ private:
     auto *object = dyn_cast<Variable>(content.location.base);
     std::optional<SymbolicValue> value = values_.of(content.value);
     return object && object->space == StateSpace::Local && value &&
-           llvm::isa_and_present<Variable>(value->base);
+           llvm::isa_and_present<Variable>(value->base) &&
+           value->conversion == SymbolicValue::Conversion::ToGeneric;
   }
 
-  /// Whether the load's own block goes on to read through the result, or to test it for a class.
-  bool isUsedAsPointer(const Instruction &load, const Operand &result) const {
+  /// Whether the load's own block goes on to read through the result, or to compare it with the
+  /// address that it had.
+  bool isUsedAsPointer(const Instruction &load, const Operand &result, const Content &link) const {
     auto *reg = result.plain<Register>();
     if (!reg || !load.is(Opcode::Ld))
       return false;
-    std::optional<AddressTest> test = matchAddressTest(*load.parent(), values_);
-    if (test && test->key == reg && isa<Variable>(test->constant.base))
-      return true;
+    auto isLinked = [&](const Operand &side) { return values_.of(side) == values_.of(link.value); };
     return llvm::any_of(defUse_.reads(*reg), [&](const Instruction *user) {
-      return user->parent() == load.parent() && isPlainAccess(*user) && !user->guard() &&
-             addressOf(*user).symbol() == reg;
+      return user->parent() == load.parent() && !user->guard() &&
+             (isPlainAccess(*user) ? addressOf(*user).symbol() == reg
+                                   : user->is(Opcode::Setp) &&
+                                         llvm::any_of(user->operands().drop_front(), isLinked));
     });
   }
 
@@ -150,7 +151,7 @@ private:
         return other.location.isSameAs(content.location) &&
                other.extendedFrom == content.extendedFrom &&
                (!holder || bitWidth(holder->type()) == width) &&
-               (!other.isOnlyAsPointer || isUsedAsPointer(access, value));
+               (!other.isOnlyAsPointer || isUsedAsPointer(access, value, other));
       });
       if (earlier != contents_.end())
         found.push_back(*earlier);
