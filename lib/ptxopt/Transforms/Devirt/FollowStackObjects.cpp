@@ -80,13 +80,15 @@ public:
       const auto &[load, address] = guess;
       Register *loaded = function_.createRegister(link->type());
       llvm::find(dataOf(*load), Operand(link))->setSymbol(loaded);
-      Instruction &next = *std::next(load->getIterator());
-      Builder builder(next);
+      BasicBlock &rest = load->parent()->split(std::next(load->getIterator()));
+      Builder builder(*load->parent(), load), wrong(function_.createBlock(), load);
       Operand guessed = materialize(builder, address);
       builder.move(*link, guessed);
       Register *differs =
           builder.compare(Modifier::Ne, function_.module().pointerType(), guessed, loaded);
-      fallbacks_.push_back(&Builder(insertColdBlock(next, differs), load).move(*link, loaded));
+      builder.branchIf(differs, wrong.block(), rest);
+      fallbacks_.push_back(&wrong.move(*link, loaded));
+      wrong.block().setFallthrough(&rest);
     }
     context_.analyses().invalidate(function_, Changed::Everything);
   }
