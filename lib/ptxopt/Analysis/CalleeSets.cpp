@@ -93,12 +93,15 @@ const CalleeSets::Candidates &CalleeSets::candidates(const Signature &signature,
       continue;
     functions.insert(&function->resolveAlias());
     set.basis = CalleeSet::Basis::VtableSlot;
-    (point.isLikely ? set.vtableCases : found.unlikelyCases)
-        .push_back({{point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric,
-                     point.vtable->space},
-                    &function->resolveAlias()});
-    if (!point.isLikely)
-      others.insert(&function->resolveAlias());
+    CalleeSet::VtableCase reached{
+        {point.vtable, point.offset, SymbolicValue::Conversion::ToGeneric, point.vtable->space},
+        &function->resolveAlias()};
+    if (point.isLikely) {
+      set.vtableCases.push_back(reached);
+    } else {
+      found.unlikelyCases.push_back(reached);
+      others.insert(reached.function);
+    }
   }
 
   // C++ has no way to copy a slot elsewhere, so a virtual call reaches no other slot's function.

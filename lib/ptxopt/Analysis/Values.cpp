@@ -3,9 +3,8 @@
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
-#include "llvm/Support/MathExtras.h"
-
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/MathExtras.h"
 
 namespace ptxopt {
 

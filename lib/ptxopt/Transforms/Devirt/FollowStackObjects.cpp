@@ -43,19 +43,15 @@ constexpr unsigned maxDepth = 10;
 constexpr size_t maxTargets = 8;
 constexpr uint64_t maxFrameGrowth = 1024;
 
-bool makesIndirectCall(const Function &function) {
-  return llvm::any_of(function,
-                      [](const BasicBlock &block) { return llvm::any_of(block, isIndirectCall); });
-}
-
 bool mayCallOwnObject(Function &function) {
+  if (!localBytes(function))
+    return false;
   bool namesVtable = false;
   Module::forEachReference(function, [&](Operand &operand) {
     auto *variable = dyn_cast<Variable>(operand.symbol());
     namesVtable |= variable && isVtable(*variable);
   });
-  return namesVtable && localBytes(function) &&
-         llvm::any_of(CallSite::collect(function), [](const CallSite &call) {
+  return namesVtable && llvm::any_of(CallSite::collect(function), [](const CallSite &call) {
            return call.isIndirect() || makesIndirectCall(call.directCallee()->resolveAlias());
          });
 }
@@ -218,11 +214,13 @@ public:
       : maxGrowth_(options.takeNumber("max-growth", 12000)) {}
 
   Expected<Changed> run(Module &module, PassContext &context) override {
+    if (!context.world().isClosed)
+      return Changed::Nothing;
     std::vector<Function *> callers = module.definedFunctions();
     llvm::erase_if(callers, [&](Function *caller) {
       return context.world().keepsFrameSmall(*caller) || !mayCallOwnObject(*caller);
     });
-    if (callers.empty() || !context.world().isClosed)
+    if (callers.empty())
       return Changed::Nothing;
 
     Cycles cycles(module, context);

@@ -10,12 +10,14 @@
 
 namespace ptxopt {
 
+bool makesIndirectCall(const Function &function) {
+  return llvm::any_of(function,
+                      [](const BasicBlock &block) { return llvm::any_of(block, isIndirectCall); });
+}
+
 std::vector<const CallSite *> prepareIndirectCalls(Module &module, AnalysisManager &analyses) {
   std::vector<Function *> callers = module.definedFunctions();
-  llvm::erase_if(callers, [](const Function *function) {
-    return llvm::none_of(
-        *function, [](const BasicBlock &block) { return llvm::any_of(block, isIndirectCall); });
-  });
+  llvm::erase_if(callers, [](const Function *function) { return !makesIndirectCall(*function); });
   for (Function *caller : callers)
     normalize(*caller, analyses);
 

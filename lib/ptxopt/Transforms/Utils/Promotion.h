@@ -41,6 +41,8 @@ struct Promotion {
   void keepOnly(function_ref<bool(Function &)> isKept);
 };
 
+bool makesIndirectCall(const Function &function);
+
 /// Normalizes the functions that make indirect calls, and returns those calls in source order.
 /// They last as long as the CallGraph.
 std::vector<const CallSite *> prepareIndirectCalls(Module &module, AnalysisManager &analyses);
