@@ -25,6 +25,12 @@ static unsigned codeSize(const Instruction &instruction) {
   }
 }
 
+bool isCostlyArithmetic(const Instruction &instruction) {
+  return llvm::is_contained({Opcode::Div, Opcode::Sqrt, Opcode::Rcp}, instruction.opcode()) &&
+         typeClass(instruction.mnemonic().type()) == TypeClass::Float &&
+         !instruction.mnemonic().has(Modifier::Approx);
+}
+
 unsigned codeSize(const BasicBlock &block) {
   unsigned size = 0;
   for (const Instruction &instruction : block)

@@ -71,6 +71,14 @@ template <> struct llvm::GraphTraits<ptxopt::Graph *> : GraphTraits<ptxopt::Vert
 
 namespace ptxopt {
 
+BasicBlock &ControlFlow::commonDominator(ArrayRef<BasicBlock *> blocks) const {
+  BasicBlock *common = blocks.front();
+  for (BasicBlock *block : blocks)
+    while (!dominates(*common, *block))
+      common = immediateDominator(*common);
+  return *common;
+}
+
 ControlFlow::ControlFlow(Function &function, AnalysisManager &) : nodes_(function.blockIdLimit()) {
   Graph graph(function);
   llvm::DominatorTreeBase<Vertex, /*IsPostDom=*/false> tree;

@@ -33,6 +33,8 @@ public:
 
   /// Null for the entry.
   BasicBlock *immediateDominator(const BasicBlock &block) const { return node(block).dominator; }
+  /// The nearest block that dominates all of these, which must be reachable.
+  BasicBlock &commonDominator(ArrayRef<BasicBlock *> blocks) const;
   /// In this order, the blocks that one dominates come right after it.
   unsigned treePosition(const BasicBlock &block) const { return node(block).treeIn; }
   /// A block dominates itself.

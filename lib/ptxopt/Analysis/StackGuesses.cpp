@@ -51,7 +51,14 @@ std::optional<SymbolicValue> StackGuesses::contentOf(const SymbolicValue &place,
     if (positions_.at(store) < positions_.lookup(&user) &&
         flow_.dominates(*store->parent(), *user.parent()))
       return guess(value);
-  return std::nullopt;
+  // Each way may have its own copy of the constructor.
+  auto [first, value] = stores->second.front();
+  return positions_.at(first) < positions_.lookup(&user) &&
+                 llvm::all_of(
+                     stores->second,
+                     [&](const auto &other) { return guess(other.value) == guess(value); })
+             ? guess(value)
+             : std::nullopt;
 }
 
 static bool isAddressPoint(const std::optional<SymbolicValue> &value) {

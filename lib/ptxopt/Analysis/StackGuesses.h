@@ -30,7 +30,7 @@ private:
 
   /// An address in a variable.
   std::optional<SymbolicValue> guess(const Operand &operand) const;
-  /// What the last store to `place` that dominates `user` wrote.
+  /// What the last store to `place` that dominates `user` wrote, or else all the earlier ones.
   std::optional<SymbolicValue> contentOf(const SymbolicValue &place, const Instruction &user) const;
 
   const ControlFlow &flow_;

@@ -52,6 +52,159 @@ std::optional<bool> areEqual(const SymbolicValue &a, const SymbolicValue &b) {
   return std::nullopt;
 }
 
+static MaybeValue convertAddress(SymbolicValue value, const Mnemonic &mnemonic) {
+  Conversion wanted = mnemonic.has(Modifier::To) ? Conversion::FromGeneric : Conversion::ToGeneric;
+  if (value.isNumber() || isa<Function>(value.base))
+    return std::nullopt;
+  if (value.conversion == Conversion::None)
+    return SymbolicValue{value.base, value.offset, wanted, mnemonic.space()};
+  if (value.conversion != wanted && value.space == mnemonic.space())
+    return SymbolicValue{value.base, value.offset};
+  return std::nullopt;
+}
+
+/// Whether `value | bits` is `value + bits`, which is how nvcc reaches into an aligned object.
+static bool orAdds(const SymbolicValue &value, uint64_t bits) {
+  auto *variable = dyn_cast_if_present<Variable>(value.base);
+  return variable && bits < variable->effectiveAlignment() && !(value.offset & bits);
+}
+
+static MaybeValue evaluateBinary(const Instruction &instruction, ValueLookup of) {
+  const Mnemonic &mnemonic = instruction.mnemonic();
+  MaybeValue left = of(instruction.operand(1)), right = of(instruction.operand(2));
+  if (!left || !right || !mnemonic.hasOnly({Modifier::Lo, Modifier::Wide}))
+    return std::nullopt;
+  if (left->isNumber() && (instruction.is(Opcode::Add) || instruction.is(Opcode::Or)))
+    std::swap(left, right);
+  if (!right->isNumber())
+    return std::nullopt;
+
+  Type type = mnemonic.type();
+  bool isPredicate = type == Type::Pred;
+  uint64_t a = isPredicate ? left->offset != 0 : extend(left->offset, type);
+  uint64_t b = isPredicate ? right->offset != 0 : extend(right->offset, type);
+  if (instruction.is(Opcode::Add) || (instruction.is(Opcode::Or) && orAdds(*left, b)))
+    return plus(*left, b);
+  if (instruction.is(Opcode::Sub))
+    return plus(*left, -b);
+  if (!left->isNumber())
+    return std::nullopt;
+
+  auto shift = static_cast<uint32_t>(right->offset);
+  switch (instruction.opcode()) {
+  case Opcode::Mul:
+    return number(a * b);
+  case Opcode::And:
+    return number(a & b);
+  case Opcode::Or:
+    return number(a | b);
+  case Opcode::Xor:
+    return number(a ^ b);
+  case Opcode::Shl:
+    return number(shift < 64 ? a << shift : 0);
+  case Opcode::Shr:
+    if (typeClass(type) == TypeClass::Signed)
+      return number(static_cast<int64_t>(a) >> std::min(shift, 63U));
+    return number(shift < 64 ? a >> shift : 0);
+  default:
+    return std::nullopt;
+  }
+}
+
+static MaybeValue evaluateComparison(const Instruction &instruction, ValueLookup of) {
+  using enum Modifier;
+  const Mnemonic &mnemonic = instruction.mnemonic();
+  Type type = mnemonic.type();
+  if (instruction.operands().size() != 3 || !isScalarInteger(type) ||
+      !mnemonic.hasOnly({Eq, Ne, Lt, Le, Gt, Ge}))
+    return std::nullopt;
+  MaybeValue left = of(instruction.operand(1)), right = of(instruction.operand(2));
+  if (!left || !right)
+    return std::nullopt;
+  for (MaybeValue *side : {&left, &right})
+    (*side)->offset = llvm::SignExtend64((*side)->offset, bitWidth(type));
+
+  if (mnemonic.has(Eq) || mnemonic.has(Ne)) {
+    std::optional<bool> equal = areEqual(*left, *right);
+    return equal ? MaybeValue(number(*equal == mnemonic.has(Eq))) : std::nullopt;
+  }
+  if (!left->isNumber() || !right->isNumber())
+    return std::nullopt;
+  auto order = typeClass(type) == TypeClass::Signed
+                   ? left->offset <=> right->offset
+                   : extend(left->offset, type) <=> extend(right->offset, type);
+  if (order == 0)
+    return number(mnemonic.has(Le) || mnemonic.has(Ge));
+  return number((order < 0) == (mnemonic.has(Lt) || mnemonic.has(Le)));
+}
+
+static MaybeValue evaluateLoad(const Instruction &instruction, ValueLookup of) {
+  const Mnemonic &mnemonic = instruction.mnemonic();
+  if (!instruction.operand(1).is(Operand::Kind::Address) || !mnemonic.hasOnly(Modifier::Nc))
+    return std::nullopt;
+  MaybeValue address = of(instruction.operand(1));
+  auto *vtable = address ? dyn_cast_if_present<Variable>(address->base) : nullptr;
+  if (!vtable || !isVtable(*vtable))
+    return std::nullopt;
+  auto word = loadFromVtable(*vtable, address->offset, byteSize(mnemonic.type()));
+  return word ? of(*word) : std::nullopt;
+}
+
+static MaybeValue evaluateUnextended(const Instruction &instruction, ValueLookup of) {
+  const Mnemonic &mnemonic = instruction.mnemonic();
+  Type type = mnemonic.type();
+  if (!mnemonic.isDescribed() || instruction.operands().size() < 2 || mnemonic.vectorWidth() != 1)
+    return std::nullopt;
+  if (instruction.is(Opcode::Ld))
+    return evaluateLoad(instruction, of);
+  if (instruction.is(Opcode::Setp))
+    return evaluateComparison(instruction, of);
+
+  MaybeValue first = of(instruction.operand(1));
+  switch (instruction.opcode()) {
+  case Opcode::Mov:
+    // An integer in a floating-point move would be converted.
+    if (!instruction.operand(1).is(Operand::Kind::Symbol) && typeClass(type) == TypeClass::Float)
+      return std::nullopt;
+    return instruction.operand(1).is(Operand::Kind::Address) ? std::nullopt : first;
+  case Opcode::Cvta:
+    return first && mnemonic.hasOnly(Modifier::To) ? convertAddress(*first, mnemonic)
+                                                   : std::nullopt;
+  case Opcode::Selp:
+    if (MaybeValue condition = of(instruction.operand(3)); condition && condition->isNumber())
+      return isScalarInteger(type) ? of(instruction.operand(condition->offset ? 1 : 2))
+                                   : std::nullopt;
+    return std::nullopt;
+  case Opcode::Cvt:
+    if (first && first->isNumber() && mnemonic.hasOnly() && mnemonic.types().size() == 2 &&
+        llvm::all_of(mnemonic.types(), isScalarInteger))
+      return number(extend(first->offset, mnemonic.types()[1]));
+    return std::nullopt;
+  case Opcode::Not:
+    if (first && first->isNumber())
+      return number(type == Type::Pred ? !first->offset : ~first->offset);
+    return std::nullopt;
+  default:
+    if (instruction.operands().size() == 3 && (isScalarInteger(type) || type == Type::Pred))
+      return evaluateBinary(instruction, of);
+    return std::nullopt;
+  }
+}
+
+MaybeValue evaluate(const Instruction &instruction, ValueLookup of) {
+  auto *result =
+      instruction.operands().empty() ? nullptr : instruction.operand(0).plain<Register>();
+  unsigned width = result && !result->isVector() ? bitWidth(result->type()) : 0;
+  // An instruction may write a wider register than its type, and then extends.
+  bool isExact = width == bitWidth(instruction.mnemonic().type()) || instruction.is(Opcode::Setp) ||
+                 instruction.mnemonic().has(Modifier::Wide);
+  MaybeValue value =
+      isExact && width && width <= 64 ? evaluateUnextended(instruction, of) : std::nullopt;
+  if (value)
+    value->offset = width == 1 ? value->offset != 0 : llvm::SignExtend64(value->offset, width);
+  return value;
+}
+
 Values::Values(Function &function, AnalysisManager &analyses)
     : defUse_(analyses.get<DefUse>(function)), values_(function.registers().size()),
       sources_(values_.size()) {
@@ -60,16 +213,9 @@ Values::Values(Function &function, AnalysisManager &analyses)
       instruction.forEachRegister([&](Operand &operand, Register &reg, Access access) {
         if (access != Access::Write || !defUse_.definition(reg) || reg.isVector())
           return;
-        // An instruction may write a wider register than its type, and then extends.
-        unsigned width = bitWidth(reg.type());
-        bool isExact = width == bitWidth(instruction.mnemonic().type()) ||
-                       instruction.is(Opcode::Setp) || instruction.mnemonic().has(Modifier::Wide);
         MaybeValue value;
-        if (&operand == &instruction.operand(0) && isExact && width && width <= 64)
-          value = evaluate(instruction);
-        if (value)
-          value->offset =
-              width == 1 ? value->offset != 0 : llvm::SignExtend64(value->offset, width);
+        if (&operand == &instruction.operand(0))
+          value = evaluate(instruction, [&](const Operand &source) { return of(source); });
         if (value && instruction.is(Opcode::Mov))
           if (auto *source = instruction.operand(1).plain<Register>())
             sources_[reg.id()] = &copiedFrom(*source);
@@ -154,145 +300,6 @@ std::optional<Variable *> Values::localBehind(const Operand &pointer,
     local = *found ? *found : local;
   }
   return local;
-}
-
-static MaybeValue convertAddress(SymbolicValue value, const Mnemonic &mnemonic) {
-  Conversion wanted = mnemonic.has(Modifier::To) ? Conversion::FromGeneric : Conversion::ToGeneric;
-  if (value.isNumber() || isa<Function>(value.base))
-    return std::nullopt;
-  if (value.conversion == Conversion::None)
-    return SymbolicValue{value.base, value.offset, wanted, mnemonic.space()};
-  if (value.conversion != wanted && value.space == mnemonic.space())
-    return SymbolicValue{value.base, value.offset};
-  return std::nullopt;
-}
-
-MaybeValue Values::evaluate(const Instruction &instruction) const {
-  const Mnemonic &mnemonic = instruction.mnemonic();
-  Type type = mnemonic.type();
-  if (!mnemonic.isDescribed() || instruction.operands().size() < 2 || mnemonic.vectorWidth() != 1)
-    return std::nullopt;
-  if (instruction.is(Opcode::Ld))
-    return evaluateLoad(instruction);
-  if (instruction.is(Opcode::Setp))
-    return evaluateComparison(instruction);
-
-  MaybeValue first = of(instruction.operand(1));
-  switch (instruction.opcode()) {
-  case Opcode::Mov:
-    // An integer in a floating-point move would be converted.
-    if (!instruction.operand(1).is(Operand::Kind::Symbol) && typeClass(type) == TypeClass::Float)
-      return std::nullopt;
-    return instruction.operand(1).is(Operand::Kind::Address) ? std::nullopt : first;
-  case Opcode::Cvta:
-    return first && mnemonic.hasOnly(Modifier::To) ? convertAddress(*first, mnemonic)
-                                                   : std::nullopt;
-  case Opcode::Selp:
-    if (MaybeValue condition = of(instruction.operand(3)); condition && condition->isNumber())
-      return isScalarInteger(type) ? of(instruction.operand(condition->offset ? 1 : 2))
-                                   : std::nullopt;
-    return std::nullopt;
-  case Opcode::Cvt:
-    if (first && first->isNumber() && mnemonic.hasOnly() && mnemonic.types().size() == 2 &&
-        llvm::all_of(mnemonic.types(), isScalarInteger))
-      return number(extend(first->offset, mnemonic.types()[1]));
-    return std::nullopt;
-  case Opcode::Not:
-    if (first && first->isNumber())
-      return number(type == Type::Pred ? !first->offset : ~first->offset);
-    return std::nullopt;
-  default:
-    if (instruction.operands().size() == 3 && (isScalarInteger(type) || type == Type::Pred))
-      return evaluateBinary(instruction);
-    return std::nullopt;
-  }
-}
-
-/// Whether `value | bits` is `value + bits`, which is how nvcc reaches into an aligned object.
-static bool orAdds(const SymbolicValue &value, uint64_t bits) {
-  auto *variable = dyn_cast_if_present<Variable>(value.base);
-  return variable && bits < variable->effectiveAlignment() && !(value.offset & bits);
-}
-
-MaybeValue Values::evaluateBinary(const Instruction &instruction) const {
-  const Mnemonic &mnemonic = instruction.mnemonic();
-  MaybeValue left = of(instruction.operand(1)), right = of(instruction.operand(2));
-  if (!left || !right || !mnemonic.hasOnly({Modifier::Lo, Modifier::Wide}))
-    return std::nullopt;
-  if (left->isNumber() && (instruction.is(Opcode::Add) || instruction.is(Opcode::Or)))
-    std::swap(left, right);
-  if (!right->isNumber())
-    return std::nullopt;
-
-  Type type = mnemonic.type();
-  bool isPredicate = type == Type::Pred;
-  uint64_t a = isPredicate ? left->offset != 0 : extend(left->offset, type);
-  uint64_t b = isPredicate ? right->offset != 0 : extend(right->offset, type);
-  if (instruction.is(Opcode::Add) || (instruction.is(Opcode::Or) && orAdds(*left, b)))
-    return plus(*left, b);
-  if (instruction.is(Opcode::Sub))
-    return plus(*left, -b);
-  if (!left->isNumber())
-    return std::nullopt;
-
-  auto shift = static_cast<uint32_t>(right->offset);
-  switch (instruction.opcode()) {
-  case Opcode::Mul:
-    return number(a * b);
-  case Opcode::And:
-    return number(a & b);
-  case Opcode::Or:
-    return number(a | b);
-  case Opcode::Xor:
-    return number(a ^ b);
-  case Opcode::Shl:
-    return number(shift < 64 ? a << shift : 0);
-  case Opcode::Shr:
-    if (typeClass(type) == TypeClass::Signed)
-      return number(static_cast<int64_t>(a) >> std::min(shift, 63U));
-    return number(shift < 64 ? a >> shift : 0);
-  default:
-    return std::nullopt;
-  }
-}
-
-MaybeValue Values::evaluateComparison(const Instruction &instruction) const {
-  using enum Modifier;
-  const Mnemonic &mnemonic = instruction.mnemonic();
-  Type type = mnemonic.type();
-  if (instruction.operands().size() != 3 || !isScalarInteger(type) ||
-      !mnemonic.hasOnly({Eq, Ne, Lt, Le, Gt, Ge}))
-    return std::nullopt;
-  MaybeValue left = of(instruction.operand(1)), right = of(instruction.operand(2));
-  if (!left || !right)
-    return std::nullopt;
-  for (MaybeValue *side : {&left, &right})
-    (*side)->offset = llvm::SignExtend64((*side)->offset, bitWidth(type));
-
-  if (mnemonic.has(Eq) || mnemonic.has(Ne)) {
-    std::optional<bool> equal = areEqual(*left, *right);
-    return equal ? MaybeValue(number(*equal == mnemonic.has(Eq))) : std::nullopt;
-  }
-  if (!left->isNumber() || !right->isNumber())
-    return std::nullopt;
-  auto order = typeClass(type) == TypeClass::Signed
-                   ? left->offset <=> right->offset
-                   : extend(left->offset, type) <=> extend(right->offset, type);
-  if (order == 0)
-    return number(mnemonic.has(Le) || mnemonic.has(Ge));
-  return number((order < 0) == (mnemonic.has(Lt) || mnemonic.has(Le)));
-}
-
-MaybeValue Values::evaluateLoad(const Instruction &instruction) const {
-  const Mnemonic &mnemonic = instruction.mnemonic();
-  if (!instruction.operand(1).is(Operand::Kind::Address) || !mnemonic.hasOnly(Modifier::Nc))
-    return std::nullopt;
-  MaybeValue address = of(instruction.operand(1));
-  auto *vtable = address ? dyn_cast_if_present<Variable>(address->base) : nullptr;
-  if (!vtable || !isVtable(*vtable))
-    return std::nullopt;
-  auto word = loadFromVtable(*vtable, address->offset, byteSize(mnemonic.type()));
-  return word ? of(*word) : std::nullopt;
 }
 
 } // namespace ptxopt

@@ -34,6 +34,11 @@ struct SymbolicValue {
 /// Whether the two are equal, if that is known.
 std::optional<bool> areEqual(const SymbolicValue &a, const SymbolicValue &b);
 
+using ValueLookup = function_ref<std::optional<SymbolicValue>(const Operand &)>;
+
+/// What the instruction's single result is, if the values of its operands tell.
+std::optional<SymbolicValue> evaluate(const Instruction &instruction, ValueLookup of);
+
 /// Follows copies, constant offsets and address conversions, folds integer
 /// arithmetic on numbers, and reads vtables.
 class Values {
@@ -56,11 +61,6 @@ private:
   /// The same, where the registers on `path` are taken to point into it. Null if only they count.
   std::optional<Variable *> localBehind(const Operand &pointer,
                                         SmallVectorImpl<Register *> &path) const;
-  /// What the instruction's single result is, if more is known than that it is itself.
-  std::optional<SymbolicValue> evaluate(const Instruction &instruction) const;
-  std::optional<SymbolicValue> evaluateBinary(const Instruction &instruction) const;
-  std::optional<SymbolicValue> evaluateComparison(const Instruction &instruction) const;
-  std::optional<SymbolicValue> evaluateLoad(const Instruction &instruction) const;
 
   const DefUse &defUse_;
   std::vector<std::optional<SymbolicValue>> values_;

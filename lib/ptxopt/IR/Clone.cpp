@@ -102,6 +102,7 @@ private:
       function->sourceOffset = original.sourceOffset;
       function->isKernel = original.isKernel;
       function->isNormalized = original.isNormalized;
+      function->walksTree = original.walksTree;
       function->hierarchies = original.hierarchies;
       function->linkage = original.linkage;
       function->signature = copy(original.signature);

@@ -75,6 +75,8 @@ public:
   bool isNormalized = false;
   /// The most stack for one level, among the recursions that have become loops in it.
   uint32_t loopFrameBytes = 0;
+  /// Whether it is the dispatcher of a tree whose first levels are to be unrolled.
+  bool walksTree = false;
   /// That of the class which it is a member of.
   HierarchySet hierarchies = anyHierarchy;
   Linkage linkage = Linkage::Internal;

@@ -7,8 +7,10 @@ namespace ptxopt {
 static llvm::StringMap<SpecialRegisterInfo> makeTable() {
   llvm::StringMap<SpecialRegisterInfo> table;
   auto add = [&](SpecialRegisterInfo info, std::initializer_list<StringRef> names) {
-    for (StringRef name : names)
+    for (StringRef name : names) {
+      info.isSameInWarp = !info.isVolatile && name != "%tid" && !name.starts_with("%lane");
       table[name] = info;
+    }
   };
   constexpr SpecialRegisterInfo vector{Type::U32, /*isVector=*/true, /*isVolatile=*/false};
   constexpr SpecialRegisterInfo fixed32{Type::U32, false, false};
@@ -36,8 +38,6 @@ static llvm::StringMap<SpecialRegisterInfo> makeTable() {
   }
   for (unsigned index = 0; index < 32; ++index)
     add({Type::B32, false, false}, {"%envreg" + std::to_string(index)});
-  for (auto &[name, info] : table)
-    info.isSameInWarp = !info.isVolatile && name != "%tid" && !name.starts_with("%lane");
   return table;
 }
 

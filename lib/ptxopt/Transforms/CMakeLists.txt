@@ -36,8 +36,11 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/PeelRecursion.cpp
     Devirt/Recursion/PointerPassing.cpp
     Devirt/Recursion/RerollCalls.cpp
+    Devirt/Recursion/RerollLoops.cpp
     Devirt/Recursion/StackMachine.cpp
     Devirt/Recursion/TailCalls.cpp
+    Devirt/Recursion/TreeLevels.cpp
+    Devirt/SplitMemberCalls.cpp
     Devirt/TabulateClasses.cpp
     Devirt/ThreadDispatch.cpp
     Devirt/UnswitchDispatch.cpp
@@ -60,10 +63,13 @@ ptxopt_add_layer(Transforms
     Portable/VtablePool.cpp
     Scalar/CoalesceCopies.cpp
     Scalar/CopyForCalls.cpp
+    Scalar/DeadBits.cpp
     Scalar/DeadCode.cpp
+    Scalar/FoldBooleans.cpp
     Scalar/HoistInvariants.cpp
     Scalar/InferAddressSpaces.cpp
     Scalar/MergeLoads.cpp
+    Scalar/MergeLoops.cpp
     Scalar/PromoteInLoops.cpp
     Scalar/PromoteSlots.cpp
     Scalar/Propagate.cpp

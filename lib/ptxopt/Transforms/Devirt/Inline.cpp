@@ -24,6 +24,7 @@
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/Inlining.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
 namespace ptxopt {
@@ -187,7 +188,8 @@ private:
 
   bool isCandidate(Function &caller, const CallSite &call) const {
     Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
-    if (!callee || !callee->isDefined() || callee->isKernel || flattened_.contains(callee))
+    if (!callee || !callee->isDefined() || callee->isKernel || flattened_.contains(callee) ||
+        isRare(*callee))
       return false;
     if (!isForDispatch_ || hasDispatch_.contains(callee))
       return true;

@@ -58,12 +58,14 @@ private:
     if (optimizeAddsGuards(context))
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
-    if (auto changed = context.run("dead-functions,follow-stack-objects,promote-calls<own-classes>,"
-                                   "reroll-calls,peel-recursion,promote-calls,inline<" +
-                                       inlinerOptions_ +
-                                       ">,dead-functions,"
-                                       "simplify<edited-only>",
-                                   module);
+    if (auto changed =
+            context.run("dead-functions,reroll-loops,follow-stack-objects,split-member-calls,"
+                        "promote-calls<own-classes>,"
+                        "reroll-calls,peel-recursion,promote-calls,inline<" +
+                            inlinerOptions_ +
+                            ">,dead-functions,"
+                            "simplify<edited-only>",
+                        module);
         !changed)
       return changed.takeError();
 
@@ -83,6 +85,7 @@ private:
 
     std::string rest = "dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
                        "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
+                       "dead-bits<edited-only>,fold-booleans<edited-only>,merge-loops<edited-only>,"
                        "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
                        "infer-address-spaces<edited-only>,merge-loads<edited-only>,";
     // portable-calls still needs the dispatches and the values, and lowers them itself.

@@ -142,7 +142,7 @@ private:
     Promotion promotion;
     /// Null if the call cannot use a dispatcher.
     Shared *shared = nullptr;
-    bool entersCycle = false, staysInCycle = false;
+    bool entersCycle = false, staysInCycle = false, walksTree = false;
     /// The targets that it tests itself if it does use one.
     llvm::SmallDenseSet<Function *, 4> likely = {};
   };
@@ -181,7 +181,10 @@ private:
     plan.entersCycle = entersCycle();
     plan.staysInCycle =
         llvm::any_of(set.functions, [&](auto *each) { return cycles.areTogether(caller, *each); });
-    if (!plan.entersCycle || !cycles.isSetUp(caller))
+    // Each of its unrolled levels has one copy of the leaves.
+    plan.walksTree =
+        llvm::any_of(set.functions, [&](auto *each) { return cycles.isInEvaluatedTree(*each); });
+    if (!plan.walksTree && (!plan.entersCycle || !cycles.isSetUp(caller)))
       findLikely(plan, call, set, context);
     bool testsAllVtables = chooseVtableCases(set, caller, cycles, context);
     std::vector<Function *> targets = set.functions;
@@ -264,20 +267,37 @@ private:
         plan.shared->leafCopies += sizes_.lookup(target);
   }
 
-  /// A walk of a tree meets its inner nodes more often than any one kind of leaf.
-  static Promotion withInnerNodesFirst(Promotion promotion, const Cycles &cycles) {
+  /// Whether an evaluation meets each class of leaf more often than each class of inner node. For
+  /// each inner node a tree has one leaf fewer than that node has children.
+  static bool meetsLeavesMost(ArrayRef<CalleeSet::VtableCase> classes, const Cycles &cycles) {
+    size_t leafClasses = 0, leaves = 0;
+    for (const CalleeSet::VtableCase &known : classes)
+      if (std::optional<Cycles::Shape> shape = cycles.shapeOf(*known.function))
+        leaves += shape == Cycles::Shape::Container ? 2 : shape == Cycles::Shape::Fork;
+      else
+        ++leafClasses;
+    return leaves > leafClasses;
+  }
+
+  /// A search of a tree meets its inner nodes more often than any one kind of leaf.
+  static Promotion withLikelyClassesFirst(const Plan &plan, const Cycles &cycles) {
+    Promotion promotion = plan.promotion;
+    auto isLeaf = [&](const auto &known) { return !cycles.contains(*known.function); };
     std::ranges::stable_sort(promotion.vtableCases, std::greater(), [&](const auto &known) {
-      return cycles.contains(*known.function) ? 1 + countIndirectCalls(*known.function) : 0;
+      return isLeaf(known) ? 0 : 1 + countIndirectCalls(*known.function);
     });
+    if (plan.walksTree && meetsLeavesMost(promotion.vtableCases, cycles))
+      std::ranges::stable_partition(promotion.vtableCases, isLeaf);
     return promotion;
   }
 
   static void useDispatcher(Plan &plan, const Cycles &cycles, PassContext &context) {
     Promotion &promotion = plan.promotion;
     if (!plan.shared->dispatcher)
-      plan.shared->dispatcher = &addDispatcher(withInnerNodesFirst(promotion, cycles));
+      plan.shared->dispatcher = &addDispatcher(withLikelyClassesFirst(plan, cycles));
     else if (HostProgram *host = context.world().host)
       host->noteFurtherCall(plan.shared->dispatcher->sourceOffset, promotion.call->sourceOffset());
+    plan.shared->dispatcher->walksTree = plan.walksTree;
     promotion.dispatchRest(*plan.shared->dispatcher);
     if (plan.staysInCycle && plan.shared->leafCopies > maxLeafCopies)
       plan.likely.clear();

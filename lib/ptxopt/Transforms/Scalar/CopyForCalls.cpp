@@ -12,6 +12,8 @@
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/CallAwarePass.h"
 #include "ptxopt/Transforms/Utils/Data.h"
+#include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -68,8 +70,7 @@ public:
 
 private:
   static Operand &argumentOf(const PointerTrace::Loan &loan) {
-    Operand &arguments = *std::next(&CallSite::calleeOf(*loan.call));
-    return arguments.elements()[loan.argument].elements()[1].elements()[0];
+    return pointerArgument(*loan.call, loan.argument);
   }
 
   /// That is what promote-slots needs of the rest.
@@ -126,13 +127,16 @@ private:
         busiestAlways = std::max(busiestAlways, times);
     }
     for (const auto &[call, use] : uses_) {
+      Function &callee = *CallSite(*call).directCallee();
+      if (isRare(callee))
+        continue;
       // A record that only some rounds fill in would hold its registers through all the others.
       if (use.written.any() && pieces_.size() > 2 && busiestAlways < busiest)
         return false;
       // The levels of a recursion that usually run have been peeled.
-      bool isRare = calls.graph.isRecursive(*CallSite(*call).directCallee());
+      bool isDeep = calls.graph.isRecursive(callee);
       for (const Piece &piece : pieces_)
-        spent += frequency(*call) / (isRare ? 4 : 1) *
+        spent += frequency(*call) / (isDeep ? 4 : 1) *
                  (piece.isIn(use.touched()) + piece.isIn(use.written));
     }
     return saved > spent;

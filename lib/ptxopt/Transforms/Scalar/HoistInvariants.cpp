@@ -7,6 +7,7 @@
 // nvcc must assume that an indirect call writes anything. Here the callees are known, and a stack
 // object whose address nobody keeps is known to differ from all other memory.
 
+#include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Loops.h"
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Transforms/Passes.h"
@@ -130,8 +131,8 @@ private:
     return loops_.alwaysRuns(loop_, block, flow_, /*ignoresTraps=*/true);
   }
 
-  /// ptxas moves no arithmetic out of a case. It does fuse a product with the sum that uses it, so
-  /// the two stay together.
+  /// ptxas moves no arithmetic out of a case, and no division, root or double out of any loop. It
+  /// does fuse a product with the sum that uses it, so the two stay together.
   void hoistArithmetic(const llvm::DenseSet<const BasicBlock *> &cases) {
     llvm::SetVector<Instruction *> fixed;
     auto isFixed = [&](const Operand &operand) {
@@ -142,7 +143,8 @@ private:
                          fixed.contains(source)));
     };
     for (BasicBlock *block : loop_.blocks)
-      if (cases.contains(block) && loops_.innermost(*block) == &loop_)
+      if (loops_.innermost(*block) == &loop_ &&
+          (cases.contains(block) || runsUnlessTrapping(*block)))
         for (Instruction &each : *block)
           if (each.mnemonic().isPure() && !each.isMarker() && !each.is(Opcode::Setp) &&
               (typeClass(each.mnemonic().type()) == TypeClass::Float || each.is(Opcode::Mov)) &&
@@ -153,9 +155,12 @@ private:
     unsigned results = 0;
     for (Instruction *each : fixed) {
       auto &result = *each->operand(0).plain<Register>();
-      if (!llvm::is_contained({Opcode::Mov, Opcode::Mul, Opcode::Neg, Opcode::Abs},
+      bool endsChain =
+          (cases.contains(each->parent()) || each->mnemonic().type() == Type::F64) &&
+          !llvm::is_contained({Opcode::Mov, Opcode::Mul, Opcode::Neg, Opcode::Abs},
                               each->opcode()) &&
-          !llvm::all_of(defUse_.reads(result), [&](auto *user) { return fixed.contains(user); }) &&
+          !llvm::all_of(defUse_.reads(result), [&](auto *user) { return fixed.contains(user); });
+      if ((endsChain || (!cases.contains(each->parent()) && isCostlyArithmetic(*each))) &&
           results++ < maxResults)
         makeAvailable(result);
     }

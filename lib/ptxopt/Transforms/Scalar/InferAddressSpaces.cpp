@@ -116,8 +116,31 @@ private:
 
 } // namespace
 
+/// ptxas would make a stack object's address generic, add the index, and convert the sum back.
+static Register *toSpace(Builder builder, Operand pointer, StateSpace space, const Values &values) {
+  std::optional<SymbolicValue> value =
+      space == StateSpace::Local ? values.of(pointer) : std::nullopt;
+  const Instruction *sum =
+      value && value->base && value->conversion == SymbolicValue::Conversion::None
+          ? values.origin(value->base)
+          : nullptr;
+  if (sum && sum->mnemonic().spelling() == "add.s64")
+    for (unsigned side : {1, 2})
+      if (std::optional<SymbolicValue> object = values.of(sum->operand(side));
+          object && object->isConstant() && object->space == space &&
+          object->conversion == SymbolicValue::Conversion::ToGeneric &&
+          values.of(sum->operand(3 - side)))
+        return builder.compute(
+            Opcode::Add, Type::S64,
+            {materialize(builder, {object->base, object->offset + value->offset}),
+             sum->operand(3 - side)});
+  return builder.compute(Mnemonic::get(Opcode::Cvta, Modifier::To, space, Type::U64), Type::U64,
+                         pointer);
+}
+
 Changed inferAddressSpaces(Function &function, PassContext &context) {
   const auto &spaces = context.get<AddressSpaces>(function);
+  const auto &values = context.get<Values>(function);
   SharedAddresses shared(context.get<DefUse>(function), spaces);
   bool changed = false;
   function.forEachInstruction([&](Instruction &access) {
@@ -129,11 +152,10 @@ Changed inferAddressSpaces(Function &function, PassContext &context) {
     if (address == access.operands().end() || !existsIn(access, spaces.ofAddress(*address)))
       return;
     StateSpace space = spaces.ofAddress(*address);
-    const Mnemonic &conversion = Mnemonic::get(Opcode::Cvta, Modifier::To, space, Type::U64);
     Operand pointer = address->symbol();
     address->setSymbol(space == StateSpace::Shared
                            ? shared.narrow(pointer, access).symbol()
-                           : Builder(access).compute(conversion, Type::U64, pointer));
+                           : toSpace(Builder(access), pointer, space, values));
     access.setMnemonic(access.mnemonic().withSpace(space));
     changed = true;
   });

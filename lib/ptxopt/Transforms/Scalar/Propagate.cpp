@@ -5,6 +5,7 @@
 // that a dispatch on a known pointer disappears before the inliner weighs it.
 
 #include "ptxopt/Analysis/Values.h"
+#include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
@@ -43,7 +44,67 @@ static bool propagateCopies(Instruction &instruction, const Values &values) {
   return changed;
 }
 
-static Changed fold(Instruction &instruction, const Values &values) {
+/// The value that `instruction` converts back to the width that it had before.
+static std::optional<SymbolicValue> valueBeforeRoundTrip(const Instruction &instruction,
+                                                         const Values &values) {
+  StringRef last = instruction.mnemonic().spelling();
+  bool widens = last == "cvt.u64.u32";
+  const Instruction *first =
+      widens || last == "cvt.u32.u64" ? values.origin(instruction.operand(1)) : nullptr;
+  if (!first || first->mnemonic().spelling() != (widens ? "cvt.u32.u64" : "cvt.u64.u32"))
+    return std::nullopt;
+  std::optional<SymbolicValue> value = values.of(first->operand(1));
+  auto *object = value ? dyn_cast_if_present<Variable>(value->base) : nullptr;
+  // A flattened recursion passes the address of a stack object in 32 bits.
+  bool isLocalAddress = object && object->space == StateSpace::Local &&
+                        value->conversion == SymbolicValue::Conversion::None &&
+                        uint64_t(value->offset) <= object->size().value_or(0);
+  auto *narrow = value ? value->plain<Register>() : nullptr;
+  return (widens ? isLocalAddress : narrow && bitWidth(narrow->type()) == 32) ? value
+                                                                              : std::nullopt;
+}
+
+static Changed foldConversion(Instruction &instruction, const Values &values) {
+  std::optional<SymbolicValue> value = valueBeforeRoundTrip(instruction, values);
+  auto *result = value ? instruction.operand(0).plain<Register>() : nullptr;
+  if (!result || bitWidth(result->type()) != bitWidth(instruction.mnemonic().type()))
+    return Changed::Nothing;
+  Builder builder(instruction);
+  builder.move(*result, value->isConstant() ? materialize(builder, *value) : Operand(value->base));
+  instruction.erase();
+  return Changed::Instructions;
+}
+
+/// The address that every way brings, if the move reads a phi.
+static std::optional<SymbolicValue> commonAddress(const Instruction &move, const DefUse &defUse,
+                                                  const Values &values) {
+  auto *phi = move.operand(1).plain<Register>();
+  if (!phi || defUse.writes(*phi).size() < 2 || !defUse.isOnlyOverwritten(*phi))
+    return std::nullopt;
+  auto brought = [&](const Instruction *write) {
+    return write->is(Opcode::Mov) && write->operand(0).plain<Register>()
+               ? values.of(write->operand(1))
+               : std::nullopt;
+  };
+  std::optional<SymbolicValue> first = brought(defUse.writes(*phi).front());
+  bool isCommon = first && llvm::isa_and_present<Variable>(first->base) &&
+                  first->conversion != SymbolicValue::Conversion::FromGeneric &&
+                  bitWidth(phi->type()) == move.parent()->parent().module().pointerWidth() &&
+                  llvm::all_of(defUse.writes(*phi),
+                               [&](const Instruction *write) { return brought(write) == first; });
+  return isCommon ? first : std::nullopt;
+}
+
+static Changed foldPhi(Instruction &move, const DefUse &defUse, const Values &values) {
+  std::optional<SymbolicValue> address = commonAddress(move, defUse, values);
+  if (!address)
+    return Changed::Nothing;
+  Builder builder(move);
+  move.operand(1) = materialize(builder, *address);
+  return Changed::Instructions;
+}
+
+static Changed fold(Instruction &instruction, const DefUse &defUse, const Values &values) {
   if (const Operand *guard = instruction.guard()) {
     std::optional<SymbolicValue> condition = values.of(*guard);
     if (!condition || !condition->isNumber())
@@ -52,6 +113,11 @@ static Changed fold(Instruction &instruction, const Values &values) {
     resolveGuard(instruction, condition->offset != 0);
     return isTerminator ? Changed::Everything : Changed::Instructions;
   }
+
+  if (instruction.is(Opcode::Mov))
+    return foldPhi(instruction, defUse, values);
+  if (instruction.is(Opcode::Cvt))
+    return foldConversion(instruction, values);
 
   bool isToLocal = instruction.mnemonic().spelling() == "cvta.to.local.u64";
   if (!instruction.is(Opcode::Selp) && !instruction.is(Opcode::Ld) && !isToLocal)
@@ -77,10 +143,11 @@ static Changed fold(Instruction &instruction, const Values &values) {
 
 Changed propagate(Function &function, PassContext &context) {
   const auto &values = context.get<Values>(function);
+  const auto &defUse = context.get<DefUse>(function);
   Changed changed = Changed::Nothing;
   function.forEachInstruction([&](Instruction &instruction) {
     changed |= changedIf(propagateCopies(instruction, values), Changed::Instructions);
-    changed |= fold(instruction, values);
+    changed |= fold(instruction, defUse, values);
   });
   return changed;
 }

@@ -3,8 +3,10 @@
 //
 // A call forces nvcc to load an object's pointer and vtable pointer again. Once the
 // callee is inlined the second loads often go, and both calls dispatch on one value.
-// Floating-point arithmetic is left alone.
+// Of floating-point arithmetic only divisions and roots are replaced, since ptxas shares the rest,
+// and chooses which products to fuse.
 
+#include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Loops.h"
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/IR/Builder.h"
@@ -39,7 +41,10 @@ public:
   Reuser(Function &function, PassContext &context)
       : flow_(context.get<ControlFlow>(function)), loops_(context.get<Loops>(function)),
         defUse_(context.get<DefUse>(function)), values_(context.get<Values>(function)),
-        atEnd_(function.blockIdLimit()) {}
+        atEnd_(function.blockIdLimit()),
+        hasCostlyArithmetic_(llvm::any_of(function, [](const BasicBlock &block) {
+          return llvm::any_of(block, isCostlyArithmetic);
+        })) {}
 
   bool run() {
     for (BasicBlock *block : flow_.order()) {
@@ -124,7 +129,8 @@ private:
       return;
     if (isPlainAccess(instruction))
       visitAccess(instruction);
-    else if (isAddressArithmetic(instruction))
+    else if (isAddressArithmetic(instruction) ||
+             (hasCostlyArithmetic_ && isFloatArithmetic(instruction)))
       visitArithmetic(instruction);
   }
 
@@ -179,6 +185,14 @@ private:
            mnemonic.isPure() && llvm::all_of(mnemonic.types(), isInteger);
   }
 
+  static bool isFloatArithmetic(const Instruction &instruction) {
+    using enum Opcode;
+    return llvm::is_contained({Mov, Add, Sub, Mul, Fma, Neg, Abs, Div, Sqrt, Rcp},
+                              instruction.opcode()) &&
+           instruction.mnemonic().isPure() &&
+           typeClass(instruction.mnemonic().type()) == TypeClass::Float;
+  }
+
   void visitArithmetic(Instruction &instruction) {
     // Computing a constant again is cheaper than keeping it.
     auto *result = instruction.operand(0).plain<Register>();
@@ -188,13 +202,16 @@ private:
 
     Key key{&instruction.mnemonic(), result->type(), {}};
     for (const Operand &operand : instruction.operands().drop_front()) {
-      std::optional<SymbolicValue> value = values_.of(operand);
+      std::optional<SymbolicValue> value = operand.isLiteral()
+                                               ? SymbolicValue{nullptr, int64_t(operand.bits())}
+                                               : values_.of(operand);
       if (!value)
         return;
       // A copy that this run made stands for its source.
       if (Register *leader = leaders_.lookup(value->base))
         value->base = leader;
-      std::get<2>(key).emplace_back(value->base, value->offset, value->conversion, value->space);
+      std::get<2>(key).emplace_back(value->base, value->offset, value->conversion, value->space,
+                                    operand.isLiteral() ? operand.kind() : Operand::Kind::Integer);
     }
 
     auto &[earlier, block] = computed_[key];
@@ -204,12 +221,14 @@ private:
       return;
     }
     leaders_[result] = earlier;
+    if (isFloatArithmetic(instruction) && !isCostlyArithmetic(instruction))
+      return;
     Builder(instruction).move(*result, earlier);
     instruction.erase();
     changed_ = true;
   }
 
-  using Term = std::tuple<Symbol *, int64_t, SymbolicValue::Conversion, StateSpace>;
+  using Term = std::tuple<Symbol *, int64_t, SymbolicValue::Conversion, StateSpace, Operand::Kind>;
   using Key = std::tuple<const Mnemonic *, Type, std::vector<Term>>;
 
   const ControlFlow &flow_;
@@ -217,6 +236,7 @@ private:
   const DefUse &defUse_;
   const Values &values_;
   std::vector<Contents> atEnd_;
+  bool hasCostlyArithmetic_;
   Contents contents_;
   std::map<Key, std::pair<Register *, BasicBlock *>> computed_;
   llvm::DenseMap<Symbol *, Register *> leaders_;

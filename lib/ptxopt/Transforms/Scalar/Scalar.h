@@ -19,6 +19,7 @@ Changed threadBranches(Function &function, PassContext &context);
 /// Repeats all of the above while they find something to do.
 Changed simplify(Function &function, PassContext &context);
 
+Changed foldBooleans(Function &function, PassContext &context);
 Changed inferAddressSpaces(Function &function, PassContext &context);
 
 } // namespace ptxopt

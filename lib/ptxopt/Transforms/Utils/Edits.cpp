@@ -44,6 +44,16 @@ void copyStatements(const BasicBlock &from, BasicBlock &to) {
   to.setFallthrough(from.fallthrough());
 }
 
+Operand &pointerArgument(Instruction &call, unsigned index) {
+  Operand &arguments = *std::next(&CallSite::calleeOf(call));
+  return arguments.elements()[index].elements()[1].elements()[0];
+}
+
+void allowDivergence(BasicBlock &block) {
+  if (Instruction *last = block.terminator(); last && last->mnemonic().has(Modifier::Uni))
+    last->setMnemonic(Mnemonic::get(last->is(Opcode::Brx) ? "brx.idx" : spelling(last->opcode())));
+}
+
 BasicBlock &insertColdBlock(Instruction &position, Operand predicate) {
   BasicBlock &before = *position.parent();
   BasicBlock &after = before.split(position.getIterator());

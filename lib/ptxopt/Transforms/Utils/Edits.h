@@ -23,6 +23,12 @@ Register *resize(Builder &builder, Register &value, unsigned fromWidth, unsigned
 /// Appends copies of the statements of `from` to `to`, which gets the same edges.
 void copyStatements(const BasicBlock &from, BasicBlock &to);
 
+/// What a folded call passes in a `.param` argument that has one piece.
+Operand &pointerArgument(Instruction &call, unsigned index);
+
+/// Takes `.uni` off the block's terminator.
+void allowDivergence(BasicBlock &block);
+
 /// Returns a new block at the end of the function, which runs ahead of `position` if `predicate`
 /// holds.
 BasicBlock &insertColdBlock(Instruction &position, Operand predicate);

@@ -17,6 +17,10 @@ inline bool isDispatcher(const Function &function) {
   return function.name().starts_with(dispatcherPrefix);
 }
 
+/// One that holds what seldom runs is named with this. It is never inlined.
+inline constexpr llvm::StringLiteral rarePrefix = "__ptxopt_rare";
+inline bool isRare(const Function &function) { return function.name().starts_with(rarePrefix); }
+
 struct Promotion {
   /// A folded indirect call with no guard, in a normalized function.
   Instruction *call = nullptr;

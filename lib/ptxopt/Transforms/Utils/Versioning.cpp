@@ -148,9 +148,10 @@ bool Versioning::resolves(const BasicBlock &block) const {
 
 void Versioning::measure(const CallGraph &graph) {
   for (BasicBlock *block : ArrayRef(region_.blocks).drop_front(!region_.isLoop)) {
-    unsigned visits = 0, copies = 0, constantCopies = 0;
+    unsigned visits = 0, constantVisits = 0, copies = 0, constantCopies = 0;
     for (const Version &version : versions_) {
       visits += version.reached.contains(block);
+      constantVisits += version.constant && version.reached.contains(block);
       copies += version.copied.contains(block);
       constantCopies += version.constant && version.copied.contains(block);
     }
@@ -160,7 +161,7 @@ void Versioning::measure(const CallGraph &graph) {
     size -= resolves(*block) ? std::min(size, testSize) : 0;
     totalSize_ += copies * size;
     growth_ += copies && visits > 1 ? copies * size : 0;
-    sharedSize_ += constantCopies > 1 ? size : 0;
+    sharedSize_ += constantCopies && constantVisits > 1 ? size : 0;
     needsUniformKey_ |=
         copies && visits > 1 &&
         llvm::any_of(*block, [&](const Instruction &member) { return graph.isConvergent(member); });

@@ -83,9 +83,7 @@ size_t countIndirectCalls(Function &function) {
   return llvm::count_if(CallSite::collect(function), std::mem_fn(&CallSite::isIndirect));
 }
 
-/// A function that is only called by name is left out, since nvcc chose not to inline it.
-static uint64_t findLoopSize(ArrayRef<Function *> members, const CallPaths &paths,
-                             const CallGraph &graph) {
+uint64_t inlinedSize(ArrayRef<Function *> members, const CallPaths &paths, const CallGraph &graph) {
   llvm::DenseSet<Function *> parts(members.begin(), members.end());
   for (Function *function : paths.reachableFrom(members))
     for (const CallPaths::Edge &edge : paths.edgesFrom(*function))
@@ -95,6 +93,52 @@ static uint64_t findLoopSize(ArrayRef<Function *> members, const CallPaths &path
   for (Function *part : parts)
     size += codeSize(*part);
   return size;
+}
+
+/// Whether the arguments decide if it goes deeper at all, as in a tree of bounding boxes.
+static bool prunes(Function &member, const CallPaths &paths, AnalysisManager &analyses) {
+  const auto &flow = analyses.get<ControlFlow>(member);
+  llvm::DenseSet<const BasicBlock *> descents;
+  for (const CallPaths::Edge &edge : paths.edgesFrom(member))
+    if (paths.groupOf(*edge.callee) == paths.groupOf(member))
+      descents.insert(edge.call->instruction().parent());
+
+  llvm::DenseSet<const Symbol *> varying;
+  for (Variable *parameter :
+       member.signature.parameters.drop_front(!member.signature.parameters.empty()))
+    varying.insert(parameter);
+  llvm::DenseSet<const BasicBlock *> beforeDescent{&member.entry()};
+  for (BasicBlock *block : flow.order()) {
+    if (!beforeDescent.contains(block) || descents.contains(block))
+      continue;
+    beforeDescent.insert(flow.successors(*block).begin(), flow.successors(*block).end());
+    for (Instruction &instruction : *block) {
+      bool varies = instruction.is(Opcode::Call);
+      instruction.forEachSymbol([&](Operand &each) { varies |= varying.contains(each.symbol()); });
+      if (varies && instruction.isTerminator())
+        return true;
+      instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
+        if (varies && writes(access))
+          varying.insert(&reg);
+      });
+    }
+  }
+  return false;
+}
+
+bool Cycles::isEvaluatedTree(ArrayRef<Function *> functions, const CallPaths &paths,
+                             AnalysisManager &analyses) const {
+  // A level's objects must fit in registers, as a point does.
+  constexpr uint64_t maxLoopSize = 600, maxLocalBytes = 16;
+  auto count = [&](Shape shape) {
+    return llvm::count_if(functions, [&](Function *each) { return shapeOf(*each) == shape; });
+  };
+  // One kind of list is seldom nested.
+  return (count(Shape::Fork) || count(Shape::Container) > 1) &&
+         loopSize(*functions.front()) <= maxLoopSize &&
+         llvm::none_of(functions, [&](Function *member) {
+           return localBytes(*member) > maxLocalBytes || prunes(*member, paths, analyses);
+         });
 }
 
 Cycles::Cycles(Module &module, PassContext &context) {
@@ -122,8 +166,11 @@ Cycles::Cycles(Module &module, PassContext &context) {
 
   // The calls that `paths` knows do not outlast normalize.
   for (const auto &[group, functions] : cycles)
-    if (indirect.contains(group))
-      loopSizes_[group] = findLoopSize(functions, paths, context.get<CallGraph>(module));
+    if (indirect.contains(group)) {
+      loopSizes_[group] = inlinedSize(functions, paths, context.get<CallGraph>(module));
+      if (context.needs().directCalls && isEvaluatedTree(functions, paths, context.analyses()))
+        evaluatedTrees_.insert(group);
+    }
 
   for (const auto &[group, functions] : cycles) {
     bool isCandidate = indirect.contains(group) && !whyNotFlattenAny(module, context);

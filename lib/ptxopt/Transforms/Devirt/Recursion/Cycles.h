@@ -9,6 +9,9 @@
 
 namespace ptxopt {
 
+class CallGraph;
+class CallPaths;
+
 /// Why the functions of one cycle keep their calls, or nothing. They must be normalized.
 std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConvergent,
                                        const PassContext &context);
@@ -18,6 +21,10 @@ std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConv
 bool callsMalloc(const Function &function);
 
 size_t countIndirectCalls(Function &function);
+
+/// That of the functions and what they call through pointers, each once. One that is only called by
+/// name is left out, since nvcc chose not to inline it.
+uint64_t inlinedSize(ArrayRef<Function *> members, const CallPaths &paths, const CallGraph &graph);
 
 /// The cycles that will be flattened, seen while calls are still indirect.
 class Cycles {
@@ -39,9 +46,14 @@ public:
   std::optional<Shape> shapeOf(const Function &function) const;
   bool contains(const Function &function) const { return members_.contains(&function); }
   bool areTogether(const Function &a, const Function &b) const;
-  /// Roughly, for a member's cycle: its functions and what they call through pointers, each once.
+  /// The inlinedSize of a member's cycle.
   uint64_t loopSize(const Function &member) const {
     return loopSizes_.at(members_.at(&member).cycle);
+  }
+  /// Whether it is a member of a small cycle that evaluates a tree, such as an expression, rather
+  /// than searching one. The threads of a warp then walk it together. See TreeLevels.h.
+  bool isInEvaluatedTree(const Function &function) const {
+    return contains(function) && evaluatedTrees_.contains(members_.at(&function).cycle);
   }
   /// Whether the function is in any cycle at all.
   bool isRecursive(const Function &function) const { return recursive_.contains(&function); }
@@ -51,12 +63,16 @@ public:
   bool isIndependent(const Function &function) const { return independent_.contains(&function); }
 
 private:
+  bool isEvaluatedTree(ArrayRef<Function *> functions, const CallPaths &paths,
+                       AnalysisManager &analyses) const;
+
   struct Member {
     size_t cycle;
     Shape shape;
   };
   llvm::DenseMap<const Function *, Member> members_;
   llvm::DenseMap<size_t, uint64_t> loopSizes_;
+  llvm::DenseSet<size_t> evaluatedTrees_;
   llvm::DenseSet<const Function *> recursive_, independent_, setUp_;
 };
 

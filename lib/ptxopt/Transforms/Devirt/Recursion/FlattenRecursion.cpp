@@ -16,6 +16,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/StackMachine.h"
 #include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
+#include "ptxopt/Transforms/Devirt/Recursion/TreeLevels.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -85,8 +86,11 @@ class FlattenRecursion final : public Pass {
     if (!context.needs().directCalls)
       return Changed::Everything;
     context.analyses().invalidateAll(Changed::Everything);
-    if (Error error =
-            context.run("hoist-invariants<edited-only>,simplify<edited-only>", module).takeError())
+    if (Error error = context
+                          .run("copy-for-calls<edited-only>,simplify<edited-only>,hoist-invariants<"
+                               "edited-only>,simplify<edited-only>",
+                               module)
+                          .takeError())
       return error;
     return Changed::Everything;
   }
@@ -244,7 +248,15 @@ class FlattenRecursion final : public Pass {
       Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
       separateFixedArguments(bare, bodies, mailboxes, context);
       deferBooleanResults(bare, bodies, mailboxes, context);
-      uint64_t frame = buildStackMachine(bare, bodies, mailboxes, context.analyses());
+      UnrolledLevels unrolled{&bare};
+      if (function.isKernel && !callsMalloc(function) && CallSite(bare).directCallee()->walksTree)
+        unrolled = unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner, context);
+      if (unrolled.count)
+        context.remark(*unrolled.deeperCall,
+                       "the first " + Twine(unrolled.count) + " levels of the tree of " +
+                           quotedName(nameOf(plan.members)) + " are unrolled, and need no stack");
+      uint64_t frame =
+          buildStackMachine(*unrolled.deeperCall, bodies, mailboxes, context.analyses());
       mailboxes.declareIn(function);
       function.loopFrameBytes = std::max<uint64_t>(function.loopFrameBytes, frame);
       edited_.insert(&function);
@@ -281,6 +293,7 @@ class FlattenRecursion final : public Pass {
   /// How much more the module may grow by loops in place. Code that builds objects has room of its
   /// own, so that it leaves enough for the code that uses them.
   uint64_t room_ = 4 * maxCallerGrowth, setUpRoom_ = maxCallerGrowth;
+  uint64_t levelRoom_ = 2 * maxCallerGrowth;
   std::deque<Parts> parts_;
   /// For each member of a cycle.
   llvm::DenseMap<Function *, Parts *> partsOf_;

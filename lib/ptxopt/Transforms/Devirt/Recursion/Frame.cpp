@@ -68,7 +68,7 @@ bool isAlignedAt(const Register &pointer, uint64_t alignment, Instruction &call,
 
 } // namespace
 
-Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, uint64_t linkLimit,
+Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register *link, uint64_t linkLimit,
              const Variable *fixed, AnalysisManager &analyses)
     : body_(body), link_(link), linkLimit_(linkLimit) {
   const auto &flow = analyses.get<ControlFlow>(body);
@@ -84,7 +84,8 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, uint
 
   for (Instruction *call : calls) {
     Site &site = sites_[call];
-    site.loaded.push_back(&link);
+    if (link)
+      site.loaded.push_back(link);
     llvm::SetVector<Instruction *> recipe;
     for (unsigned id : afterCalls[call].set_bits()) {
       Register *reg = body.registers()[id];
@@ -100,7 +101,8 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, uint
     site.repeated.assign(recipe.begin(), recipe.end());
   }
   layOut(calls);
-  chooseCarrier(calls, flow, defUse);
+  if (link)
+    chooseCarrier(calls, flow, defUse);
 
   // `calls` are in reverse post-order, so each comes after those that dominate it.
   for (auto [index, call] : llvm::enumerate(calls)) {
@@ -110,7 +112,7 @@ Frame::Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, uint
     for (const Instruction *earlier : calls.take_front(index))
       if (flow.dominates(*earlier->parent(), *call->parent()))
         llvm::erase_if(site.stored, [&](Register *reg) {
-          return (reg == &link || defUse.definition(*reg)) &&
+          return (reg == link || defUse.definition(*reg)) &&
                  llvm::is_contained(sites_[earlier].loaded, reg);
         });
   }
@@ -133,7 +135,7 @@ void Frame::chooseCarrier(ArrayRef<Instruction *> calls, const ControlFlow &flow
       served = where;
     }
   for (Instruction *call : served)
-    llvm::erase(sites_[call].loaded, &link_);
+    llvm::erase(sites_[call].loaded, link_);
 }
 
 /// Two registers share a word unless some call needs both.
@@ -218,7 +220,7 @@ void Frame::transfer(Builder &builder, Opcode opcode, ArrayRef<Register *> regis
 void Frame::save(Builder &builder, const Instruction &call, Register &top) const {
   const Site &site = sites_.at(&call);
   if (llvm::is_contained(site.stored, carrier_))
-    builder.create(Mnemonic::get("or.b64"), {carrier_, carrier_, resize(builder, link_, 32, 64)});
+    builder.create(Mnemonic::get("or.b64"), {carrier_, carrier_, resize(builder, *link_, 32, 64)});
   transfer(builder, Opcode::St, site.stored, top);
 }
 
@@ -227,7 +229,7 @@ void Frame::restore(Builder &builder, const Instruction &call, Register &top) co
   transfer(builder, Opcode::Ld, site.loaded, top);
   if (llvm::is_contained(site.loaded, carrier_)) {
     builder.create(Mnemonic::get("and.b32"),
-                   {&link_, resize(builder, *carrier_, 64, 32), Operand::integer(linkLimit_ - 1)});
+                   {link_, resize(builder, *carrier_, 64, 32), Operand::integer(linkLimit_ - 1)});
     builder.create(Mnemonic::get("and.b64"), {carrier_, carrier_, Operand::integer(-linkLimit_)});
   }
   for (const Instruction *instruction : site.repeated)

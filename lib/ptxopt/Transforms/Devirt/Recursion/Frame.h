@@ -13,9 +13,9 @@ namespace ptxopt {
 class Frame {
 public:
   /// `calls` are those that come back. `link` is saved over them too, though nothing reads it yet.
-  /// It is below `linkLimit`, a power of two. What is read from `fixed`, if there is such a
-  /// variable, is read again instead.
-  Frame(Function &body, ArrayRef<Instruction *> calls, Register &link, uint64_t linkLimit,
+  /// It may be null, and is below `linkLimit`, a power of two. What is read from `fixed`, if there
+  /// is such a variable, is read again instead.
+  Frame(Function &body, ArrayRef<Instruction *> calls, Register *link, uint64_t linkLimit,
         const Variable *fixed, AnalysisManager &analyses);
 
   uint64_t size() const { return size_; }
@@ -44,7 +44,7 @@ private:
                 Register &top) const;
 
   Function &body_;
-  Register &link_;
+  Register *link_;
   uint64_t linkLimit_;
   /// An aligned pointer, if any, whose low bits hold the link wherever it is saved. Stores go
   /// through to L2, whose bandwidth bounds a deep walk.

@@ -7,6 +7,8 @@
 #include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
+
 #include <map>
 
 namespace ptxopt {
@@ -116,11 +118,14 @@ public:
     planSaves(liveAcross);
   }
 
-  void apply(bool isLoopHeader) {
+  enum class WayIn : uint8_t { Direct, LaterRoundsByLatch, AllByLatch };
+
+  /// Returns the latch.
+  BasicBlock &apply(WayIn wayIn) {
     Instruction &origin = model();
     BasicBlock &shared = function_.createBlock(origin.parent());
-    BasicBlock &latch = isLoopHeader ? function_.createBlock() : shared;
-    if (isLoopHeader)
+    BasicBlock &latch = wayIn == WayIn::Direct ? shared : function_.createBlock();
+    if (&latch != &shared)
       latch.setFallthrough(&shared);
     Builder builder(shared, &origin);
     CallSite merged = emitCall(builder);
@@ -139,12 +144,13 @@ public:
       for (auto [own, common] : llvm::zip(call.site.results, merged.results))
         for (auto [to, from] : llvm::zip(own.pieces, common.pieces))
           resume.move(*to.value.plain<Register>(), from.value);
-      before.setFallthrough(index ? &latch : &shared);
+      before.setFallthrough(index || wayIn == WayIn::AllByLatch ? &latch : &shared);
       ways.emplace_back(&after);
     }
     emitSwitch(shared, *round, ways, origin);
     for (const MergeableCall &call : calls_)
       call.site.instruction().erase();
+    return latch;
   }
 
 private:
@@ -275,8 +281,7 @@ private:
 
 } // namespace
 
-void mergeCalls(ArrayRef<Rounds> runs, AnalysisManager &analyses) {
-  Function &function = runs[0][0][0].site.instruction().parent()->parent();
+static Merge::LiveSets findLiveAcrossCalls(Function &function, AnalysisManager &analyses) {
   Merge::LiveSets liveAcross;
   LiveRegisters(function, analyses.get<ControlFlow>(function))
       .forEachInstruction([&](Instruction &each, const llvm::BitVector &liveAfter) {
@@ -288,14 +293,73 @@ void mergeCalls(ArrayRef<Rounds> runs, AnalysisManager &analyses) {
             live.reset(reg.id());
         });
       });
+  return liveAcross;
+}
 
+void mergeCalls(ArrayRef<Rounds> runs, AnalysisManager &analyses) {
+  Merge::LiveSets liveAcross =
+      findLiveAcrossCalls(runs[0][0][0].site.instruction().parent()->parent(), analyses);
   std::vector<std::pair<Merge, bool>> merges;
   for (const Rounds &run : runs)
     for (ArrayRef<MergeableCall> copies : run)
       merges.emplace_back(Merge(copies, run[0][0].site.instruction(), liveAcross, analyses),
                           copies.data() == run.front().data());
   for (auto &[merge, isLoopHeader] : merges)
-    merge.apply(isLoopHeader);
+    merge.apply(isLoopHeader ? Merge::WayIn::LaterRoundsByLatch : Merge::WayIn::Direct);
+}
+
+void mergeAnyCalls(ArrayRef<MergeableCall> calls, AnalysisManager &analyses) {
+  auto blockOf = [](const MergeableCall &call) { return call.site.instruction().parent(); };
+  Function &function = blockOf(calls.front())->parent();
+  BasicBlock &start =
+      analyses.get<ControlFlow>(function).commonDominator(llvm::map_to_vector(calls, blockOf));
+  // The calls are in reverse post-order, so only the first can be the first in that block.
+  const Instruction &firstOfRun =
+      blockOf(calls.front()) == &start ? calls.front().site.instruction() : *std::prev(start.end());
+  BasicBlock &latch = Merge(calls, firstOfRun, findLiveAcrossCalls(function, analyses), analyses)
+                          .apply(Merge::WayIn::AllByLatch);
+  enterOnlyAtHeader(start, latch, analyses);
+}
+
+llvm::SetVector<BasicBlock *> blocksOnWays(BasicBlock &start, ArrayRef<BasicBlock *> ends,
+                                           const ControlFlow &flow) {
+  llvm::SetVector<BasicBlock *> blocks;
+  blocks.insert(&start);
+  blocks.insert(ends.begin(), ends.end());
+  for (size_t index = 1; index != blocks.size(); ++index)
+    for (BasicBlock *before : flow.predecessors(*blocks[index]))
+      blocks.insert(before);
+  return blocks;
+}
+
+void enterOnlyAtHeader(BasicBlock &start, BasicBlock &latch, AnalysisManager &analyses) {
+  Function &function = start.parent();
+  analyses.invalidate(function, Changed::Everything);
+  const auto &flow = analyses.get<ControlFlow>(function);
+  llvm::SetVector<BasicBlock *> region = blocksOnWays(start, &latch, flow);
+  auto reachedFrom = [&](BasicBlock *first) {
+    llvm::SetVector<BasicBlock *> reached;
+    reached.insert(first);
+    for (size_t index = 0; index != reached.size(); ++index)
+      for (BasicBlock *next : flow.successors(*reached[index]))
+        if (region.contains(next) && next != &start && next != &latch)
+          reached.insert(next);
+    return reached;
+  };
+  llvm::SetVector<BasicBlock *> wayIn = reachedFrom(&start),
+                                waysBack = reachedFrom(latch.fallthrough());
+
+  llvm::DenseMap<BasicBlock *, BasicBlock *> copies{{&latch, latch.fallthrough()}};
+  for (BasicBlock *block : wayIn)
+    if (waysBack.contains(block))
+      copyStatements(*block, *(copies[block] = &function.createBlock(block)));
+  auto toCopy = [&](BasicBlock *block) {
+    BasicBlock *copy = copies.lookup(block);
+    return copy ? copy : block;
+  };
+  for (BasicBlock *block : wayIn)
+    toCopy(block)->redirectEdges(toCopy);
+  analyses.invalidate(function, Changed::Everything);
 }
 
 } // namespace ptxopt

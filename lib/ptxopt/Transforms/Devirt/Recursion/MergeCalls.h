@@ -5,6 +5,8 @@
 
 #include "ptxopt/Analysis/CalleeSets.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace ptxopt {
 
 /// A virtual call whose vtable pointer can be loaded again just before it.
@@ -28,5 +30,18 @@ using Rounds = std::vector<std::vector<MergeableCall>>;
 
 /// Merges the copies of each call. All lie in one normalized function.
 void mergeCalls(ArrayRef<Rounds> runs, AnalysisManager &analyses);
+
+/// Merges calls that need not come in any order. All lie in one normalized function, whose analyses
+/// are then out of date.
+void mergeAnyCalls(ArrayRef<MergeableCall> calls, AnalysisManager &analyses);
+
+/// The blocks on the ways from `start`, which dominates them all, to the ends. It is the first.
+llvm::SetVector<BasicBlock *> blocksOnWays(BasicBlock &start, ArrayRef<BasicBlock *> ends,
+                                           const ControlFlow &flow);
+
+/// Every way to a shared call leads through `start`, and at last through the empty `latch`. This
+/// gives the ways from `start` their own copy of what they share with the ways back from the call,
+/// so that the call's block is the only header of its loop.
+void enterOnlyAtHeader(BasicBlock &start, BasicBlock &latch, AnalysisManager &analyses);
 
 } // namespace ptxopt

@@ -71,7 +71,7 @@ private:
     std::optional<Cycles::Shape> shape;
     unsigned leafSize = 0;
     for (Function *target : set.functions) {
-      if (cycles.areTogether(caller, *target))
+      if (cycles.areTogether(caller, *target) || cycles.isInEvaluatedTree(*target))
         return std::nullopt;
       if (std::optional<Cycles::Shape> own = cycles.shapeOf(*target))
         shape = std::min(*own, shape.value_or(*own));

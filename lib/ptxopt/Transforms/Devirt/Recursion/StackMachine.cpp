@@ -73,7 +73,7 @@ public:
     findCalls();
     uint64_t largest = 0;
     for (Body &body : parts_) {
-      body.frame.emplace(body.code, body.calls, *body.own.link, llvm::NextPowerOf2(placeCount_),
+      body.frame.emplace(body.code, body.calls, body.own.link, llvm::NextPowerOf2(placeCount_),
                          mailboxes_.fixed(), analyses_);
       alignment_ = std::max(alignment_, body.frame->alignment());
     }
@@ -236,9 +236,7 @@ private:
       if (!copy.terminator() && !copy.fallthrough())
         copy.setFallthrough(endsInCall_.contains(block) ? &ends.afterCall : &ends.afterReturn);
       // Threads from other levels now come here too, so no branch is uniform any more.
-      if (Instruction *last = copy.terminator(); last && last->mnemonic().has(Modifier::Uni))
-        last->setMnemonic(
-            Mnemonic::get(last->is(Opcode::Brx) ? "brx.idx" : spelling(last->opcode())));
+      allowDivergence(copy);
       for (Instruction &instruction : copy)
         instruction.forEachRegister([&](Operand &operand, Register &reg, Access) {
           Register *&own = copies_[&reg];

@@ -1,0 +1,190 @@
+// reroll-loops: makes one call of the copies in an unrolled loop and in its remainder, where their
+// targets are large.
+//
+//   for (; n >= 4; n -= 4) { a; p->f(); b; p->f(); c; p->f(); d; p->f(); }
+//   for (; n; --n) { e; p->f(); }
+//     =>  a or e;  for (;;) { p->f();  switch (round) { b; c; d; a or e; e or the end } }
+//
+// To nvcc a virtual call is one instruction. With the targets inlined five to seven times, the loop
+// would no longer fit the instruction cache. The code between the calls stays as it is.
+// reroll-calls does the same for the rounds of a loop that makes several calls into a recursion.
+//
+// Options:
+//   max-copies=N   The size of the targets, times the further copies, that is left as it is.
+
+#include "ptxopt/Analysis/CallPaths.h"
+#include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/HostProgram.h"
+#include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+#include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
+#include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+namespace ptxopt {
+namespace {
+
+/// The jump to the shared call and back costs about a dozen instructions.
+constexpr uint64_t minTargetSize = 64;
+/// The code between the calls, some of which is copied.
+constexpr unsigned maxSizeBetween = 600;
+/// Each takes new analyses of the module.
+constexpr unsigned maxLoopsPerFunction = 3;
+
+struct Candidate {
+  Instruction *instruction;
+  const Loop *loop;
+  std::vector<Function *> targets;
+  std::optional<MergeableCall> call;
+};
+
+class LoopFinder {
+public:
+  LoopFinder(Function &caller, const Cycles &cycles, const CallPaths &paths, PassContext &context)
+      : cycles_(cycles), paths_(paths), graph_(context.get<CallGraph>(caller.module())),
+        flow_(context.get<ControlFlow>(caller)), values_(context.get<Values>(caller)) {
+    for (BasicBlock *block : flow_.order())
+      for (Instruction &each : *block) {
+        if (!isIndirectCall(each))
+          continue;
+        Candidate &found = calls_.emplace_back(&each, context.get<Loops>(caller).innermost(*block));
+        if (!canPromote(CallSite(each)))
+          continue;
+        CalleeSet set =
+            context.get<CalleeSets>(caller.module()).of(CallSite(each), /*isClosedWorld=*/true);
+        found.call = MergeableCall::match(each, set, values_);
+        found.targets = std::move(set.functions);
+      }
+  }
+
+  /// The calls of the first loop that is worth it, or none.
+  SmallVector<MergeableCall, 0> find(uint64_t maxCopies) const {
+    for (size_t first = 0, end = 0; first != calls_.size(); first = end) {
+      for (end = first + 1; end != calls_.size() && calls_[end].loop == calls_[first].loop;)
+        ++end;
+      ArrayRef<Candidate> copies = withRemainder(first, end);
+      if (!copies.empty() && (copies.size() - 1) * sizeOfTargets(copies.front()) > maxCopies &&
+          hasLittleBetween(copies))
+        return llvm::map_to_vector<0>(copies, [](const Candidate &each) { return *each.call; });
+    }
+    return {};
+  }
+
+private:
+  /// The calls of one loop and those that do its odd rounds, if it looks unrolled. Those come just
+  /// ahead of it, or in a loop of their own on either side.
+  ArrayRef<Candidate> withRemainder(size_t first, size_t end) const {
+    const Candidate &model = calls_[first];
+    auto isCopy = [&](const Candidate &other) {
+      return model.call && other.call && other.call->isLike(*model.call, values_);
+    };
+    ArrayRef<Candidate> all = calls_, own = all.slice(first, end - first);
+    if (!model.loop || own.size() < 2 || !llvm::all_of(own, isCopy))
+      return {};
+    auto isLoopOfOne = [&](size_t index) {
+      const Loop *loop = index < all.size() && isCopy(all[index]) ? all[index].loop : nullptr;
+      return loop && loop->parent == model.loop->parent &&
+             llvm::count_if(all, [&](const Candidate &each) { return each.loop == loop; }) == 1;
+    };
+    if (isLoopOfOne(end))
+      return all.slice(first, own.size() + 1);
+    if (isLoopOfOne(first - 1))
+      return all.slice(first - 1, own.size() + 1);
+    size_t odd = own.size() - 1;
+    auto isOdd = [&](const Candidate &each) {
+      return isCopy(each) && each.loop == model.loop->parent;
+    };
+    if (first >= odd && llvm::all_of(all.slice(first - odd, odd), isOdd))
+      return all.slice(first - odd, odd + own.size());
+    if (end + odd <= all.size() && llvm::all_of(all.slice(end, odd), isOdd))
+      return all.slice(first, own.size() + odd);
+    // A count that is known to divide evenly leaves no remainder.
+    return own.size() >= 4 ? own : std::nullopt;
+  }
+
+  /// Zero if each is small.
+  uint64_t sizeOfTargets(const Candidate &call) const {
+    constexpr uint64_t usualLevels = 5;
+    uint64_t size = inlinedSize(call.targets, paths_, graph_);
+    if (llvm::any_of(call.targets, [&](auto *each) { return cycles_.isInEvaluatedTree(*each); }))
+      size *= usualLevels;
+    return size >= minTargetSize * call.targets.size() ? size : 0;
+  }
+
+  bool hasLittleBetween(ArrayRef<Candidate> copies) const {
+    auto ends = llvm::map_to_vector(copies, [](auto &each) { return each.instruction->parent(); });
+    unsigned size = 0, calls = 0;
+    for (BasicBlock *block : blocksOnWays(flow_.commonDominator(ends), ends, flow_)) {
+      size += codeSize(*block);
+      calls += llvm::count_if(*block, isIndirectCall);
+    }
+    return size <= maxSizeBetween && calls == copies.size();
+  }
+
+  const Cycles &cycles_;
+  const CallPaths &paths_;
+  const CallGraph &graph_;
+  const ControlFlow &flow_;
+  const Values &values_;
+  /// In reverse post-order.
+  std::vector<Candidate> calls_;
+};
+
+class RerollLoops final : public Pass {
+public:
+  explicit RerollLoops(PassOptions &options) : maxCopies_(options.takeNumber("max-copies", 1500)) {}
+
+  Expected<Changed> run(Module &module, PassContext &context) override {
+    if (!context.world().isClosed || !context.get<CallGraph>(module).hasIndirectCalls())
+      return Changed::Nothing;
+    for (unsigned round = 0; round != maxLoopsPerFunction && rerollOneEach(module, context);
+         ++round) {
+    }
+    return Changed::Everything;
+  }
+
+private:
+  bool rerollOneEach(Module &module, PassContext &context) const {
+    Cycles cycles(module, context);
+    llvm::SetVector<Function *> callers;
+    for (const CallSite *call : prepareIndirectCalls(module, context.analyses()))
+      callers.insert(&call->instruction().parent()->parent());
+    CallPaths paths(module, context.analyses(), /*isClosedWorld=*/true);
+
+    std::vector<SmallVector<MergeableCall, 0>> plans;
+    for (Function *caller : callers)
+      if (cycles.isIndependent(*caller) && !cycles.isRecursive(*caller))
+        if (auto copies = LoopFinder(*caller, cycles, paths, context).find(maxCopies_);
+            !copies.empty() && context.mayChange(copies.front().site.instruction()))
+          plans.push_back(std::move(copies));
+
+    for (ArrayRef<MergeableCall> copies : plans) {
+      Instruction &first = copies.front().site.instruction();
+      Function &caller = first.parent()->parent();
+      context.remark(
+          first,
+          "the " + Twine(copies.size()) +
+              " calls of an unrolled loop became one, so that they share their targets' code");
+      if (HostProgram *host = context.world().host)
+        for (const MergeableCall &copy : copies)
+          host->noteFurtherCall(first.sourceOffset(), copy.site.instruction().sourceOffset());
+      mergeAnyCalls(copies, context.analyses());
+      runOn(simplify, caller, context);
+    }
+    return !plans.empty();
+  }
+
+  unsigned maxCopies_;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createRerollLoopsPass(PassOptions &options) {
+  return std::make_unique<RerollLoops>(options);
+}
+
+} // namespace ptxopt
