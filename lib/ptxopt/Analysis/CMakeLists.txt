@@ -10,6 +10,7 @@ ptxopt_add_layer(Analysis
     DefUse.cpp
     Fingerprint.cpp
     HostProgram.cpp
+    Likeness.cpp
     LiveRegisters.cpp
     Liveness.cpp
     Loops.cpp

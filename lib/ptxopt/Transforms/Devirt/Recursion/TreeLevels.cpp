@@ -2,7 +2,9 @@
 
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/Likeness.h"
 #include "ptxopt/Analysis/Liveness.h"
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
@@ -35,34 +37,40 @@ SmallVector<Instruction *> findCalls(Function &caller, function_ref<bool(Functio
   return calls;
 }
 
+/// A simplified copy that is not part of the module.
+Function &copyOf(Function &body, const Instruction &origin, CallInliner &inliner,
+                 PassContext &context) {
+  Function &copy = body.module().createFunction(body.name());
+  copy.isNormalized = true;
+  Builder builder(copy.createBlock(), &origin);
+  Instruction &call = builder.call(body, {});
+  builder.create(Mnemonic::get(Opcode::Ret), {});
+  inliner.inlineCall(call, body);
+  runOn(simplify, copy, context);
+  return copy;
+}
+
 /// A function that runs one node, and calls itself in one place.
 class Level {
 public:
-  Level(Function &root, const Bodies &bodies, Mailboxes &mailboxes, PassContext &context)
-      : root_(root), bodies_(bodies), mailboxes_(mailboxes), context_(context),
-        code_(root.module().createFunction(root.name())) {}
+  Level(const Instruction &call, const Bodies &bodies, Mailboxes &mailboxes, CallInliner &inliner,
+        PassContext &context)
+      : origin_(call), root_(*CallSite::calleeOf(call).plain<Function>()), bodies_(bodies),
+        mailboxes_(mailboxes), inliner_(inliner), context_(context),
+        code_(copyOf(*bodies.lookup(&root_), call, inliner, context)) {}
 
   Function &code() const { return code_; }
   /// How many registers it holds while the next level runs.
   uint64_t words() const { return words_; }
-
   /// How many convergence barriers it holds meanwhile: one for each loop.
   uint64_t barriers() const { return barriers_; }
 
   /// Fails unless every cycle leads through the root, and no object stays in memory.
-  bool build(const Instruction &origin, CallInliner &inliner) {
-    code_.isNormalized = true;
-    BasicBlock &entry = code_.createBlock();
-    Builder builder(code_.createBlock(), &origin);
-    entry.setFallthrough(&builder.block());
-    Instruction &first = builder.call(root_, {});
-    builder.create(Mnemonic::get(Opcode::Ret), {});
-    inliner.inlineCall(first, *bodies_.lookup(&root_));
+  bool build() {
     auto isOtherMember = [&](Function *callee) {
       return callee != &root_ && bodies_.contains(callee);
     };
-    for (Instruction *call : findCalls(code_, isOtherMember, context_))
-      inliner.inlineCall(*call, *bodies_.lookup(CallSite(*call).directCallee()));
+    inlineMembers(findCalls(code_, isOtherMember, context_));
     simplifyCode();
     if (localBytes(code_) || !findCalls(code_, isOtherMember, context_).empty())
       return false;
@@ -72,7 +80,7 @@ public:
     SmallVector<Instruction *> calls = findCalls(code_, isRoot, context_);
     if (calls.empty())
       return false;
-    shareCall(calls, origin);
+    shareCall(calls);
     simplifyCode();
     return true;
   }
@@ -91,6 +99,65 @@ private:
     return after;
   }
 
+  struct Member {
+    Instruction *call;
+    Function *body;
+  };
+
+  void inlineMembers(ArrayRef<Instruction *> calls) {
+    SmallVector<Member> members;
+    for (Instruction *call : calls)
+      members.push_back({call, &copyOf(*bodies_.lookup(CallSite(*call).directCallee()), *call,
+                                       inliner_, context_)});
+    while (!members.empty()) {
+      Member member = members.pop_back_val();
+      auto *twin =
+          llvm::find_if(members, [&](const Member &other) { return mergeInto(member, other); });
+      if (twin != members.end())
+        members.erase(twin);
+      inliner_.inlineCall(*member.call, *member.body);
+    }
+  }
+
+  /// Two classes that differ in a number, as "all of" and "any of" do, can share their code. That
+  /// spares the test of the link after each child.
+  bool mergeInto(const Member &kept, const Member &other) {
+    constexpr size_t maxNumbers = 2;
+    auto differences = findDifferences(*kept.body, *other.body, context_.analyses());
+    if (!differences || !isTailCall(*kept.call, mailboxes_) || !isTailCall(*other.call, mailboxes_))
+      return false;
+    llvm::MapVector<std::tuple<unsigned, int64_t, int64_t>, SmallVector<Operand *>> numbers;
+    for (const auto &[operand, width, own, others] : differences->numbers)
+      numbers[{width, own, others}].push_back(operand);
+    if (numbers.size() > maxNumbers)
+      return false;
+
+    Builder ownWay(*kept.call), otherWay(*other.call);
+    auto pass = [&](Type type, Operand own, Operand others) {
+      Operand place = Operand::address(&mailboxes_.createMailbox(byteSize(type)));
+      ownWay.store(StateSpace::Local, type, place, own);
+      otherWay.store(StateSpace::Local, type, place, others);
+      return place;
+    };
+    for (auto [own, others] : differences->inputs) {
+      Type type = own->mnemonic().type();
+      addressOf(*own) = pass(type, ownWay.load(StateSpace::Local, type, addressOf(*own)),
+                             otherWay.load(StateSpace::Local, type, addressOf(*others)));
+    }
+    BasicBlock &start = kept.body->entry();
+    for (const auto &[number, operands] : numbers) {
+      auto [width, own, others] = number;
+      Type type = bitsType(width);
+      Operand place = pass(type, Operand::integer(own), Operand::integer(others));
+      Register *given =
+          Builder(start, start.begin(), &origin_).load(StateSpace::Local, type, place);
+      for (Operand *operand : operands)
+        *operand = given;
+    }
+    jumpInsteadOf(*other.call, kept.call->parent()->split(kept.call->getIterator()));
+    return true;
+  }
+
   void repeatForTailCalls(SmallVector<Instruction *> calls) {
     llvm::erase_if(calls, [&](Instruction *call) { return !isTailCall(*call, mailboxes_); });
     BasicBlock &start = code_.entry().split(code_.entry().begin());
@@ -101,13 +168,13 @@ private:
   }
 
   /// promote-slots will turn the frame into registers.
-  Register &addFrame(uint64_t size, const Instruction &origin) {
+  Register &addFrame(uint64_t size) {
     Variable model;
     model.space = StateSpace::Local;
     model.type = Type::B8;
     model.alignment = sizeof(uint64_t);
     model.dimensions = code_.module().copy<uint64_t>(llvm::alignTo(size + 1, sizeof(uint64_t)));
-    Builder builder(code_.entry(), code_.entry().begin(), &origin);
+    Builder builder(code_.entry(), code_.entry().begin(), &origin_);
     Register *top = builder.compute(Opcode::Mov, Type::U32, Operand(&code_.createLocalLike(model)));
     // See Mailboxes::clearArguments.
     for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t))
@@ -116,11 +183,11 @@ private:
     return *top;
   }
 
-  void shareCall(ArrayRef<Instruction *> calls, const Instruction &origin) {
+  void shareCall(ArrayRef<Instruction *> calls) {
     Frame frame(code_, calls, /*link=*/nullptr, 0, mailboxes_.fixed(), context_.analyses());
     words_ = frame.size() / sizeof(uint32_t) + 1;
-    Register &top = addFrame(frame.size(), origin), &link = *code_.createRegister(Type::B32);
-    Builder entry(code_.entry(), code_.entry().begin(), &origin);
+    Register &top = addFrame(frame.size()), &link = *code_.createRegister(Type::B32);
+    Builder entry(code_.entry(), code_.entry().begin(), &origin_);
     frame.clearUndefined(entry);
 
     BasicBlock &start = context_.get<ControlFlow>(code_).commonDominator(
@@ -137,16 +204,18 @@ private:
       frame.restore(resume, *call, top);
       resumptions.push_back(&after);
     }
-    Builder(head, &origin).call(code_, {});
-    emitSwitch(head, link, SmallVector<Operand>(resumptions.begin(), resumptions.end()), origin);
+    Builder(head, &origin_).call(code_, {});
+    emitSwitch(head, link, SmallVector<Operand>(resumptions.begin(), resumptions.end()), origin_);
     enterOnlyAtHeader(start, latch, context_.analyses());
     // Threads that came from different places now meet in the next level.
     llvm::for_each(code_, allowDivergence);
   }
 
+  const Instruction &origin_;
   Function &root_;
   const Bodies &bodies_;
   Mailboxes &mailboxes_;
+  CallInliner &inliner_;
   PassContext &context_;
   Function &code_;
   uint64_t words_ = 0, barriers_ = 1;
@@ -157,8 +226,8 @@ private:
 UnrolledLevels unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
                             uint64_t &room, CallInliner &inliner, PassContext &context) {
   Function &root = *CallSite(call).directCallee(), &caller = call.parent()->parent();
-  Level level(root, bodies, mailboxes, context);
-  if (!level.build(call, inliner))
+  Level level(call, bodies, mailboxes, inliner, context);
+  if (!level.build())
     return {&call};
   context.analyses().invalidate(caller, Changed::Everything);
   uint64_t size = codeSize(level.code());
