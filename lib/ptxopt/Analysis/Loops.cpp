@@ -51,18 +51,19 @@ bool Loops::isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &de
   return !reg || (definition && !contains(loop, *definition->parent()));
 }
 
-bool Loops::alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow,
-                       bool ignoresTraps) const {
+BasicBlock &Loops::lastThatAlwaysRuns(const Loop &loop, const ControlFlow &flow,
+                                      bool ignoresTraps) const {
   auto endsIteration = [&](BasicBlock *next) {
     bool onlyTraps = !next->empty() && next->begin()->is(Opcode::Trap) && !next->begin()->guard();
     return next == loop.header || (!contains(loop, *next) && !(ignoresTraps && onlyTraps));
   };
-  return llvm::all_of(loop.blocks, [&](BasicBlock *member) {
+  SmallVector<BasicBlock *> ends;
+  llvm::copy_if(loop.blocks, std::back_inserter(ends), [&](BasicBlock *member) {
     Instruction *last = member->terminator();
     bool mayStop = last && !last->is(Opcode::Bra) && !last->is(Opcode::Brx);
-    return flow.dominates(block, *member) ||
-           (!mayStop && llvm::none_of(flow.successors(*member), endsIteration));
+    return mayStop || llvm::any_of(flow.successors(*member), endsIteration);
   });
+  return flow.commonDominator(ends);
 }
 
 } // namespace ptxopt

@@ -30,7 +30,12 @@ public:
   /// Whether each iteration reaches the block, before the loop can end. With `ignoresTraps`, a way
   /// out to a block that does nothing but trap does not count.
   bool alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow,
-                  bool ignoresTraps = false) const;
+                  bool ignoresTraps = false) const {
+    return flow.dominates(block, lastThatAlwaysRuns(loop, flow, ignoresTraps));
+  }
+  /// The others of which that holds are its dominators.
+  BasicBlock &lastThatAlwaysRuns(const Loop &loop, const ControlFlow &flow,
+                                 bool ignoresTraps) const;
 
 private:
   std::deque<Loop> loops_;

@@ -41,6 +41,7 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/TailCalls.cpp
     Devirt/Recursion/TreeLevels.cpp
     Devirt/SplitMemberCalls.cpp
+    Devirt/StackRemarks.cpp
     Devirt/TabulateClasses.cpp
     Devirt/ThreadDispatch.cpp
     Devirt/UnswitchDispatch.cpp

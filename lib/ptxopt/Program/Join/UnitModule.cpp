@@ -440,6 +440,7 @@ Expected<std::unique_ptr<Module>> UnitModule::make(DiagnosticEngine &diagnostics
   if (Error error = makeBorder(module, typeAskers))
     return error;
   noteCallSites(module, host);
+  noteLoadsOfThis(module, host);
   noteCulprits(module, host, diagnostics);
 
   if (!movedConstants.empty())

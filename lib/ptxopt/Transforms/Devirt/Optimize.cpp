@@ -7,6 +7,7 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
 #include "ptxopt/Transforms/Check/Guards/Guards.h"
+#include "ptxopt/Transforms/Devirt/StackRemarks.h"
 #include "ptxopt/Transforms/Passes.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -49,6 +50,9 @@ private:
     std::optional<Resources> before = measure(module, context);
     if (Error error = transform(module, context))
       return error;
+    for (Function *function : module.definedFunctions())
+      if (function->isNormalized && context.wantsRemarks())
+        explainStackObjects(*function, context);
     if (std::optional<Resources> after = before ? measure(module, context) : std::nullopt)
       compare(module, *before, *after, context);
     return Changed::Everything;
@@ -83,17 +87,24 @@ private:
           return changed.takeError();
       }
 
-    std::string rest = "dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
-                       "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
-                       "dead-bits<edited-only>,fold-booleans<edited-only>,merge-loops<edited-only>,"
-                       "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
-                       "infer-address-spaces<edited-only>,merge-loads<edited-only>,";
+    if (Error error =
+            context
+                .run("dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
+                     "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
+                     "dead-bits<edited-only>,fold-booleans<edited-only>,merge-loops<edited-only>,"
+                     "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
+                     "infer-address-spaces<edited-only>,merge-loads<edited-only>",
+                     module)
+                .takeError())
+      return error;
     // portable-calls still needs the dispatches and the values, and lowers them itself.
-    rest += context.needs().hostAddresses
-                ? "simplify<edited-only>,dead-functions"
-                : "tabulate-classes,pool-vtable-addresses,number-functions,simplify<edited-only>,"
-                  "dead-functions,coalesce-copies<edited-only>";
-    return context.run(rest, module).takeError();
+    return context
+        .run(context.needs().hostAddresses
+                 ? "simplify<edited-only>,dead-functions"
+                 : "tabulate-classes,pool-vtable-addresses,number-functions,simplify<edited-only>,"
+                   "dead-functions,coalesce-copies<edited-only>",
+             module)
+        .takeError();
   }
 
   static std::optional<Resources> measure(Module &module, PassContext &context) {

@@ -10,6 +10,7 @@
 // puts each field of the object at an unknown place, so that a stack object stays in memory. The
 // rare function, which holds the code on the left, only borrows a copy (see copy-for-calls).
 
+#include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Passes.h"
@@ -45,22 +46,19 @@ public:
     // The test comes first in reverse post-order.
     const Instruction &ifEven = *defUse_.writes(*phi)[0], &ifOdd = *defUse_.writes(*phi)[1];
     Register *pointer = valueIn(ifEven.operand(1));
-    Register *self = pointer && branchesIfOdd(*ifEven.parent(), *pointer, *ifOdd.parent())
-                         ? objectOfLookUp(ifOdd, *pointer)
-                         : nullptr;
-    const Instruction *sum = self ? defUse_.definition(*self) : nullptr;
-    const auto *argument = llvm::find_if(call_.arguments, [&](const CallValue &each) {
-      return each.shape->dimensions.empty() && each.pieces.size() == 1 &&
-             bitWidth(each.pieces[0].type) == 64 && valueIn(each.pieces[0].value) == self;
-    });
-    if (!isSum(sum) || argument == call_.arguments.end() || !onlyReads(*ifOdd.parent()) ||
-        !onlyReads(join))
+    const Instruction *vtableLoad =
+        pointer && branchesIfOdd(*ifEven.parent(), *pointer, *ifOdd.parent())
+            ? vtableLoadBehind(ifOdd, *pointer)
+            : nullptr;
+    if (!vtableLoad || !onlyReads(*ifOdd.parent()) || !onlyReads(join))
       return std::nullopt;
-    for (unsigned side : {1, 2})
-      if (Register *offset = valueIn(sum->operand(3 - side));
-          offset && mayBeOnStack(sum->operand(side)))
-        return MemberCall{&call_.instruction(), unsigned(argument - call_.arguments.begin()),
-                          sum->operand(side).plain<Register>(), offset, pointer};
+    for (auto [index, argument] : llvm::enumerate(call_.arguments)) {
+      bool isPointer = argument.shape->dimensions.empty() && argument.pieces.size() == 1 &&
+                       bitWidth(argument.pieces[0].type) == 64;
+      for (auto [object, offset] : termsOf(isPointer ? valueIn(argument.pieces[0].value) : nullptr))
+        if (valueIn(offset) && mayBeOnStack(*object) && readsAt(*vtableLoad, *object, *offset))
+          return MemberCall{&call_.instruction(), unsigned(index), object, offset, pointer};
+    }
     return std::nullopt;
   }
 
@@ -70,33 +68,52 @@ private:
     return value ? value->plain<Register>() : nullptr;
   }
 
-  static bool isSum(const Instruction *sum) {
-    return sum && sum->mnemonic().spelling() == "add.s64" &&
-           llvm::all_of(sum->operands(), std::mem_fn(&Operand::plain<Register>));
+  /// In both orders, if the symbol is the sum of two values.
+  SmallVector<std::pair<Register *, Register *>, 2> termsOf(Symbol *symbol) const {
+    const Instruction *sum = symbol ? values_.origin(symbol) : nullptr;
+    if (!sum || sum->mnemonic().spelling() != "add.s64")
+      return {};
+    auto *a = sum->operand(1).plain<Register>(), *b = sum->operand(2).plain<Register>();
+    if (!a || !b || !values_.of(a) || !values_.of(b))
+      return {};
+    return {{a, b}, {b, a}};
   }
 
-  /// The address from which a load in `block` reads the operand.
-  std::optional<SymbolicValue> loadedFrom(const Operand &operand, const BasicBlock &block) const {
-    const Instruction *load = values_.origin(operand);
-    return load && load->parent() == &block && load->mnemonic().spelling() == "ld.u64" &&
-                   isPlainAccess(*load)
-               ? values_.of(addressOf(*load))
-               : std::nullopt;
-  }
-
-  /// The object, if the copy brings `object->vptr[pointer - 1]`.
-  Register *objectOfLookUp(const Instruction &copy, const Register &pointer) const {
-    std::optional<SymbolicValue> slot = loadedFrom(copy.operand(1), *copy.parent());
-    const Instruction *sum = slot && slot->base && *slot == SymbolicValue{slot->base, -1}
-                                 ? values_.origin(slot->base)
-                                 : nullptr;
-    if (!isSum(sum))
+  const Instruction *pointerLoadIn(const BasicBlock &block, const Operand &result) const {
+    const Instruction *load = values_.origin(result);
+    if (!load || load->parent() != &block || !load->is(Opcode::Ld) || !isPlainAccess(*load))
       return nullptr;
-    for (unsigned side : {1, 2})
-      if (auto object = loadedFrom(sum->operand(side), *copy.parent());
-          object && valueIn(sum->operand(3 - side)) == &pointer)
-        return object->plain<Register>();
+    std::optional<SymbolicValue> address = values_.of(addressOf(*load));
+    return load->mnemonic().type() == Type::U64 && dataOf(*load).size() == 1 && address &&
+                   address->conversion == SymbolicValue::Conversion::None
+               ? load
+               : nullptr;
+  }
+
+  /// The load of `vptr`, if the copy brings `vptr[pointer - 1]`.
+  const Instruction *vtableLoadBehind(const Instruction &copy, const Register &pointer) const {
+    const Instruction *slotLoad = pointerLoadIn(*copy.parent(), copy.operand(1));
+    if (!slotLoad || slotLoad->mnemonic().space() != StateSpace::Generic ||
+        values_.of(addressOf(*slotLoad))->offset != -1)
+      return nullptr;
+    for (auto [vtable, index] : termsOf(values_.of(addressOf(*slotLoad))->base))
+      if (valueIn(index) == &pointer)
+        return pointerLoadIn(*copy.parent(), vtable);
     return nullptr;
+  }
+
+  /// Whether the load reads at the generic address `object + offset`, perhaps by a local one.
+  bool readsAt(const Instruction &load, Register &object, Register &offset) const {
+    SymbolicValue address = *values_.of(addressOf(load)), wanted = *values_.of(&object);
+    if (wanted.conversion == SymbolicValue::Conversion::ToGeneric &&
+        wanted.space == load.mnemonic().space())
+      wanted = {wanted.base, wanted.offset};
+    else if (load.mnemonic().space() != StateSpace::Generic)
+      return false;
+    wanted.offset -= address.offset;
+    return llvm::any_of(termsOf(address.base), [&](auto terms) {
+      return values_.of(terms.first) == wanted && valueIn(terms.second) == valueIn(&offset);
+    });
   }
 
   /// What the operand is if the pointer has this lowest bit, where nothing else matters.
@@ -136,8 +153,8 @@ private:
   }
 
   /// Whether it is the address of a stack object, or a pointer that a caller has passed.
-  bool mayBeOnStack(const Operand &pointer) const {
-    std::optional<SymbolicValue> value = values_.of(pointer);
+  bool mayBeOnStack(Register &pointer) const {
+    std::optional<SymbolicValue> value = values_.of(&pointer);
     if (auto *variable = value ? dyn_cast_if_present<Variable>(value->base) : nullptr)
       return variable->space == StateSpace::Local;
     const Instruction *load = value && value->base ? values_.origin(value->base) : nullptr;
@@ -181,8 +198,21 @@ Function &addRareFunction(const MemberCall &member) {
   return rare.function;
 }
 
-void split(const MemberCall &member) {
-  Function &rare = addRareFunction(member);
+/// Whether one rare function can serve both.
+bool areAlike(const MemberCall &a, const MemberCall &b) {
+  auto *first = cast<CallPrototype>(CallSite(*a.call).targets),
+       *second = cast<CallPrototype>(CallSite(*b.call).targets);
+  auto alignAlike = [](ArrayRef<Variable *> x, ArrayRef<Variable *> y) {
+    return std::ranges::equal(x, y, {}, &Variable::effectiveAlignment,
+                              &Variable::effectiveAlignment);
+  };
+  return a.argument == b.argument && first->hierarchies == second->hierarchies &&
+         passSameValues(first->signature, second->signature) &&
+         alignAlike(first->signature.parameters, second->signature.parameters) &&
+         alignAlike(first->signature.results, second->signature.results);
+}
+
+void split(const MemberCall &member, Function &rare) {
   Instruction &plain = *member.call;
   pointerArgument(plain, member.argument) = member.object;
   CallSite::calleeOf(plain) = member.pointer;
@@ -200,7 +230,8 @@ void split(const MemberCall &member) {
 
 bool choosesItsCallee(const CallSite &call, PassContext &context) {
   Function &caller = call.instruction().parent()->parent();
-  if (!canPromote(call) || !canForward(call) || context.world().keepsFrameSmall(caller))
+  if (!canPromote(call) || !canForward(call) || !isa<CallPrototype>(call.targets) ||
+      context.world().keepsFrameSmall(caller))
     return false;
   const Instruction *source = context.get<Values>(caller).origin(call.callee);
   return !source || source->is(Opcode::Mov);
@@ -236,11 +267,18 @@ class SplitMemberCalls final : public Pass {
           if (auto member = Matcher(call, context).match();
               member && hasPlainTargets(call, context))
             found.push_back(*member);
+    SmallVector<std::pair<MemberCall, Function *>> rare;
     for (const MemberCall &member : found) {
+      auto *shared =
+          llvm::find_if(rare, [&](const auto &each) { return areAlike(each.first, member); });
+      if (shared == rare.end())
+        shared = &rare.emplace_back(member, &addRareFunction(member));
+      else if (HostProgram *host = context.world().host)
+        host->noteFurtherCall(shared->second->sourceOffset, member.call->sourceOffset());
       context.remark(
           *member.call,
           "a pointer to a member that is virtual or has an offset is called out of line");
-      split(member);
+      split(member, *shared->second);
     }
     return Changed::Everything;
   }

@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Portable/SlotDetours.h"
@@ -100,6 +101,27 @@ void noteCallSites(Module &module, HostProgram &host) {
       if (isIndirectCall(instruction))
         host.callSites.emplace(instruction.sourceOffset(), describeCall(instruction));
     });
+}
+
+void noteLoadsOfThis(Module &module, HostProgram &host) {
+  AnalysisManager analyses;
+  const auto &graph = analyses.get<CallGraph>(module);
+  for (Function *function : graph.addressTaken()) {
+    // A direct call has not read the vtable pointer, and may pass one of the host's constants.
+    if (!function->isDefined() || !graph.isOnlyVirtual(*function) ||
+        !graph.callsTo(*function).empty() || function->signature.parameters.empty() ||
+        llvm::none_of(graph.callsIn(*function), std::mem_fn(&CallSite::isIndirect)))
+      continue;
+    const auto &values = analyses.get<Values>(*function);
+    function->forEachInstruction([&](const Instruction &load) {
+      Symbol *base =
+          load.is(Opcode::Ld) && isPlainAccess(load) ? locationOf(load, values).base : nullptr;
+      const Instruction *source = base ? values.origin(base) : nullptr;
+      if (source && source->is(Opcode::Ld) &&
+          source->operand(1) == Operand::address(function->signature.parameters.front()))
+        host.loadsOfThis.insert(load.sourceOffset());
+    });
+  }
 }
 
 } // namespace ptxopt

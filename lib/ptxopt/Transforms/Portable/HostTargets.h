@@ -32,6 +32,10 @@ Variable &addVtableCopy(Module &module, HostProgram &host, const Twine &name,
 /// Notes where the indirect calls are, before passes move and replace them.
 void noteCallSites(Module &module, HostProgram &host);
 
+/// Fills in HostProgram::loadsOfThis. Once inlined, such a load of a callback looks like that of a
+/// vtable's slot.
+void noteLoadsOfThis(Module &module, HostProgram &host);
+
 /// The twin of `host.vtables[index]`, or null.
 Variable *findTwin(const Module &module, size_t index);
 

@@ -274,7 +274,7 @@ private:
   }
 
   /// A callback in an object needs no search if its block has just read another of its fields,
-  /// since the GPU can then reach it.
+  /// or if that is `this`, since the GPU can then reach it.
   void dropReadsOfOwnMemory(Function &function, std::vector<VtableRead> &reads) {
     const auto &values = context_.get<Values>(function);
     llvm::DenseSet<const Instruction *> searched;
@@ -286,6 +286,9 @@ private:
                  : nullptr;
     };
     std::erase_if(reads, [&](const VtableRead &read) {
+      if (read.kind == VtableRead::MaybeSlot &&
+          host_.loadsOfThis.contains(read.load->sourceOffset()))
+        return true;
       Symbol *object = read.kind == VtableRead::MaybeSlot ? objectOf(*read.load) : nullptr;
       return object && std::any_of(read.load->parent()->begin(), read.load->getIterator(),
                                    [&](const Instruction &earlier) {

@@ -59,7 +59,8 @@ public:
   Hoister(const Loop &loop, const PrivateObjects &objects, PassContext &context)
       : loop_(loop), objects_(objects), function_(loop.header->parent()),
         loops_(context.get<Loops>(function_)), flow_(context.get<ControlFlow>(function_)),
-        defUse_(context.get<DefUse>(function_)), values_(context.get<Values>(function_)) {}
+        defUse_(context.get<DefUse>(function_)), values_(context.get<Values>(function_)),
+        lastSure_(loops_.lastThatAlwaysRuns(loop, flow_, /*ignoresTraps=*/true)) {}
 
   /// `taken` has what outer loops hoist, and gains what this one does.
   SmallVector<Instruction *> plan(const CallEffects &effects, bool isRecursive,
@@ -128,7 +129,7 @@ private:
   }
 
   bool runsUnlessTrapping(const BasicBlock &block) const {
-    return loops_.alwaysRuns(loop_, block, flow_, /*ignoresTraps=*/true);
+    return flow_.dominates(block, lastSure_);
   }
 
   /// ptxas moves no arithmetic out of a case, and no division, root or double out of any loop. It
@@ -196,6 +197,7 @@ private:
   const ControlFlow &flow_;
   const DefUse &defUse_;
   const Values &values_;
+  const BasicBlock &lastSure_;
   /// Each store or call, with a pointer that it writes through.
   SmallVector<std::pair<Instruction *, const Symbol *>> writes_;
   llvm::DenseSet<Instruction *> *taken_ = nullptr;

@@ -33,6 +33,8 @@ namespace {
 constexpr size_t maxVariants = 4;
 /// Past these, the calls of one function share a loop in a function of its own.
 constexpr uint64_t maxCallerGrowth = 4000, maxCopiesInPlace = 8;
+/// With their levels unrolled, more copies of a tree would not fit the instruction cache.
+constexpr size_t maxUnrolledCopies = 2;
 
 class FlattenRecursion final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
@@ -86,11 +88,9 @@ class FlattenRecursion final : public Pass {
     if (!context.needs().directCalls)
       return Changed::Everything;
     context.analyses().invalidateAll(Changed::Everything);
-    if (Error error = context
-                          .run("copy-for-calls<edited-only>,simplify<edited-only>,hoist-invariants<"
-                               "edited-only>,simplify<edited-only>",
-                               module)
-                          .takeError())
+    constexpr StringRef rest = "copy-for-calls<edited-only>,simplify<edited-only>,"
+                               "hoist-invariants<edited-only>,simplify<edited-only>";
+    if (Error error = context.run(rest, module).takeError())
       return error;
     return Changed::Everything;
   }
@@ -104,6 +104,7 @@ class FlattenRecursion final : public Pass {
     PointerPassing::Ways ways;
     /// Whether the loop goes in the caller itself, whose objects can then stay in registers.
     bool isInPlace;
+    bool unrolls;
   };
 
   struct Plan {
@@ -231,13 +232,15 @@ class FlattenRecursion final : public Pass {
       }
       room -= isInPlace ? growth : 0;
       for (const CallSite &call : calls)
-        plan.entries.push_back({&call.instruction(), plan.passing.waysFor(call), isInPlace});
+        plan.entries.push_back(
+            {&call.instruction(), plan.passing.waysFor(call), isInPlace,
+             isInPlace && calls.size() <= maxUnrolledCopies && isWorthUnrolling(call, context)});
     }
     return plan;
   }
 
   void apply(const Plan &plan, CallInliner &inliner, PassContext &context) {
-    auto expand = [&](Instruction &call, const PointerPassing::Ways &ways) {
+    auto expand = [&](Instruction &call, const PointerPassing::Ways &ways, bool unrolls) {
       Function &function = call.parent()->parent();
       Mailboxes mailboxes(plan.members, plan.passing, ways);
       Bodies bodies = copyBodies(plan, mailboxes, inliner, context);
@@ -247,16 +250,10 @@ class FlattenRecursion final : public Pass {
       call.parent()->split(call.getIterator());
       Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
       separateFixedArguments(bare, bodies, mailboxes, context);
-      deferBooleanResults(bare, bodies, mailboxes, context);
-      UnrolledLevels unrolled{&bare};
-      if (function.isKernel && !callsMalloc(function) && CallSite(bare).directCallee()->walksTree)
-        unrolled = unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner, context);
-      if (unrolled.count)
-        context.remark(*unrolled.deeperCall,
-                       "the first " + Twine(unrolled.count) + " levels of the tree of " +
-                           quotedName(nameOf(plan.members)) + " are unrolled, and need no stack");
-      uint64_t frame =
-          buildStackMachine(*unrolled.deeperCall, bodies, mailboxes, context.analyses());
+      Instruction &deeper =
+          unrolls ? unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner, context) : bare;
+      deferBooleanResults(deeper, bodies, mailboxes, context);
+      uint64_t frame = buildStackMachine(deeper, bodies, mailboxes, context.analyses());
       mailboxes.declareIn(function);
       function.loopFrameBytes = std::max<uint64_t>(function.loopFrameBytes, frame);
       edited_.insert(&function);
@@ -265,13 +262,13 @@ class FlattenRecursion final : public Pass {
 
     std::map<std::pair<Function *, PointerPassing::Ways>, std::pair<Function *, uint64_t>> loops;
     llvm::SmallDenseSet<uint32_t> explained;
-    for (const auto &[call, ways, isInPlace] : plan.entries) {
+    for (const auto &[call, ways, isInPlace, unrolls] : plan.entries) {
       Location place =
           context.wantsRemarks() ? plan.members[0]->module().locate(*call) : Location();
       uint32_t origin = call->sourceOffset();
       uint64_t frame = 0;
       if (isInPlace) {
-        frame = expand(*call, ways);
+        frame = expand(*call, ways, unrolls);
       } else {
         Function *root = CallSite(*call).directCallee();
         if (loops.size() >= maxVariants && !loops.contains({root, ways}))
@@ -279,7 +276,7 @@ class FlattenRecursion final : public Pass {
         auto &loop = loops[{root, ways}];
         if (!loop.first) {
           Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call));
-          loop = {&shell.function, expand(shell.call, ways)};
+          loop = {&shell.function, expand(shell.call, ways, /*unrolls=*/false)};
         }
         std::tie(CallSite::calleeOf(*call), frame) = loop;
       }

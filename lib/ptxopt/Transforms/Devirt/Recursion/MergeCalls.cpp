@@ -359,6 +359,7 @@ void enterOnlyAtHeader(BasicBlock &start, BasicBlock &latch, AnalysisManager &an
   };
   for (BasicBlock *block : wayIn)
     toCopy(block)->redirectEdges(toCopy);
+  llvm::for_each(function, allowDivergence);
   analyses.invalidate(function, Changed::Everything);
 }
 

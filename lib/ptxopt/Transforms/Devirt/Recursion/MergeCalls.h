@@ -41,7 +41,8 @@ llvm::SetVector<BasicBlock *> blocksOnWays(BasicBlock &start, ArrayRef<BasicBloc
 
 /// Every way to a shared call leads through `start`, and at last through the empty `latch`. This
 /// gives the ways from `start` their own copy of what they share with the ways back from the call,
-/// so that the call's block is the only header of its loop.
+/// so that the call's block is the only header of its loop. Threads from different places meet
+/// there, so no branch stays `.uni`.
 void enterOnlyAtHeader(BasicBlock &start, BasicBlock &latch, AnalysisManager &analyses);
 
 } // namespace ptxopt

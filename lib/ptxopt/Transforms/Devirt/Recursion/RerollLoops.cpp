@@ -68,7 +68,10 @@ public:
         ++end;
       ArrayRef<Candidate> copies = withRemainder(first, end);
       if (!copies.empty() && (copies.size() - 1) * sizeOfTargets(copies.front()) > maxCopies &&
-          hasLittleBetween(copies))
+          hasLittleBetween(copies) && llvm::all_of(copies, [&](const Candidate &copy) {
+            return llvm::all_of(copy.targets,
+                                [&](Function *each) { return cycles_.isIndependent(*each); });
+          }))
         return llvm::map_to_vector<0>(copies, [](const Candidate &each) { return *each.call; });
     }
     return {};
@@ -92,7 +95,7 @@ private:
     };
     if (isLoopOfOne(end))
       return all.slice(first, own.size() + 1);
-    if (isLoopOfOne(first - 1))
+    if (first && isLoopOfOne(first - 1))
       return all.slice(first - 1, own.size() + 1);
     size_t odd = own.size() - 1;
     auto isOdd = [&](const Candidate &each) {
@@ -103,24 +106,30 @@ private:
     if (end + odd <= all.size() && llvm::all_of(all.slice(end, odd), isOdd))
       return all.slice(first, own.size() + odd);
     // A count that is known to divide evenly leaves no remainder.
-    return own.size() >= 4 ? own : std::nullopt;
+    return own.size() >= 4 ? own : ArrayRef<Candidate>();
   }
 
-  /// Zero if each is small.
+  /// Roughly that of one call's copy of them. Zero if each is soon done.
   uint64_t sizeOfTargets(const Candidate &call) const {
-    constexpr uint64_t usualLevels = 5;
+    // A loop repeats parts of the code, and so does each unrolled level.
+    constexpr uint64_t copiesInLoop = 2, copiesInTree = 6;
     uint64_t size = inlinedSize(call.targets, paths_, graph_);
-    if (llvm::any_of(call.targets, [&](auto *each) { return cycles_.isInEvaluatedTree(*each); }))
-      size *= usualLevels;
+    const auto *member =
+        llvm::find_if(ArrayRef(call.targets), [&](auto *each) { return cycles_.contains(*each); });
+    if (member != ArrayRef(call.targets).end())
+      return size * (cycles_.isInEvaluatedTree(**member) ? copiesInTree : copiesInLoop);
     return size >= minTargetSize * call.targets.size() ? size : 0;
   }
 
+  /// Threads of different rounds will run together, so nothing there may depend on the others.
   bool hasLittleBetween(ArrayRef<Candidate> copies) const {
     auto ends = llvm::map_to_vector(copies, [](auto &each) { return each.instruction->parent(); });
     unsigned size = 0, calls = 0;
     for (BasicBlock *block : blocksOnWays(flow_.commonDominator(ends), ends, flow_)) {
       size += codeSize(*block);
-      calls += llvm::count_if(*block, isIndirectCall);
+      calls += llvm::count_if(*block, [&](const Instruction &each) {
+        return isIndirectCall(each) || graph_.isConvergent(each);
+      });
     }
     return size <= maxSizeBetween && calls == copies.size();
   }
@@ -157,7 +166,7 @@ private:
 
     std::vector<SmallVector<MergeableCall, 0>> plans;
     for (Function *caller : callers)
-      if (cycles.isIndependent(*caller) && !cycles.isRecursive(*caller))
+      if (!cycles.isRecursive(*caller))
         if (auto copies = LoopFinder(*caller, cycles, paths, context).find(maxCopies_);
             !copies.empty() && context.mayChange(copies.front().site.instruction()))
           plans.push_back(std::move(copies));

@@ -5,6 +5,8 @@
 #include "ptxopt/Analysis/Likeness.h"
 #include "ptxopt/Analysis/Liveness.h"
 #include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/Uniformity.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
@@ -19,9 +21,10 @@
 namespace ptxopt {
 namespace {
 
-/// For all levels together. A warp has about a dozen convergence barriers, and ptxas spills the
-/// rest.
-constexpr uint64_t maxBarriers = 5, maxSize = 2400;
+/// Each holds one or two of the dozen convergence barriers of a warp, and ptxas spills the rest.
+constexpr uint64_t maxLevels = 5;
+/// For all levels together.
+constexpr uint64_t maxSize = 2400;
 /// With more a block of 1024 threads would not fit, so ptxas would be made to spill. Liveness
 /// misses some.
 constexpr uint64_t maxRegisters = 64, uncountedRegisters = 6;
@@ -62,8 +65,6 @@ public:
   Function &code() const { return code_; }
   /// How many registers it holds while the next level runs.
   uint64_t words() const { return words_; }
-  /// How many convergence barriers it holds meanwhile: one for each loop.
-  uint64_t barriers() const { return barriers_; }
 
   /// Fails unless every cycle leads through the root, and no object stays in memory.
   bool build() {
@@ -75,14 +76,15 @@ public:
     if (localBytes(code_) || !findCalls(code_, isOtherMember, context_).empty())
       return false;
 
-    auto isRoot = [&](Function *callee) { return callee == &root_; };
-    repeatForTailCalls(findCalls(code_, isRoot, context_));
-    SmallVector<Instruction *> calls = findCalls(code_, isRoot, context_);
+    SmallVector<Instruction *> calls =
+        findCalls(code_, [&](Function *callee) { return callee == &root_; }, context_);
     if (calls.empty())
       return false;
     shareCall(calls);
     simplifyCode();
-    return true;
+    return findCalls(
+               code_, [&](Function *callee) { return callee == &code_; }, context_)
+               .size() == 1;
   }
 
 private:
@@ -111,10 +113,11 @@ private:
                                        inliner_, context_)});
     while (!members.empty()) {
       Member member = members.pop_back_val();
-      auto *twin =
-          llvm::find_if(members, [&](const Member &other) { return mergeInto(member, other); });
-      if (twin != members.end())
-        members.erase(twin);
+      for (auto *other = members.begin(); other != members.end(); ++other)
+        if (mergeInto(member, *other)) {
+          members.erase(other);
+          break;
+        }
       inliner_.inlineCall(*member.call, *member.body);
     }
   }
@@ -158,15 +161,6 @@ private:
     return true;
   }
 
-  void repeatForTailCalls(SmallVector<Instruction *> calls) {
-    llvm::erase_if(calls, [&](Instruction *call) { return !isTailCall(*call, mailboxes_); });
-    BasicBlock &start = code_.entry().split(code_.entry().begin());
-    for (Instruction *call : calls)
-      jumpInsteadOf(*call, start);
-    barriers_ += !calls.empty();
-    simplifyCode();
-  }
-
   /// promote-slots will turn the frame into registers.
   Register &addFrame(uint64_t size) {
     Variable model;
@@ -207,8 +201,6 @@ private:
     Builder(head, &origin_).call(code_, {});
     emitSwitch(head, link, SmallVector<Operand>(resumptions.begin(), resumptions.end()), origin_);
     enterOnlyAtHeader(start, latch, context_.analyses());
-    // Threads that came from different places now meet in the next level.
-    llvm::for_each(code_, allowDivergence);
   }
 
   const Instruction &origin_;
@@ -218,25 +210,48 @@ private:
   CallInliner &inliner_;
   PassContext &context_;
   Function &code_;
-  uint64_t words_ = 0, barriers_ = 1;
+  uint64_t words_ = 0;
 };
 
 } // namespace
 
-UnrolledLevels unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
-                            uint64_t &room, CallInliner &inliner, PassContext &context) {
+bool isWorthUnrolling(const CallSite &call, PassContext &context) {
+  Function &caller = call.instruction().parent()->parent();
+  if (!call.directCallee()->walksTree || !caller.isKernel || callsMalloc(caller))
+    return false;
+  // A dispatcher's last argument is the pointer that it tests.
+  auto *key = call.arguments.back().pieces.front().value.plain<Register>();
+  if (!key || context.get<Uniformity>(caller).isLikelyUniform(*key))
+    return true;
+  context.remark(
+      call.instruction(),
+      "the levels of this tree are not unrolled: the threads of a warp "
+      "seem to have different trees; a root chosen by the block or the warp would lift that");
+  return false;
+}
+
+Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
+                          uint64_t &room, CallInliner &inliner, PassContext &context) {
   Function &root = *CallSite(call).directCallee(), &caller = call.parent()->parent();
   Level level(call, bodies, mailboxes, inliner, context);
-  if (!level.build())
-    return {&call};
+  if (!level.build()) {
+    context.remark(call, "the levels of this tree are not unrolled: a node keeps an object on the "
+                         "stack, or recurses other than through the virtual call");
+    return call;
+  }
   context.analyses().invalidate(caller, Changed::Everything);
   uint64_t size = codeSize(level.code());
   uint64_t busy = context.get<Liveness>(caller).pressureAcross(call) +
                   context.get<Liveness>(level.code()).peakPressure() + uncountedRegisters;
   uint64_t limit = std::min(registerLimitOf(caller), maxRegisters);
-  uint64_t count =
-      std::min({maxBarriers / level.barriers(), (limit - std::min(busy, limit)) / level.words(),
-                std::min(maxSize, room) / size});
+  auto [count, scarce] = std::min<std::pair<uint64_t, StringRef>>(
+      {{maxLevels, "convergence barriers"},
+       {(limit - std::min(busy, limit)) / level.words(), "registers"},
+       {std::min(maxSize, room) / size, "instructions"}},
+      llvm::less_first());
+  context.remark(call, Twine(count) +
+                           " levels of this tree are unrolled; more would take too many " + scarce +
+                           ", and so use the stack");
   room -= count * size;
 
   Instruction *deeper = &call;
@@ -248,7 +263,7 @@ UnrolledLevels unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &
                  .front();
     CallSite::calleeOf(*deeper) = &root;
   }
-  return {deeper, unsigned(count)};
+  return *deeper;
 }
 
 } // namespace ptxopt

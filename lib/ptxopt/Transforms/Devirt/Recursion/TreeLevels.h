@@ -15,16 +15,17 @@
 namespace ptxopt {
 
 class CallInliner;
+class CallSite;
 
-struct UnrolledLevels {
-  /// The one call that is left, for whatever lies deeper.
-  Instruction *deeperCall;
-  unsigned count = 0;
-};
+/// Whether the call leads from a kernel into a tree that is evaluated, and that the threads of a
+/// warp are likely to share. Threads with trees of their own would wait for one another at each
+/// node.
+bool isWorthUnrolling(const CallSite &call, PassContext &context);
 
 /// Unrolls as many as fit in the registers and in `room`, from which it takes their size. `call` is
-/// in the form of Mailboxes. The bodies stay as they are.
-UnrolledLevels unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
-                            uint64_t &room, CallInliner &inliner, PassContext &context);
+/// in the form of Mailboxes. Returns the one call that is left, for whatever lies deeper. The
+/// bodies stay as they are.
+Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
+                          uint64_t &room, CallInliner &inliner, PassContext &context);
 
 } // namespace ptxopt
