@@ -72,32 +72,6 @@ static bool startsVariation(const Instruction &instruction, const Function &func
   return varies;
 }
 
-/// Whether the value seems to count up by one from thread to thread, as a thread's index in the
-/// grid does.
-static bool countsThreads(const Operand &value, const DefUse &defUse, unsigned depth = 6) {
-  if (auto *special = value.plain<SpecialRegister>())
-    return special->name() == "%tid.x";
-  auto *reg = value.plain<Register>();
-  const Instruction *source = reg && depth ? defUse.definition(*reg) : nullptr;
-  if (!source || !isInteger(source->mnemonic().type()))
-    return false;
-  auto counts = [&](unsigned index) {
-    return countsThreads(source->operand(index), defUse, depth - 1);
-  };
-  if (source->is(Opcode::Add))
-    return counts(1) != counts(2);
-  return source->is(Opcode::Mad)
-             ? counts(3)
-             : (source->is(Opcode::Mov) || source->is(Opcode::Cvt)) && counts(1);
-}
-
-/// As in `index / 64`, which is how a program picks something for each warp.
-static bool dividesByWarp(const Instruction &shift, const DefUse &defUse) {
-  constexpr uint64_t laneBits = 5;
-  return shift.is(Opcode::Shr) && shift.operand(2).is(Operand::Kind::Integer) &&
-         shift.operand(2).bits() >= laneBits && countsThreads(shift.operand(1), defUse);
-}
-
 void Uniformity::spreadVariation(Function &function, const DefUse &defUse) {
   std::vector<Instruction *> pending;
   auto taint = [&](Register &reg) {
@@ -115,8 +89,6 @@ void Uniformity::spreadVariation(Function &function, const DefUse &defUse) {
   while (!pending.empty()) {
     Instruction &instruction = *pending.back();
     pending.pop_back();
-    if (dividesByWarp(instruction, defUse))
-      continue;
     instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
       if (writes(access))
         taint(reg);

@@ -197,12 +197,28 @@ private:
     return changed;
   }
 
+  /// Under portable-calls, a call that stays indirect has a select for each of its targets.
+  bool isTooLargeToStayIndirect(Function &kernel) const {
+    constexpr size_t maxSelects = 4096;
+    size_t selects = 0;
+    for (Function *function : stock_.paths->reachableFrom(&kernel))
+      selects +=
+          llvm::count_if(stock_.paths->edgesFrom(*function),
+                         [](const CallPaths::Edge &edge) { return edge.call->isIndirect(); });
+    return options_.pipeline.needs().hostAddresses && selects > maxSelects;
+  }
+
   Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {
     std::vector<FrameBackOff::Growth> growths;
-    for (const auto &[kernel, overrun] : overruns)
-      for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
-        growths.push_back({cast<Function>(stock_.module->lookUp(kernel->name())), frame});
-    // Without a growth the stock module may never have been read.
+    for (const auto &[kernel, overrun] : overruns) {
+      // Without a growth the stock module may never have been read.
+      if (overrun.stack.grownFrames.empty())
+        continue;
+      auto *stock = cast<Function>(stock_.module->lookUp(kernel->name()));
+      if (!isTooLargeToStayIndirect(*stock))
+        for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
+          growths.push_back({stock, frame});
+    }
     if (growths.empty() || !options_.budget.mayLeaveCallsIndirect ||
         !backOff_.step(growths, *stock_.paths, [&](const Twine &message) { remark(message); }))
       return false;

@@ -95,8 +95,20 @@ uint64_t inlinedSize(ArrayRef<Function *> members, const CallPaths &paths, const
   return size;
 }
 
-/// Whether the arguments decide if it goes deeper at all, as in a tree of bounding boxes.
-static bool prunes(Function &member, const CallPaths &paths, AnalysisManager &analyses) {
+namespace {
+
+/// What a member's arguments decide of its first call into the cycle.
+enum class Descent : uint8_t {
+  Fixed,
+  /// Which child it takes, as in a decision tree.
+  Chosen,
+  /// Whether it goes deeper at all, as in a tree of bounding boxes.
+  Pruned,
+};
+
+} // namespace
+
+static Descent findDescent(Function &member, const CallPaths &paths, AnalysisManager &analyses) {
   const auto &flow = analyses.get<ControlFlow>(member);
   llvm::DenseSet<const BasicBlock *> descents;
   for (const CallPaths::Edge &edge : paths.edgesFrom(member))
@@ -107,6 +119,7 @@ static bool prunes(Function &member, const CallPaths &paths, AnalysisManager &an
   for (Variable *parameter :
        member.signature.parameters.drop_front(!member.signature.parameters.empty()))
     varying.insert(parameter);
+  bool branches = false, returns = false;
   llvm::DenseSet<const BasicBlock *> beforeDescent{&member.entry()};
   for (BasicBlock *block : flow.order()) {
     if (!beforeDescent.contains(block) || descents.contains(block))
@@ -115,30 +128,35 @@ static bool prunes(Function &member, const CallPaths &paths, AnalysisManager &an
     for (Instruction &instruction : *block) {
       bool varies = instruction.is(Opcode::Call);
       instruction.forEachSymbol([&](Operand &each) { varies |= varying.contains(each.symbol()); });
-      if (varies && instruction.isTerminator())
-        return true;
+      branches |= varies && instruction.isTerminator();
+      returns |= instruction.is(Opcode::Ret);
       instruction.forEachRegister([&](Operand &, Register &reg, Access access) {
         if (varies && writes(access))
           varying.insert(&reg);
       });
     }
   }
-  return false;
+  if (!branches)
+    return Descent::Fixed;
+  return returns ? Descent::Pruned : Descent::Chosen;
 }
 
 bool Cycles::isEvaluatedTree(ArrayRef<Function *> functions, const CallPaths &paths,
                              AnalysisManager &analyses) const {
   // A level's objects must fit in registers, as a point does.
   constexpr uint64_t maxLoopSize = 600, maxLocalBytes = 16;
-  auto count = [&](Shape shape) {
-    return llvm::count_if(functions, [&](Function *each) { return shapeOf(*each) == shape; });
-  };
+  if (loopSize(*functions.front()) > maxLoopSize)
+    return false;
+  size_t forks = 0, containers = 0;
+  for (Function *member : functions) {
+    Descent descent = findDescent(*member, paths, analyses);
+    if (descent == Descent::Pruned || localBytes(*member) > maxLocalBytes)
+      return false;
+    forks += descent == Descent::Fixed && shapeOf(*member) == Shape::Fork;
+    containers += descent == Descent::Fixed && shapeOf(*member) == Shape::Container;
+  }
   // One kind of list is seldom nested.
-  return (count(Shape::Fork) || count(Shape::Container) > 1) &&
-         loopSize(*functions.front()) <= maxLoopSize &&
-         llvm::none_of(functions, [&](Function *member) {
-           return localBytes(*member) > maxLocalBytes || prunes(*member, paths, analyses);
-         });
+  return forks || containers > 1;
 }
 
 Cycles::Cycles(Module &module, PassContext &context) {

@@ -231,10 +231,11 @@ class FlattenRecursion final : public Pass {
         continue;
       }
       room -= isInPlace ? growth : 0;
+      bool mayUnroll = isInPlace && caller->isKernel && !callsMalloc(*caller) &&
+                       calls.size() <= maxUnrolledCopies;
       for (const CallSite &call : calls)
-        plan.entries.push_back(
-            {&call.instruction(), plan.passing.waysFor(call), isInPlace,
-             isInPlace && calls.size() <= maxUnrolledCopies && isWorthUnrolling(call, context)});
+        plan.entries.push_back({&call.instruction(), plan.passing.waysFor(call), isInPlace,
+                                mayUnroll && call.directCallee()->walksTree});
     }
     return plan;
   }

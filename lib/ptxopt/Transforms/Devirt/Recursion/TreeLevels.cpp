@@ -5,8 +5,6 @@
 #include "ptxopt/Analysis/Likeness.h"
 #include "ptxopt/Analysis/Liveness.h"
 #include "ptxopt/Analysis/Memory.h"
-#include "ptxopt/Analysis/Uniformity.h"
-#include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
@@ -214,21 +212,6 @@ private:
 };
 
 } // namespace
-
-bool isWorthUnrolling(const CallSite &call, PassContext &context) {
-  Function &caller = call.instruction().parent()->parent();
-  if (!call.directCallee()->walksTree || !caller.isKernel || callsMalloc(caller))
-    return false;
-  // A dispatcher's last argument is the pointer that it tests.
-  auto *key = call.arguments.back().pieces.front().value.plain<Register>();
-  if (!key || context.get<Uniformity>(caller).isLikelyUniform(*key))
-    return true;
-  context.remark(
-      call.instruction(),
-      "the levels of this tree are not unrolled: the threads of a warp "
-      "seem to have different trees; a root chosen by the block or the warp would lift that");
-  return false;
-}
 
 Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
                           uint64_t &room, CallInliner &inliner, PassContext &context) {

@@ -15,12 +15,6 @@
 namespace ptxopt {
 
 class CallInliner;
-class CallSite;
-
-/// Whether the call leads from a kernel into a tree that is evaluated, and that the threads of a
-/// warp are likely to share. Threads with trees of their own would wait for one another at each
-/// node.
-bool isWorthUnrolling(const CallSite &call, PassContext &context);
 
 /// Unrolls as many as fit in the registers and in `room`, from which it takes their size. `call` is
 /// in the form of Mailboxes. Returns the one call that is left, for whatever lies deeper. The
