@@ -10,8 +10,9 @@
 
 namespace ptxopt {
 
-/// Below the first, all blocks fit anyway. A kernel that is further above a step needs its own.
-constexpr unsigned fewestRegisters = 32, registerStep = 8, mostForStops = 5;
+/// Up to the first, so many blocks fit that a few more do not pay for the added instructions. A
+/// kernel that is further above a step needs its own.
+constexpr unsigned fewestRegisters = 40, registerStep = 8, mostForStops = 5;
 /// The try costs a run of ptxas, which takes about two seconds for this much code.
 constexpr uint64_t mostCodeBytes = 256 << 10;
 

@@ -10,6 +10,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
 #include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
@@ -155,6 +156,8 @@ private:
       for (Operand *operand : operands)
         *operand = given;
     }
+    context_.remark(origin_, quotedName(*kept.body) + " and " + quotedName(*other.body) +
+                                 " differ only in numbers, and share their code");
     jumpInsteadOf(*other.call, kept.call->parent()->split(kept.call->getIterator()));
     return true;
   }
