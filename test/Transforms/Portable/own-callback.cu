@@ -2,8 +2,8 @@
 //
 // REQUIRES: nvcc
 // RUN: ptxopt-nvcc -arch=sm_90 -pass=portable-calls,optimize %s -o %t
-// RUN: %{joint-ptx} %t | sed -n '/entry evaluate(/,/^}/p' > %t.ptx
-// RUN: FileCheck %s --implicit-check-not=__ptxopt_host_memory < %t.ptx
+// RUN: %{joint-ptx} %t | sed -n '/entry evaluate(/,/^}/p' > %t.kernel
+// RUN: FileCheck %s --implicit-check-not=__ptxopt_host_memory < %t.kernel
 // CHECK: st.global.f32
 
 struct Node {

@@ -12,7 +12,7 @@ namespace ptxopt {
 
 /// Up to the first, so many blocks fit that a few more do not pay for the added instructions. A
 /// kernel that is further above a step needs its own.
-constexpr unsigned fewestRegisters = 40, registerStep = 8, mostForStops = 5;
+constexpr unsigned fewestRegisters = 40, registerStep = 8, mostForStops = 6;
 /// The try costs a run of ptxas, which takes about two seconds for this much code.
 constexpr uint64_t mostCodeBytes = 256 << 10;
 
