@@ -52,13 +52,12 @@ std::optional<SymbolicValue> StackGuesses::contentOf(const SymbolicValue &place,
         flow_.dominates(*store->parent(), *user.parent()))
       return guess(value);
   // Each way may have its own copy of the constructor.
-  auto [first, value] = stores->second.front();
-  return positions_.at(first) < positions_.lookup(&user) &&
-                 llvm::all_of(
-                     stores->second,
-                     [&](const auto &other) { return guess(other.value) == guess(value); })
-             ? guess(value)
-             : std::nullopt;
+  const Store &first = stores->second.front();
+  auto agrees = [&](const Store &other) { return guess(other.value) == guess(first.value); };
+  if (positions_.at(first.instruction) < positions_.lookup(&user) &&
+      llvm::all_of(stores->second, agrees))
+    return guess(first.value);
+  return std::nullopt;
 }
 
 static bool isAddressPoint(const std::optional<SymbolicValue> &value) {

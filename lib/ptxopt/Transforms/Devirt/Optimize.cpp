@@ -62,16 +62,11 @@ private:
     if (optimizeAddsGuards(context))
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
-    if (auto changed =
-            context.run("dead-functions,reroll-loops,follow-stack-objects,split-member-calls,"
-                        "promote-calls<own-classes>,"
-                        "reroll-calls,peel-recursion,promote-calls,inline<" +
-                            inlinerOptions_ +
-                            ">,dead-functions,"
-                            "simplify<edited-only>",
-                        module);
-        !changed)
-      return changed.takeError();
+    std::string resolve = "dead-functions,reroll-loops,follow-stack-objects,split-member-calls,"
+                          "promote-calls<own-classes>,reroll-calls,peel-recursion,promote-calls,";
+    resolve += "inline<" + inlinerOptions_ + ">,dead-functions,simplify<edited-only>";
+    if (Error error = context.run(resolve, module).takeError())
+      return error;
 
     // A dispatch inside a copied case waits for the next round.
     constexpr unsigned maxRounds = 3;
@@ -87,24 +82,17 @@ private:
           return changed.takeError();
       }
 
-    if (Error error =
-            context
-                .run("dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
-                     "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
-                     "dead-bits<edited-only>,fold-booleans<edited-only>,merge-loops<edited-only>,"
-                     "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
-                     "infer-address-spaces<edited-only>,merge-loads<edited-only>",
-                     module)
-                .takeError())
-      return error;
+    std::string rest = "dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
+                       "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
+                       "dead-bits<edited-only>,fold-booleans<edited-only>,merge-loops<edited-only>,"
+                       "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
+                       "infer-address-spaces<edited-only>,merge-loads<edited-only>,";
     // portable-calls still needs the dispatches and the values, and lowers them itself.
-    return context
-        .run(context.needs().hostAddresses
-                 ? "simplify<edited-only>,dead-functions"
-                 : "tabulate-classes,pool-vtable-addresses,number-functions,simplify<edited-only>,"
-                   "dead-functions,coalesce-copies<edited-only>",
-             module)
-        .takeError();
+    rest += context.needs().hostAddresses
+                ? "simplify<edited-only>,dead-functions"
+                : "tabulate-classes,pool-vtable-addresses,number-functions,simplify<edited-only>,"
+                  "dead-functions,coalesce-copies<edited-only>";
+    return context.run(rest, module).takeError();
   }
 
   static std::optional<Resources> measure(Module &module, PassContext &context) {

@@ -59,18 +59,18 @@ public:
   /// Whether threads leave the inner loop by what they have found. One that counts is better left
   /// for ptxas to unroll.
   bool isSearch(const Uniformity &uniformity) const {
-    return llvm::count_if(inner_.blocks,
-                          [&](BasicBlock *block) {
-                            return llvm::any_of(flow_.successors(*block), [&](auto *next) {
-                              return !loops_.contains(inner_, *next) && !next->empty() &&
-                                     !next->begin()->is(Opcode::Trap);
-                            });
-                          }) > 1 &&
-           llvm::any_of(exits_, [&](BasicBlock *block) {
-             const Operand *guard = block->terminator() ? block->terminator()->guard() : nullptr;
-             auto *reg = guard ? dyn_cast<Register>(guard->symbol()) : nullptr;
-             return reg && !uniformity.isLikelyUniform(*reg);
-           });
+    auto leaves = [&](const BasicBlock *block) {
+      return llvm::any_of(flow_.successors(*block), [&](const BasicBlock *next) {
+        return !loops_.contains(inner_, *next) &&
+               (next->empty() || !next->begin()->is(Opcode::Trap));
+      });
+    };
+    auto diverges = [&](const BasicBlock *block) {
+      const Operand *guard = block->terminator() ? block->terminator()->guard() : nullptr;
+      auto *reg = guard ? dyn_cast<Register>(guard->symbol()) : nullptr;
+      return reg && !uniformity.isLikelyUniform(*reg);
+    };
+    return llvm::count_if(inner_.blocks, leaves) > 1 && llvm::any_of(exits_, diverges);
   }
 
   /// Each way out gets a copy of the outer loop's blocks, which leads back to the inner header. The

@@ -68,10 +68,8 @@ public:
         ++end;
       ArrayRef<Candidate> copies = withRemainder(first, end);
       if (!copies.empty() && (copies.size() - 1) * sizeOfTargets(copies.front()) > maxCopies &&
-          hasLittleBetween(copies) && llvm::all_of(copies, [&](const Candidate &copy) {
-            return llvm::all_of(copy.targets,
-                                [&](Function *each) { return cycles_.isIndependent(*each); });
-          }))
+          hasLittleBetween(copies) &&
+          llvm::all_of(copies, [&](auto &each) { return canRunApart(each); }))
         return llvm::map_to_vector<0>(copies, [](const Candidate &each) { return *each.call; });
     }
     return {};
@@ -121,6 +119,10 @@ private:
     return size >= minTargetSize * call.targets.size() ? size : 0;
   }
 
+  bool canRunApart(const Candidate &call) const {
+    return llvm::all_of(call.targets, [&](Function *each) { return cycles_.isIndependent(*each); });
+  }
+
   /// Threads of different rounds will run together, so nothing there may depend on the others.
   bool hasLittleBetween(ArrayRef<Candidate> copies) const {
     auto ends = llvm::map_to_vector(copies, [](auto &each) { return each.instruction->parent(); });
@@ -166,7 +168,7 @@ private:
 
     std::vector<SmallVector<MergeableCall, 0>> plans;
     for (Function *caller : callers)
-      if (!cycles.isRecursive(*caller))
+      if (!cycles.isRecursive(*caller) && !context.world().keepsFrameSmall(*caller))
         if (auto copies = LoopFinder(*caller, cycles, paths, context).find(maxCopies_);
             !copies.empty() && context.mayChange(copies.front().site.instruction()))
           plans.push_back(std::move(copies));
