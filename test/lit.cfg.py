@@ -17,8 +17,7 @@ tools = os.path.join(config.ptxopt_binary_dir, "bin")
 path = os.pathsep.join([tools, os.path.dirname(config.filecheck), os.environ["PATH"]])
 config.environment["PATH"] = path
 config.environment["PTXOPT_CACHE_DIR"] = ""
-if "CCACHE_DIR" in os.environ:
-    config.environment["CCACHE_DIR"] = os.environ["CCACHE_DIR"]
+config.environment.update(each for each in os.environ.items() if each[0].startswith("CCACHE_"))
 
 # A test that needs one of these says so with REQUIRES.
 for tool in [
