@@ -217,7 +217,7 @@ public:
   std::map<uint32_t, std::string> callSites;
   /// Those that have no target, and store their pointer for the stop.
   std::set<uint32_t> callsThatStore;
-  /// Likewise: the loads of a virtual function from its own object, which the GPU can reach.
+  /// The offsets of what virtual functions load from their own objects, which the GPU can reach.
   std::set<uint32_t> loadsOfThis;
   /// Each is a pointer that a call might meet, and the one of `functions` that a stop then names.
   /// It is the function's address, or that of its slot in a vtable.

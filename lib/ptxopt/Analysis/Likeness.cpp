@@ -12,10 +12,7 @@ public:
       : flow(analyses.get<ControlFlow>(function)), values_(analyses.get<Values>(function)) {}
 
   std::optional<int64_t> numberIn(const Operand &operand) const {
-    std::optional<SymbolicValue> value = values_.of(operand);
-    return value && value->isNumber() && !operand.is(Operand::Kind::Address)
-               ? std::optional(value->offset)
-               : std::nullopt;
+    return operand.is(Operand::Kind::Address) ? std::nullopt : values_.numberIn(operand);
   }
 
   /// Each function may put its numbers in registers at other places.

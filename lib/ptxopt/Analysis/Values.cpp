@@ -246,9 +246,18 @@ MaybeValue Values::of(const Operand &operand) const {
   return SymbolicValue{symbol, operand.offset()};
 }
 
-Instruction *Values::origin(const Operand &operand) const {
+std::optional<int64_t> Values::numberIn(const Operand &operand) const {
   MaybeValue value = of(operand);
-  Register *reg = value ? value->plain<Register>() : nullptr;
+  return value && value->isNumber() ? std::optional(value->offset) : std::nullopt;
+}
+
+Register *Values::registerIn(const Operand &operand) const {
+  MaybeValue value = of(operand);
+  return value ? value->plain<Register>() : nullptr;
+}
+
+Instruction *Values::origin(const Operand &operand) const {
+  Register *reg = registerIn(operand);
   return reg ? defUse_.definition(*reg) : nullptr;
 }
 

@@ -48,6 +48,9 @@ public:
   /// Nothing for a register that is not a value, and for what is not a scalar.
   /// For an Address, the address.
   std::optional<SymbolicValue> of(const Operand &operand) const;
+  std::optional<int64_t> numberIn(const Operand &operand) const;
+  /// The value that `operand` is a plain copy of, or null.
+  Register *registerIn(const Operand &operand) const;
   /// The definition of the value that `operand` is a plain copy of, or null.
   Instruction *origin(const Operand &operand) const;
   /// The first in the chain of moves that leads to a value, which may be itself.

@@ -200,12 +200,14 @@ private:
   /// Under portable-calls, a call that stays indirect has a select for each of its targets.
   bool isTooLargeToStayIndirect(Function &kernel) const {
     constexpr size_t maxSelects = 4096;
+    if (!options_.pipeline.needs().hostAddresses)
+      return false;
     size_t selects = 0;
     for (Function *function : stock_.paths->reachableFrom(&kernel))
       selects +=
           llvm::count_if(stock_.paths->edgesFrom(*function),
                          [](const CallPaths::Edge &edge) { return edge.call->isIndirect(); });
-    return options_.pipeline.needs().hostAddresses && selects > maxSelects;
+    return selects > maxSelects;
   }
 
   Expected<bool> rebuildWithSmallFrames(const Overruns &overruns) {

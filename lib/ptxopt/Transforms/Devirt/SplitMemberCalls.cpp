@@ -45,7 +45,7 @@ public:
       return std::nullopt;
     // The test comes first in reverse post-order.
     const Instruction &ifEven = *defUse_.writes(*phi)[0], &ifOdd = *defUse_.writes(*phi)[1];
-    Register *pointer = valueIn(ifEven.operand(1));
+    Register *pointer = values_.registerIn(ifEven.operand(1));
     const Instruction *vtableLoad =
         pointer && branchesIfOdd(*ifEven.parent(), *pointer, *ifOdd.parent())
             ? vtableLoadBehind(ifOdd, *pointer)
@@ -55,19 +55,16 @@ public:
     for (auto [index, argument] : llvm::enumerate(call_.arguments)) {
       bool isPointer = argument.shape->dimensions.empty() && argument.pieces.size() == 1 &&
                        bitWidth(argument.pieces[0].type) == 64;
-      for (auto [object, offset] : termsOf(isPointer ? valueIn(argument.pieces[0].value) : nullptr))
-        if (valueIn(offset) && mayBeOnStack(*object) && readsAt(*vtableLoad, *object, *offset))
+      for (auto [object, offset] :
+           termsOf(isPointer ? values_.registerIn(argument.pieces[0].value) : nullptr))
+        if (values_.registerIn(offset) && mayBeOnStack(*object) &&
+            readsAt(*vtableLoad, *object, *offset))
           return MemberCall{&call_.instruction(), unsigned(index), object, offset, pointer};
     }
     return std::nullopt;
   }
 
 private:
-  Register *valueIn(const Operand &operand) const {
-    std::optional<SymbolicValue> value = values_.of(operand);
-    return value ? value->plain<Register>() : nullptr;
-  }
-
   /// In both orders, if the symbol is the sum of two values.
   SmallVector<std::pair<Register *, Register *>, 2> termsOf(Symbol *symbol) const {
     const Instruction *sum = symbol ? values_.origin(symbol) : nullptr;
@@ -97,7 +94,7 @@ private:
         values_.of(addressOf(*slotLoad))->offset != -1)
       return nullptr;
     for (auto [vtable, index] : termsOf(values_.of(addressOf(*slotLoad))->base))
-      if (valueIn(index) == &pointer)
+      if (values_.registerIn(index) == &pointer)
         return pointerLoadIn(*copy.parent(), vtable);
     return nullptr;
   }
@@ -112,7 +109,8 @@ private:
       return false;
     wanted.offset -= address.offset;
     return llvm::any_of(termsOf(address.base), [&](auto terms) {
-      return values_.of(terms.first) == wanted && valueIn(terms.second) == valueIn(&offset);
+      return values_.of(terms.first) == wanted &&
+             values_.registerIn(terms.second) == values_.registerIn(&offset);
     });
   }
 
@@ -122,7 +120,8 @@ private:
     const Instruction *source = depth ? values_.origin(operand) : nullptr;
     if (!source)
       return values_.of(operand);
-    if (source->mnemonic().spelling() == "and.b64" && valueIn(source->operand(1)) == &pointer &&
+    if (source->mnemonic().spelling() == "and.b64" &&
+        values_.registerIn(source->operand(1)) == &pointer &&
         source->operand(2) == Operand::integer(1))
       return SymbolicValue{nullptr, bit};
     return evaluate(*source,

@@ -83,8 +83,7 @@ public:
 private:
   /// The number that is combined with the first source, if that is the one in question.
   std::optional<uint64_t> numberIn(const Operand &second, unsigned index) const {
-    std::optional<SymbolicValue> value = index == 1 ? values_.of(second) : std::nullopt;
-    return value && value->isNumber() ? std::optional<uint64_t>(value->offset) : std::nullopt;
+    return index == 1 ? values_.numberIn(second) : std::nullopt;
   }
 
   void visit(Instruction &instruction) {

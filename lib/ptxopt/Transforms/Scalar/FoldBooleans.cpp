@@ -68,14 +68,9 @@ private:
     return phis_.contains(reg) ? reg : nullptr;
   }
 
-  std::optional<Choice> numberIn(const Operand &operand) const {
-    std::optional<SymbolicValue> value = values_.of(operand);
-    return value && value->isNumber() ? std::optional(Choice::of(value->offset)) : std::nullopt;
-  }
-
   std::optional<Choice> choiceOf(const Operand &operand) const {
-    if (std::optional<Choice> number = numberIn(operand))
-      return number;
+    if (std::optional<int64_t> number = values_.numberIn(operand))
+      return Choice::of(*number);
     auto *reg = (operand.has(Operand::Not) ? operand.negated() : operand).plain<Register>();
     std::optional<Choice> choice;
     if (auto known = choices_.find(reg); known != choices_.end())
@@ -104,7 +99,7 @@ private:
       if (!choice || (choice->predicate && predicate && predicate != choice->predicate))
         return;
       predicate = choice->predicate ? choice->predicate : predicate;
-      isIndirect |= !numberIn(source) && choice->predicate != source.symbol();
+      isIndirect |= !values_.numberIn(source) && choice->predicate != source.symbol();
     }
     auto given = [&](bool holds) {
       return evaluate(instruction, [&](const Operand &source) {
@@ -137,7 +132,7 @@ private:
     if (!own)
       return;
     Choice choice = incoming_[&copy] = onEdge(*own, *copy.parent(), *readOf(phi).parent());
-    if (choice.predicate || numberIn(copy.operand(1)))
+    if (choice.predicate || values_.numberIn(copy.operand(1)))
       return;
     Builder builder(copy);
     Register *number = function_.createRegisterLike(phi);
@@ -159,8 +154,8 @@ private:
     for (Instruction *copy : defUse_.writes(phi)) {
       if (auto known = incoming_.find(copy); known != incoming_.end())
         ways.emplace_back(copy->parent(), known->second);
-      else if (std::optional<Choice> number = numberIn(copy->operand(1)))
-        ways.emplace_back(copy->parent(), *number);
+      else if (std::optional<int64_t> number = values_.numberIn(copy->operand(1)))
+        ways.emplace_back(copy->parent(), Choice::of(*number));
       else if (values_.of(copy->operand(1)) != SymbolicValue{&result})
         return;
     }

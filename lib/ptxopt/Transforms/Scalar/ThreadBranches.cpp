@@ -92,10 +92,7 @@ private:
     return nullptr;
   }
 
-  bool isNumber(const Operand &operand) const {
-    std::optional<SymbolicValue> value = values_.of(operand);
-    return value && value->isNumber();
-  }
+  bool isNumber(const Operand &operand) const { return values_.numberIn(operand).has_value(); }
 
   /// Whether a copy into a phi brings a number, or does for some way into its own block.
   bool isDecided(const Instruction &write, unsigned joins) const {

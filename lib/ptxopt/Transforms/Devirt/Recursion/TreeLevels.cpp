@@ -39,6 +39,11 @@ SmallVector<Instruction *> findCalls(Function &caller, function_ref<bool(Functio
   return calls;
 }
 
+SmallVector<Instruction *> findCalls(Function &caller, const Function &wanted,
+                                     PassContext &context) {
+  return findCalls(caller, [&](Function *callee) { return callee == &wanted; }, context);
+}
+
 /// A simplified copy that is not part of the module.
 Function &copyOf(Function &body, const Instruction &origin, CallInliner &inliner,
                  PassContext &context) {
@@ -75,15 +80,12 @@ public:
     if (localBytes(code_) || !findCalls(code_, isOtherMember, context_).empty())
       return false;
 
-    SmallVector<Instruction *> calls =
-        findCalls(code_, [&](Function *callee) { return callee == &root_; }, context_);
+    SmallVector<Instruction *> calls = findCalls(code_, root_, context_);
     if (calls.empty())
       return false;
     shareCall(calls);
     simplifyCode();
-    return findCalls(
-               code_, [&](Function *callee) { return callee == &code_; }, context_)
-               .size() == 1;
+    return findCalls(code_, code_, context_).size() == 1;
   }
 
 private:
@@ -244,9 +246,7 @@ Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &ma
   for (uint64_t depth = 0; depth != count; ++depth) {
     inliner.inlineCall(*deeper, level.code());
     context.analyses().invalidate(caller, Changed::Everything);
-    deeper = findCalls(
-                 caller, [&](Function *callee) { return callee == &level.code(); }, context)
-                 .front();
+    deeper = findCalls(caller, level.code(), context).front();
     CallSite::calleeOf(*deeper) = &root;
   }
   return *deeper;
