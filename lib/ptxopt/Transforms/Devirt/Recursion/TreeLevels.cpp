@@ -69,6 +69,8 @@ public:
   Function &code() const { return code_; }
   /// How many registers it holds while the next level runs.
   uint64_t words() const { return words_; }
+  /// The names of each two functions that share their code.
+  ArrayRef<std::string> twins() const { return twins_; }
 
   /// Fails unless every cycle leads through the root, and no object stays in memory.
   bool build() {
@@ -158,8 +160,7 @@ private:
       for (Operand *operand : operands)
         *operand = given;
     }
-    context_.remark(origin_, quotedName(*kept.body) + " and " + quotedName(*other.body) +
-                                 " differ only in numbers, and share their code");
+    twins_.push_back(quotedName(*kept.body) + " and " + quotedName(*other.body));
     jumpInsteadOf(*other.call, kept.call->parent()->split(kept.call->getIterator()));
     return true;
   }
@@ -214,6 +215,7 @@ private:
   PassContext &context_;
   Function &code_;
   uint64_t words_ = 0;
+  std::vector<std::string> twins_;
 };
 
 } // namespace
@@ -221,13 +223,16 @@ private:
 Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
                           uint64_t &room, CallInliner &inliner, PassContext &context) {
   Function &root = *CallSite(call).directCallee(), &caller = call.parent()->parent();
+  // The levels of an earlier call may have shown that it never returns.
+  context.analyses().invalidate(caller, Changed::Everything);
+  if (!context.get<ControlFlow>(caller).isReachable(*call.parent()))
+    return call;
   Level level(call, bodies, mailboxes, inliner, context);
   if (!level.build()) {
     context.remark(call, "the levels of this tree are not unrolled: a node keeps an object on the "
                          "stack, or recurses other than through the virtual call");
     return call;
   }
-  context.analyses().invalidate(caller, Changed::Everything);
   uint64_t size = codeSize(level.code());
   uint64_t busy = context.get<Liveness>(caller).pressureAcross(call) +
                   context.get<Liveness>(level.code()).peakPressure() + uncountedRegisters;
@@ -237,6 +242,8 @@ Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &ma
        {(limit - std::min(busy, limit)) / level.words(), "registers"},
        {std::min(maxSize, room) / size, "instructions"}},
       llvm::less_first());
+  for (const std::string &names : count ? level.twins() : ArrayRef<std::string>())
+    context.remark(call, names + " differ only in numbers, and share their code");
   context.remark(call, Twine(count) +
                            " levels of this tree are unrolled; more would take too many " + scarce +
                            ", and so use the stack");
