@@ -281,7 +281,8 @@ private:
         indexOf(*target);
       } else if (isCall(relocation, *section)) {
         if (!target->name.starts_with("__"))
-          onlyCallsExit_.try_emplace(user, true).first->second &= target->name == "exit";
+          onlyCallsExit_.try_emplace(user, true).first->second &=
+              target->unversionedName() == "exit";
       } else if (auto used = vtables_.find(target); used != vtables_.end()) {
         facts_.vtables[used->second].isUsed = true;
       } else if (mayBeFunction(*target) && !target->name.contains(vtableRequestName)) {

@@ -285,7 +285,8 @@ Expected<std::unique_ptr<JoinPlan>> JoinPlan::create(const LinkedProgram &progra
                                                      DiagnosticEngine &diagnostics) {
   auto plan = std::make_unique<JoinPlan>();
   plan->records = program.units;
-  plan->facts = ProgramFacts::merge(program);
+  if (Error error = ProgramFacts::merge(program).moveInto(plan->facts))
+    return error;
   if (Error error = Builder(*plan, diagnostics).run(flags))
     return error;
   return plan;

@@ -57,13 +57,33 @@ static bool isRuntimeLibrary(StringRef path) {
                       [&](StringRef prefix) { return name.starts_with(prefix); });
 }
 
+/// Thrust and CUB bring in NVTX, which opens only a profiler's library.
+static Expected<bool> opensLibrary(const ElfFile &object) {
+  auto symbols = object.symbols();
+  if (!symbols)
+    return symbols.takeError();
+  auto open = llvm::find_if(*symbols, [](const ElfSymbol &each) { return each.name == "dlopen"; });
+  if (open == symbols->end() || object.header().e_type != elf::ET_REL || !open->isUndefined())
+    return open != symbols->end();
+  size_t index = open - symbols->begin();
+  for (const ElfSection &table : object.sections()) {
+    if (table.header.sh_type != elf::SHT_RELA || table.name.starts_with(".rela.text.nvtx"))
+      continue;
+    auto relocations = object.relocations(table);
+    if (!relocations)
+      return relocations.takeError();
+    if (llvm::any_of(*relocations, [&](const ElfRelocation &each) { return each.symbol == index; }))
+      return true;
+  }
+  return false;
+}
+
 static bool opensLibraries(ArrayRef<std::string> inputs) {
   bool found = false;
   auto visit = [&](const ElfFile &object, StringRef) -> Error {
-    auto symbols = object.symbols();
-    found |= symbols &&
-             llvm::any_of(*symbols, [](const ElfSymbol &each) { return each.name == "dlopen"; });
-    return symbols.takeError();
+    Expected<bool> opens = opensLibrary(object);
+    found |= opens && *opens;
+    return opens.takeError();
   };
   for (const std::string &input : inputs)
     if (!found && !isRuntimeLibrary(input))
@@ -147,7 +167,28 @@ static llvm::StringSet<> findIdleVtables(const LinkedProgram &program,
   return idle;
 }
 
-ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
+/// Adds those that only unused code stores, such as a constructor that is defined outside its
+/// class.
+static Error addUnreachedVtables(const LinkedProgram &program, const std::set<HostSymbol> &called,
+                                 llvm::StringSet<> &idle) {
+  std::vector<StringRef> candidates;
+  for (const UnitRecord &unit : program.units)
+    for (const HostVtable &vtable : unit.host->vtables)
+      if (!vtable.isAbstract && !vtable.isRequested && !called.contains(vtable.symbol) &&
+          !idle.contains(vtable.symbol.name))
+        candidates.emplace_back(vtable.symbol.name);
+  if (candidates.empty())
+    return Error::success();
+  Expected<llvm::StringSet<>> unreached = program.findUnreached();
+  if (!unreached)
+    return unreached.takeError();
+  for (StringRef name : candidates)
+    if (unreached->contains(name))
+      idle.insert(name);
+  return Error::success();
+}
+
+Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
   merged.types = ProgramTypes(program.units, program.facts.types);
   merged.inLibraries = findFunctionsInLibraries(program.inputs);
@@ -163,6 +204,8 @@ ProgramFacts ProgramFacts::merge(const LinkedProgram &program) {
   merged.calledOnHost = findVtablesThatHostCalls(program, merged.hostCalls, isPartlyUnseen);
   llvm::StringSet<> idle =
       isPartlyUnseen ? llvm::StringSet<>() : findIdleVtables(program, merged.calledOnHost);
+  if (Error error = addUnreachedVtables(program, merged.calledOnHost, idle))
+    return error;
   merged.host.isLinked = true;
   std::map<HostSymbol, size_t> functions, places;
   std::set<HostSymbol> tables;

@@ -8,8 +8,9 @@
 #include "ptxopt/Program/Units/UnitRecord.h"
 
 #include "llvm/ADT/StringMap.h"
-
 #include "llvm/ADT/StringSet.h"
+
+#include <functional>
 
 namespace ptxopt {
 
@@ -24,6 +25,8 @@ struct LinkedProgram {
   /// The files that it read.
   ArrayRef<std::string> inputs = {};
   bool isSharedLibrary = false;
+  /// The symbols that the linker drops if it keeps only what the program reaches. It costs a link.
+  std::function<Expected<llvm::StringSet<>>()> findUnreached;
 };
 
 /// The host side of the whole program. A symbol that several units name appears once.
@@ -71,7 +74,7 @@ struct ProgramFacts {
     return files.empty() || files[function].contains(file);
   }
 
-  static ProgramFacts merge(const LinkedProgram &program);
+  static Expected<ProgramFacts> merge(const LinkedProgram &program);
 };
 
 } // namespace ptxopt

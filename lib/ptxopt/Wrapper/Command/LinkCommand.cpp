@@ -138,6 +138,18 @@ LinkCommand LinkCommand::withCopies(const std::map<std::string, std::string> &co
   return LinkCommand(std::move(link), kind_);
 }
 
+std::optional<LinkCommand> LinkCommand::withoutUnreached() const {
+  // A program may find data by the bounds of its section, which a script can give any name.
+  if (llvm::any_of(flattened_, [](StringRef word) {
+        return word.starts_with("-T") || word.ltrim('-').starts_with("script");
+      }))
+    return std::nullopt;
+  LinkCommand link = *this;
+  for (StringRef option : {"--gc-sections", "-znostart-stop-gc"})
+    link.addLinkerOption(option);
+  return link;
+}
+
 void LinkCommand::addObject(std::vector<std::string> &arguments, StringRef object) const {
   // The object needs the C library, which a driver adds after all else.
   auto library = std::find(arguments.rbegin(), arguments.rend(), "-lc");

@@ -217,17 +217,47 @@ private:
     return command;
   }
 
+  Expected<ProcessResult> runTrial(const LinkCommand &link, StringRef output,
+                                   bool emitsRelocations) const {
+    Expected<Command> trial = withArgumentsInFile(link.onTrial(object(), output, emitsRelocations));
+    if (!trial)
+      return trial.takeError();
+    trial->capture = true;
+    return runProcess(*trial);
+  }
+
+  /// None if the linker refuses to drop any.
+  Expected<llvm::StringSet<>> findUnreachedSymbols() const {
+    llvm::StringSet<> names;
+    std::optional<LinkCommand> link = mendedLink().withoutUnreached();
+    if (!link)
+      return names;
+    std::string output = directory_.pathOf("trial-reached");
+    Expected<ProcessResult> result = runTrial(*link, output, /*emitsRelocations=*/false);
+    if (!result)
+      return result.takeError();
+    if (result->status || result->signal)
+      return names;
+    for (const ElfSymbol &symbol : symbols_)
+      if (!symbol.isUndefined())
+        names.insert(symbol.name);
+    if (Error error = withObject(output, [&](const ElfFile &linked) {
+          auto reached = linked.symbols();
+          for (const ElfSymbol &symbol : reached ? ArrayRef(*reached) : ArrayRef<ElfSymbol>())
+            names.erase(symbol.name);
+          return reached.takeError();
+        }))
+      return error;
+    return names;
+  }
+
   Expected<bool> linkOnTrial() {
     // Some options of some linkers do not go with --emit-relocs.
     for (bool emitsRelocations : {true, false}) {
       if (emitsRelocations && lacksRelocations_)
         continue;
-      Expected<Command> trial = withArgumentsInFile(
-          mendedLink().onTrial(object(), directory_.pathOf("trial"), emitsRelocations));
-      if (!trial)
-        return trial.takeError();
-      trial->capture = true;
-      Expected<ProcessResult> result = runProcess(*trial);
+      Expected<ProcessResult> result =
+          runTrial(mendedLink(), directory_.pathOf("trial"), emitsRelocations);
       if (!result)
         return result.takeError();
       if (!result->status && !emitsRelocations && !std::exchange(lacksRelocations_, true))
@@ -276,7 +306,8 @@ private:
     LinkedProgram program{.units = units_,
                           .symbols = symbols_,
                           .inputs = inputs_,
-                          .isSharedLibrary = !kind_.isProgram};
+                          .isSharedLibrary = !kind_.isProgram,
+                          .findUnreached = [this] { return findUnreachedSymbols(); }};
     if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
     if (const ElfSection *table = trial_->findSection(".dynsym")) {
