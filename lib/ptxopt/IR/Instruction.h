@@ -60,7 +60,10 @@ public:
 
   const Mnemonic &mnemonic() const { return *mnemonic_; }
   void setMnemonic(const Mnemonic &mnemonic) { mnemonic_ = &mnemonic; }
-  Opcode opcode() const { return mnemonic_->opcode(); }
+  /// Unknown if operands are missing, so that whoever knows the opcode can count on them.
+  Opcode opcode() const {
+    return operandCount_ < mnemonic_->usualOperands() ? Opcode::Unknown : mnemonic_->opcode();
+  }
   bool is(Opcode opcode) const { return this->opcode() == opcode; }
   bool has(Effect effect) const { return mnemonic_->has(effect); }
   bool isTerminator() const { return opcode() != Opcode::Unknown && has(Effect::Terminator); }

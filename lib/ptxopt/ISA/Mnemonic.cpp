@@ -88,7 +88,7 @@ void Mnemonic::assumeTheWorst() {
     return;
   roles_.clear();
   otherRole_ = OperandRole::UseDef;
-  minOperands_ = 0;
+  usualOperands_ = std::exchange(minOperands_, 0);
   maxOperands_ = ~0U;
 }
 

@@ -104,6 +104,8 @@ public:
     return index < roles_.size() ? roles_[index] : otherRole_;
   }
   unsigned minOperands() const { return minOperands_; }
+  /// If it is not described: how many it would need without its unknown modifiers.
+  unsigned usualOperands() const { return usualOperands_; }
   unsigned maxOperands() const { return maxOperands_; }
 
 private:
@@ -119,7 +121,7 @@ private:
   OperandRole otherRole_ = OperandRole::UseDef;
   bool isDescribed_ = true;
   unsigned vectorWidth_ = 1;
-  unsigned minOperands_ = 0;
+  unsigned minOperands_ = 0, usualOperands_ = 0;
   unsigned maxOperands_ = ~0U;
   std::bitset<static_cast<size_t>(Effect::Count)> effects_;
   std::bitset<static_cast<size_t>(Modifier::Count)> known_;
