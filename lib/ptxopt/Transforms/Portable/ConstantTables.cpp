@@ -1,6 +1,7 @@
 #include "ptxopt/Transforms/Portable/ConstantTables.h"
 
 #include "ptxopt/Analysis/DefUse.h"
+#include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Analysis/PointerUses.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Utils/Data.h"
@@ -24,15 +25,21 @@ Variable &addTableCopy(Module &module, HostProgram &host, const HostTable &table
 std::vector<Instruction *> findLoadsBeside(const llvm::SetVector<Instruction *> &slotLoads,
                                            Function &function, AnalysisManager &analyses) {
   const auto &defUse = analyses.get<DefUse>(function);
-  llvm::DenseSet<Instruction *> origins;
+  const auto &values = analyses.get<Values>(function);
+  // The compiler loads the pointer again after a call, so its place counts and not the load.
+  auto placeOf = [&](const Instruction *origin) -> std::pair<const void *, int64_t> {
+    MemoryLocation place = isPlainAccess(*origin) ? locationOf(*origin, values) : MemoryLocation();
+    return {place.base ? static_cast<const void *>(place.base) : origin, place.offset};
+  };
+  llvm::DenseSet<std::pair<const void *, int64_t>> origins;
   for (Instruction *load : slotLoads)
     for (Instruction *origin : findOriginsOfAddress(*load, defUse))
-      origins.insert(origin);
+      origins.insert(placeOf(origin));
   std::vector<Instruction *> loads;
   function.forEachInstruction([&](Instruction &each) {
     if (isIndirectLoad(each) && !slotLoads.contains(&each) &&
         llvm::any_of(findOriginsOfAddress(each, defUse),
-                     [&](Instruction *origin) { return origins.contains(origin); }))
+                     [&](Instruction *origin) { return origins.contains(placeOf(origin)); }))
       loads.push_back(&each);
   });
   return loads;

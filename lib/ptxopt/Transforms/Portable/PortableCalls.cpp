@@ -286,7 +286,8 @@ private:
                  : nullptr;
     };
     std::erase_if(reads, [&](const VtableRead &read) {
-      if (read.kind == VtableRead::MaybeSlot &&
+      // The call may have found its vtable in the copy of one of the host's constants.
+      if (read.kind == VtableRead::MaybeSlot && !hasTables_ &&
           host_.loadsOfThis.contains(read.load->sourceOffset()))
         return true;
       Symbol *object = read.kind == VtableRead::MaybeSlot ? objectOf(*read.load) : nullptr;
