@@ -27,13 +27,12 @@ public:
   bool contains(const Loop &loop, const BasicBlock &block) const;
   /// Whether the symbol is not a register, or a value that is computed before the loop.
   bool isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &defUse) const;
-  /// Whether each iteration reaches the block, before the loop can end. With `ignoresTraps`, a way
-  /// out to a block that does nothing but trap does not count.
-  bool alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow,
-                  bool ignoresTraps = false) const {
-    return flow.dominates(block, lastThatAlwaysRuns(loop, flow, ignoresTraps));
+  /// Whether each iteration reaches the block, before the loop can end. It goes through the loop.
+  bool alwaysRuns(const Loop &loop, const BasicBlock &block, const ControlFlow &flow) const {
+    return flow.dominates(block, lastThatAlwaysRuns(loop, flow, /*ignoresTraps=*/false));
   }
-  /// The others of which that holds are its dominators.
+  /// The others of which that holds are its dominators. With `ignoresTraps`, a way out to a block
+  /// that does nothing but trap does not count.
   BasicBlock &lastThatAlwaysRuns(const Loop &loop, const ControlFlow &flow,
                                  bool ignoresTraps) const;
 

@@ -163,7 +163,9 @@ private:
     const auto &values = context_.get<Values>(function_);
     auto *link =
         dyn_cast_if_present<Register>(locationOf(*values.origin(form.vtablePointer), values).base);
-    auto address = link ? context_.get<StackGuesses>(function_).loadedInto(*link) : std::nullopt;
+    auto address = link && link->type() != Type::F64
+                       ? context_.get<StackGuesses>(function_).loadedInto(*link)
+                       : std::nullopt;
     if (address && address->conversion == SymbolicValue::Conversion::ToGeneric)
       links_.insert({link, {values.origin(link), *address}});
   }

@@ -117,13 +117,16 @@ private:
       return times;
     };
     double saved = 0, spent = 0, busiest = 0, busiestAlways = 0;
+    const auto &flow = context.get<ControlFlow>(function);
+    llvm::DenseMap<const Loop *, const BasicBlock *> lastSure;
     for (const Instruction *access : trace_.accesses) {
       double times = frequency(*access);
       saved += times * access->mnemonic().vectorWidth();
       busiest = std::max(busiest, times);
       const Loop *loop = loops.innermost(*access->parent());
-      if (!loop || loops.alwaysRuns(*loop, *access->parent(), context.get<ControlFlow>(function),
-                                    /*ignoresTraps=*/true))
+      if (loop && !lastSure.contains(loop))
+        lastSure[loop] = &loops.lastThatAlwaysRuns(*loop, flow, /*ignoresTraps=*/true);
+      if (!loop || flow.dominates(*access->parent(), *lastSure.at(loop)))
         busiestAlways = std::max(busiestAlways, times);
     }
     for (const auto &[call, use] : uses_) {

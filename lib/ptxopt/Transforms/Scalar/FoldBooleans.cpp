@@ -37,7 +37,7 @@ public:
   bool run() {
     // All phis are found first, while the analyses hold.
     for (Register *reg : function_.registers())
-      if (isPhi(*reg, defUse_, flow_) && defUse_.isOnlyOverwritten(*reg) &&
+      if (isScalar(*reg) && isPhi(*reg, defUse_, flow_) && defUse_.isOnlyOverwritten(*reg) &&
           defUse_.writes(*reg).size() == flow_.predecessors(*readOf(*reg).parent()).size())
         phis_.insert(reg);
 
@@ -142,6 +142,8 @@ private:
   }
 
   void noteDecided(const BasicBlock &block) {
+    if (flow_.successors(block).size() != 2)
+      return;
     for (BasicBlock *next : flow_.successors(block))
       if (flow_.predecessors(*next).size() == 1)
         for (auto [reg, choice] : choices_)

@@ -78,8 +78,11 @@ static Changed foldConversion(Instruction &instruction, const Values &values) {
 /// The address that every way brings, if the move reads a phi.
 static std::optional<SymbolicValue> commonAddress(const Instruction &move, const DefUse &defUse,
                                                   const Values &values) {
+  // Each would go through all the writes.
+  constexpr size_t maxReadsOfPhi = 64;
   auto *phi = move.operand(1).plain<Register>();
-  if (!phi || defUse.writes(*phi).size() < 2 || !defUse.isOnlyOverwritten(*phi))
+  if (!phi || defUse.writes(*phi).size() < 2 || defUse.reads(*phi).size() > maxReadsOfPhi ||
+      !defUse.isOnlyOverwritten(*phi))
     return std::nullopt;
   auto brought = [&](const Instruction *write) {
     return write->is(Opcode::Mov) && write->operand(0).plain<Register>()
