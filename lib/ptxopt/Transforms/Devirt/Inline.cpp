@@ -376,6 +376,9 @@ private:
 
   uint64_t allowedSize(Function &caller, const CallSite &call, Function &callee) const {
     uint64_t allowed = sizeWorthInlining(caller, call, callee);
+    // Its calls share it to save room.
+    if (isDispatcher(callee) && !graph_->isRecursive(callee))
+      allowed = std::min<uint64_t>(allowed, maxGrowth_ / graph_->callsTo(callee).size());
     // What one of many targets gets, all the others will get too, in each kernel and each caller.
     size_t cases = std::max(cases_.lookup(&caller), cases_.lookup(&callee));
     uint64_t shares =

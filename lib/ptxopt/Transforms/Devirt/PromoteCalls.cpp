@@ -38,8 +38,12 @@
 namespace ptxopt {
 namespace {
 
-/// A set of up to this many targets is tested at each of its calls.
+/// A set of up to this many targets is tested at each of its calls, while there is room.
 constexpr size_t smallSet = 16;
+/// ptxas's time and memory grow with the square of the direct calls that a kernel leads to.
+constexpr size_t maxCasesOfCaller = 500;
+/// The device functions together get the room of this many callers.
+constexpr size_t sharesOfFunctions = 3;
 /// How much the calls inside a recursion may copy of its leaves. Each way into the recursion copies
 /// them all again.
 constexpr size_t maxLeafCopies = 1000;
@@ -138,6 +142,15 @@ private:
     Function *dispatcher = nullptr;
   };
 
+  struct Cases {
+    size_t count = 0, size = 0;
+
+    void operator+=(const Cases &other) {
+      count += other.count;
+      size += other.size;
+    }
+  };
+
   struct Plan {
     Promotion promotion;
     /// Null if the call cannot use a dispatcher.
@@ -194,8 +207,39 @@ private:
     plan.promotion.keepsIndirectCall = !isComplete;
     explain(plan.promotion, targets, context);
 
-    if (isComplete && (plan.entersCycle || targets.size() > smallSet) && canForward(call))
+    if (!isComplete || !canForward(call))
+      return;
+    if (plan.entersCycle || targets.size() > smallSet) {
       share(plan, targets, cycles);
+    } else if (targets.size() > 1 && overfills(caller, targets)) {
+      plan.likely.clear();
+      share(plan, targets, cycles);
+    }
+  }
+
+  /// Counts a call's cases, unless there are so many that the inliner would take no more.
+  bool overfills(const Function &caller, ArrayRef<Function *> targets) {
+    auto isFull = [&](const Cases &cases, size_t shares) {
+      return cases.count > shares * maxCasesOfCaller && cases.size > shares * maxCopies_;
+    };
+    Cases &own = casesOf_[&caller];
+    if (isFull(own, 1) || (!caller.isKernel && isFull(casesOfFunctions_, sharesOfFunctions)))
+      return true;
+    Cases added{targets.size(), sizeOfCases(targets)};
+    own += added;
+    if (!caller.isKernel)
+      casesOfFunctions_ += added;
+    return false;
+  }
+
+  size_t sizeOfCases(ArrayRef<Function *> targets) {
+    constexpr unsigned caseSize = 6;
+    size_t size = 0;
+    for (const Function *target : targets) {
+      auto [known, isNew] = sizes_.try_emplace(target);
+      size += isNew ? known->second = caseSize + codeSize(*target) : known->second;
+    }
+    return size;
   }
 
   /// False for a function that has been searched before.
@@ -250,17 +294,11 @@ private:
         slot = promotion.virtualCall->slotOffset;
       }
     }
-    constexpr unsigned caseSize = 6;
-    size_t size = 0;
-    for (const Function *target : targets) {
-      auto [known, isNew] = sizes_.try_emplace(target);
-      size += isNew ? known->second = caseSize + codeSize(*target) : known->second;
-    }
     Tests tests{slot, {promotion.functions.begin(), promotion.functions.end()}, {}};
     for (const CalleeSet::VtableCase &known : promotion.vtableCases)
       tests.vtables.emplace(known.addressPoint.base, known.addressPoint.offset);
     plan.shared = &shared_[std::move(tests)];
-    plan.shared->copies += size;
+    plan.shared->copies += sizeOfCases(targets);
     ++plan.shared->calls;
     for (const Function *target : plan.likely)
       if (plan.staysInCycle && !cycles.contains(*target))
@@ -331,6 +369,9 @@ private:
   llvm::DenseSet<const Function *> searched_;
   std::vector<Plan> plans_;
   llvm::DenseMap<const Function *, unsigned> sizes_;
+  /// Those of the small sets.
+  llvm::DenseMap<const Function *, Cases> casesOf_;
+  Cases casesOfFunctions_;
   std::map<Tests, Shared> shared_;
 };
 
