@@ -76,9 +76,11 @@ Expected<RewriteOptions> PassFlags::read() const {
       for (StringRef pass : llvm::split(word == "remarks" ? "all" : value, ','))
         (name == "remarks" ? options.remarks : options.printAfter).push_back(pass.str());
   }
-  for (ArrayRef<std::string> names : {ArrayRef(options.remarks), ArrayRef(options.printAfter)})
-    if (Error error = passes->checkSelection(names))
-      return error;
+  std::vector<std::string> named = options.remarks;
+  llvm::erase(named, limitsTopic);
+  llvm::append_range(named, options.printAfter);
+  if (Error error = passes->checkSelection(named))
+    return error;
   if (Error error = parsePipeline(pipelines, *passes).moveInto(options.pipeline))
     return error;
   return options;

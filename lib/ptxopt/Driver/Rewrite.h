@@ -9,6 +9,9 @@ namespace ptxopt {
 
 struct AssembleOptions;
 
+/// Names the messages about a kernel's limits, as a pass's name does its own.
+inline constexpr llvm::StringLiteral limitsTopic = "limits";
+
 /// How the result is held to the limits of the stock build. See Budget.h.
 struct BudgetOptions {
   bool isIgnored = false;

@@ -97,7 +97,7 @@ private:
   void remark(const Twine &message) {
     if (!options_.remarks.empty())
       diagnostics_.report(
-          Diagnostic{Severity::Remark, {module_->name().str()}, message.str(), "limits"});
+          Diagnostic{Severity::Remark, {module_->name().str()}, message.str(), limitsTopic.str()});
   }
 
   void fitConstantBank() {
@@ -295,14 +295,14 @@ private:
                           llvm::formatv("kernel {0} now takes {1} registers, so blocks of {2} "
                                         "threads no longer fit; give it __launch_bounds__",
                                         quotedName(*kernel), overrun.registers, overrun.blockSize),
-                          "limits");
+                          limitsTopic);
       if (overrun.sharedBytes)
         diagnostics_.warn(
             locateFunction(*kernel),
             llvm::formatv("kernel {0} has {1} more bytes of static shared memory, so a "
                           "launch can ask for that much less dynamic memory",
                           quotedName(*kernel), overrun.sharedBytes),
-            "limits");
+            limitsTopic);
       for (const StackOverrun::Frame &frame : overrun.stack.grownFrames)
         if (named.insert(frame.function).second)
           diagnostics_.warn(
@@ -310,7 +310,7 @@ private:
               frame.describe() +
                   "; a link through ptxopt raises the file's own "
                   "cudaLimitStackSize in proportion, but not one that is set elsewhere",
-              "limits");
+              limitsTopic);
     }
   }
 

@@ -354,7 +354,7 @@ void UnitModule::withholdWhatOverfills(Module &module, DiagnosticEngine &diagnos
                          quotedName(*kernel) +
                          "; such a call will stop its kernel. If the launch leaves room, link with "
                          "-Xptxas -ignore-limits",
-                     "limits");
+                     limitsTopic);
   for (Variable *table : module.variables())
     if (!origins_.contains(table))
       forEachFunctionAddress(*table, [&](Operand &operand, Function &function) {

@@ -386,7 +386,7 @@ private:
           llvm::formatv("the link has its own wrapper of cudaDeviceSetLimit, so make each stack "
                         "limit {0}% and {1} bytes larger yourself",
                         stackGrowth_.percent - 100, stackGrowth_.extraBytes),
-          "limits");
+          limitsTopic);
     if (Error error = compile(yieldToOtherWrappers(symbols_) + stackLimitSource(stackGrowth_) +
                               (startup.empty() ? emptyLinkSource() : startup)))
       return error;
