@@ -62,6 +62,7 @@ ptxopt_add_layer(Transforms
     Portable/Thunks.cpp
     Portable/TypeTables.cpp
     Portable/VtablePool.cpp
+    Portable/VtableReads.cpp
     Scalar/CoalesceCopies.cpp
     Scalar/CopyForCalls.cpp
     Scalar/DeadBits.cpp

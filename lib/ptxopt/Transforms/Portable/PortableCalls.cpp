@@ -21,14 +21,13 @@
 #include "ptxopt/Transforms/Expose/AddressTable.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Portable/BoundVariables.h"
-#include "ptxopt/Transforms/Portable/ConstantTables.h"
 #include "ptxopt/Transforms/Portable/Culprits.h"
 #include "ptxopt/Transforms/Portable/HostMemoryChecks.h"
 #include "ptxopt/Transforms/Portable/HostTargets.h"
 #include "ptxopt/Transforms/Portable/ObjectReads.h"
 #include "ptxopt/Transforms/Portable/SharedVtables.h"
 #include "ptxopt/Transforms/Portable/Shortcut.h"
-#include "ptxopt/Transforms/Utils/Describe.h"
+#include "ptxopt/Transforms/Portable/VtableReads.h"
 #include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/Normalize.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
@@ -44,9 +43,7 @@ public:
   Translator(Module &module, PassContext &context)
       : module_(module), context_(context), host_(*context.world().host), constants_(module, host_),
         vtables_(module), checks_(module, host_, constants_, vtables_), storedTwins_(module, host_),
-        exposed_(exposedFunctions(module)),
-        hasTables_(llvm::any_of(
-            host_.tables, [&](const HostTable &table) { return host_.mayBeReadOnDevice(table); })) {
+        exposed_(exposedFunctions(module)), reads_(module, context, virtuals_) {
     for (auto [index, vtable] : llvm::enumerate(host_.vtables))
       if (Variable *twin = findTwin(module, index))
         twins_[twin] = &vtable;
@@ -62,9 +59,8 @@ public:
     if (context_.get<CallGraph>(module_).hasIndirectCalls())
       if (Error error = context_.run("reroll-calls", module_).takeError())
         return error;
-    // Promotion leaves some of these behind with no use, and they would still be executed.
     for (Function *function : module_.definedFunctions())
-      findSlotLoads(*function, context_.analyses(), virtuals_, slotLoads_[function], hasTables_);
+      reads_.findSlots(*function);
     if (context_.get<CallGraph>(module_).hasIndirectCalls())
       if (Error error = context_.run("promote-calls,flatten-recursion", module_).takeError())
         return error;
@@ -124,24 +120,15 @@ private:
     for (Variable *local : function.locals)
       translateInitializer(*local);
 
-    // Where a recursion has become a loop, the function has been simplified since.
-    llvm::SetVector<Instruction *> slotLoads;
-    const llvm::SetVector<Instruction *> &earlier = slotLoads_[&function];
-    function.forEachInstruction([&](Instruction &each) {
-      if (earlier.contains(&each))
-        slotLoads.insert(&each);
-    });
-    findSlotLoads(function, context_.analyses(), virtuals_, slotLoads, hasTables_);
-    bool isConcerned =
-        !staying_[&function].empty() || !slotLoads.empty() || !offsetLoadsIn(function).empty();
+    reads_.findSlots(function);
+    bool isConcerned = !staying_[&function].empty() || reads_.hasAny(function);
     function.forEachInstruction([&](Instruction &each) { isConcerned |= isFailedCall(each); });
     forEachFunctionAddress(function, [&](Operand &, Function &) { isConcerned = true; });
     if (!isConcerned && storedTwins_.findAddresses(function, context_.analyses()).empty())
       return Error::success();
     normalize(function, context_.analyses());
 
-    eraseUnused(function, slotLoads);
-    std::vector<VtableRead> reads = classifyReads(function, slotLoads);
+    std::vector<VtableRead> reads = reads_.classify(function);
     auto stored = storedTwins_.findAddresses(function, context_.analyses());
     for (Instruction *address : llvm::make_first_range(stored))
       for (Instruction *load : StoredTwins::findLoads(*address, context_.analyses()))
@@ -171,7 +158,7 @@ private:
     }
     translateOperands(function);
     for (const VtableRead &read : reads)
-      redirect(read);
+      reads_.redirect(read, checks_);
     for (auto &[trap, pointer] : failures) {
       Builder builder(*trap->parent(), trap);
       trap->erase();
@@ -216,117 +203,10 @@ private:
     retargetCall(call, *chosen, targets);
   }
 
-  /// Where no host vtable has offsets, only those of other modules can be met.
-  std::vector<Instruction *> offsetLoadsIn(Function &function) {
-    std::vector<Instruction *> loads = findOffsetLoads(function, context_.analyses());
-    if (llvm::none_of(twins_, [](auto &twin) { return twin.second->hasVirtualBases; }))
-      llvm::erase_if(
-          loads, [&](Instruction *load) { return !findsVirtualBase(*load, context_.analyses()); });
-    return loads;
-  }
-
-  void eraseUnused(Function &function, llvm::SetVector<Instruction *> &loads) {
-    const auto &defUse = context_.get<DefUse>(function);
-    loads.remove_if([&](Instruction *load) {
-      auto *result = load->operand(0).plain<Register>();
-      bool isUnused = result && defUse.reads(*result).empty() && !defUse.isInSignature(*result);
-      if (isUnused)
-        load->erase();
-      return isUnused;
-    });
-    context_.analyses().invalidate(function, Changed::Instructions);
-  }
-
-  struct VtableRead {
-    /// The first three may also be loads of other data.
-    enum Kind : uint8_t { MaybeSlot, MaybeOffset, VirtualBase, Slot, VirtualBaseOfCall };
-    Instruction *load;
-    Kind kind;
-  };
-
-  std::vector<VtableRead> classifyReads(Function &function,
-                                        const llvm::SetVector<Instruction *> &slotLoads) {
-    AnalysisManager &analyses = context_.analyses();
-    std::vector<VtableRead> reads;
-    llvm::DenseSet<Instruction *> ofCalls;
-    for (Instruction *load : slotLoads) {
-      bool isSlot = !host_.sharesVtables && choosesVirtualFunction(*load, analyses, virtuals_);
-      // A load that the compiler knows to be global is most likely from an array of pointers.
-      if (isSlot || host_.sharesVtables || !twins_.empty() || hasTables_ ||
-          load->mnemonic().space() != StateSpace::Global)
-        reads.push_back({load, isSlot ? VtableRead::Slot : VtableRead::MaybeSlot});
-      // Data can have the same shape, so this is believed only of a program with virtual bases.
-      if (isSlot && host_.hasVirtualBases())
-        for (Instruction *offsetLoad : findVirtualBasesOf(*load, analyses))
-          ofCalls.insert(offsetLoad);
-    }
-    for (Instruction *load : offsetLoadsIn(function))
-      if (!slotLoads.contains(load))
-        reads.push_back({load, ofCalls.contains(load)              ? VtableRead::VirtualBaseOfCall
-                               : findsVirtualBase(*load, analyses) ? VtableRead::VirtualBase
-                                                                   : VtableRead::MaybeOffset});
-    if (hasTables_)
-      for (Instruction *load : findLoadsBeside(slotLoads, function, analyses))
-        if (llvm::none_of(reads, [&](const VtableRead &read) { return read.load == load; }))
-          reads.push_back({load, VtableRead::MaybeOffset});
-    dropReadsOfOwnMemory(function, reads);
-    return reads;
-  }
-
-  /// A callback in an object needs no search if its block has just read another of its fields,
-  /// or if that is `this`, since the GPU can then reach it.
-  void dropReadsOfOwnMemory(Function &function, std::vector<VtableRead> &reads) {
-    const auto &values = context_.get<Values>(function);
-    llvm::DenseSet<const Instruction *> searched;
-    for (const VtableRead &read : reads)
-      searched.insert(read.load);
-    auto objectOf = [&](const Instruction &load) {
-      return load.is(Opcode::Ld) && isPlainAccess(load) && !load.guard()
-                 ? locationOf(load, values).base
-                 : nullptr;
-    };
-    std::erase_if(reads, [&](const VtableRead &read) {
-      // The call may have found its vtable in the copy of one of the host's constants.
-      if (read.kind == VtableRead::MaybeSlot && !hasTables_ &&
-          host_.loadsOfThis.contains(read.load->sourceOffset()))
-        return true;
-      Symbol *object = read.kind == VtableRead::MaybeSlot ? objectOf(*read.load) : nullptr;
-      return object && std::any_of(read.load->parent()->begin(), read.load->getIterator(),
-                                   [&](const Instruction &earlier) {
-                                     return objectOf(earlier) == object &&
-                                            !searched.contains(&earlier);
-                                   });
-    });
-  }
-
-  void redirect(const VtableRead &read) {
-    Instruction &load = *read.load;
-    if (context_.world().keepsFrameSmall(load.parent()->parent()))
-      return checks_.redirectWithoutBranch(load);
-    switch (read.kind) {
-    case VtableRead::MaybeSlot:
-      return checks_.redirectIfOnHost(load, siteOf(load));
-    case VtableRead::MaybeOffset:
-      return checks_.redirectIfOnHost(load, {});
-    case VtableRead::VirtualBase:
-      return checks_.redirectIfOnHost(load, "the use of a virtual base" + describePlace(load));
-    case VtableRead::Slot:
-      return checks_.redirectOrSkip(load);
-    case VtableRead::VirtualBaseOfCall:
-      return checks_.redirectOrStop(load, siteOf(load));
-    }
-  }
-
   /// The trap for a pointer that matches no function comes from the same place as the call.
   bool isFailedCall(const Instruction &instruction) const {
     return instruction.is(Opcode::Trap) && !instruction.guard() &&
            host_.callSites.contains(instruction.sourceOffset());
-  }
-
-  /// A slot is loaded just before its call.
-  std::string siteOf(const Instruction &load) const {
-    auto site = host_.callSites.lower_bound(load.sourceOffset());
-    return site == host_.callSites.end() ? describeCall(load) : site->second;
   }
 
   /// The trap that `block` leads to with no effect on the way, or null.
@@ -500,12 +380,10 @@ private:
   HostMemoryChecks checks_;
   StoredTwins storedTwins_;
   llvm::DenseSet<Function *> exposed_;
-  /// Whether a call may read its target from one of the host's constant tables.
-  bool hasTables_;
   /// The functions to which only a vtable can lead.
   llvm::DenseSet<Function *> virtuals_;
   llvm::DenseMap<Symbol *, const HostVtable *> twins_;
-  std::map<Function *, llvm::SetVector<Instruction *>> slotLoads_;
+  VtableReads reads_;
   llvm::DenseSet<Instruction *> realAddresses_;
   /// The calls that stay indirect, with their targets.
   std::map<Function *, llvm::MapVector<Instruction *, std::vector<Function *>>> staying_;
