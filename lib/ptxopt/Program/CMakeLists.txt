@@ -5,6 +5,7 @@ ptxopt_add_layer(Program
     Join/Borrowing.cpp
     Join/FunctionValues.cpp
     Join/Hierarchies.cpp
+    Join/HostVtableUses.cpp
     Join/Imports.cpp
     Join/JoinPlan.cpp
     Join/JointModule.cpp

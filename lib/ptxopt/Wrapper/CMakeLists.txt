@@ -29,6 +29,7 @@ ptxopt_add_layer(Wrapper
     Steps/Link/LinkedUnits.cpp
     Steps/Link/MendedInputs.cpp
     Steps/Link/MissingInstances.cpp
+    Steps/Link/TrialLink.cpp
     Steps/Link/UnlinkableAddresses.cpp
     Steps/PatchedFatbin.cpp
     Steps/RunPhase.cpp

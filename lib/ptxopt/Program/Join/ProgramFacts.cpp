@@ -3,13 +3,12 @@
 #include "ptxopt/Binary/HostElf.h"
 #include "ptxopt/Host/Match/HostFacts.h"
 #include "ptxopt/Host/Match/VtableLayouts.h"
-#include "ptxopt/Host/Source/VirtualCalls.h"
+#include "ptxopt/Program/Join/HostVtableUses.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/RecordSections.h"
 #include "ptxopt/Support/Diagnostics.h"
 
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Path.h"
 
 #include <set>
 
@@ -50,144 +49,6 @@ static llvm::StringMap<std::string> findFunctionsInLibraries(ArrayRef<std::strin
   return names;
 }
 
-static bool isRuntimeLibrary(StringRef path) {
-  StringRef name = llvm::sys::path::filename(path);
-  return llvm::any_of(ArrayRef<StringRef>{"libcudart", "libcudadevrt", "libculibos", "libstdc++",
-                                          "libptxopt", "libgcc_s", "libcuda."},
-                      [&](StringRef prefix) { return name.starts_with(prefix); });
-}
-
-/// Thrust and CUB bring in NVTX, which opens only a profiler's library.
-static Expected<bool> opensLibrary(const ElfFile &object) {
-  auto symbols = object.symbols();
-  if (!symbols)
-    return symbols.takeError();
-  auto open = llvm::find_if(*symbols, [](const ElfSymbol &each) { return each.name == "dlopen"; });
-  if (open == symbols->end() || object.header().e_type != elf::ET_REL || !open->isUndefined())
-    return open != symbols->end();
-  size_t index = open - symbols->begin();
-  for (const ElfSection &table : object.sections()) {
-    if (table.header.sh_type != elf::SHT_RELA || table.name.starts_with(".rela.text.nvtx"))
-      continue;
-    auto relocations = object.relocations(table);
-    if (!relocations)
-      return relocations.takeError();
-    if (llvm::any_of(*relocations, [&](const ElfRelocation &each) { return each.symbol == index; }))
-      return true;
-  }
-  return false;
-}
-
-static bool opensLibraries(ArrayRef<std::string> inputs) {
-  bool found = false;
-  auto visit = [&](const ElfFile &object, StringRef) -> Error {
-    Expected<bool> opens = opensLibrary(object);
-    found |= opens && *opens;
-    return opens.takeError();
-  };
-  for (const std::string &input : inputs)
-    if (!found && !isRuntimeLibrary(input))
-      llvm::consumeError(forEachObject(input, visit));
-  return found;
-}
-
-/// Whether the program has C++ for the host of which no record tells, or is a library for such
-/// code.
-static bool hasUnseenHostCode(const LinkedProgram &program) {
-  bool found =
-      llvm::any_of(program.units, [](const UnitRecord &unit) { return !unit.host->types; }) ||
-      llvm::none_of(program.symbols, [](const ElfSymbol &symbol) { return symbol.name == "main"; });
-  // A library of the user's own may be handed an object.
-  found |= llvm::any_of(program.inputs, [](StringRef input) {
-    return llvm::sys::path::filename(input).contains(".so") && !isRuntimeLibrary(input) &&
-           !input.starts_with("/usr/") && !input.starts_with("/lib") &&
-           !input.contains("/sysroot/");
-  });
-  auto isSource = [](const ElfSymbol &symbol) {
-    return symbol.record.getType() == elf::STT_FILE && !symbol.name.contains("ptxopt-") &&
-           llvm::is_contained({".cpp", ".cc", ".cxx", ".c++", ".C"},
-                              llvm::sys::path::extension(symbol.name));
-  };
-  auto visit = [&](const ElfFile &object, StringRef) -> Error {
-    auto symbols = object.symbols();
-    found |= symbols && object.header().e_type == elf::ET_REL && llvm::any_of(*symbols, isSource) &&
-             !hasRecords(object);
-    return symbols.takeError();
-  };
-  // What cannot be read is a script, or the like.
-  for (const std::string &input : program.inputs)
-    if (!found && !isRuntimeLibrary(input))
-      llvm::consumeError(forEachObject(input, visit));
-  return found;
-}
-
-static std::set<HostSymbol> findVtablesThatHostCalls(const LinkedProgram &program,
-                                                     const std::set<std::string> &calls,
-                                                     bool callsAny) {
-  std::set<HostSymbol> vtables;
-  auto add = [&](const HostProgram &facts) {
-    auto mayBeCalled = [&](const HostVtable::Word &word) {
-      if (!word.function || facts.functions[*word.function].isStub)
-        return false;
-      std::string name = slotName(facts.functions[*word.function].symbol.name);
-      return calls.contains(name) || (callsAny && name != anyDestructor);
-    };
-    for (const HostVtable &vtable : facts.vtables)
-      if (calls.contains(VirtualCalls::anyType.str()) || llvm::any_of(vtable.words, mayBeCalled))
-        vtables.insert(vtable.symbol);
-  };
-  for (const UnitRecord &unit : program.units)
-    add(*unit.host);
-  add(program.facts);
-  return vtables;
-}
-
-/// The names of those that no object holds, each of which would cost every call a test. They were
-/// requested in vain, or came with a virtual function that is defined outside its class.
-static llvm::StringSet<> findIdleVtables(const LinkedProgram &program,
-                                         const std::set<HostSymbol> &called) {
-  llvm::StringSet<> storable = program.exported;
-  for (const HostVtable &vtable : program.facts.vtables)
-    if (vtable.isUsed)
-      storable.insert(vtable.symbol.name);
-  llvm::StringSet<> idle, used;
-  for (const UnitRecord &unit : program.units) {
-    for (const HostVtable &vtable : unit.host->vtables) {
-      // With virtual bases, constructors find the vtable in a table.
-      bool isNeverStored =
-          !vtable.isUsed && !vtable.hasVirtualBases && !storable.contains(vtable.symbol.name);
-      bool isIdle = (vtable.isRequested || isNeverStored) && !called.contains(vtable.symbol);
-      (isIdle ? idle : used).insert(vtable.symbol.name);
-    }
-    if (const std::optional<HostTypes> &types = unit.host->types)
-      used.insert(types->foreignVtables.begin(), types->foreignVtables.end());
-  }
-  for (StringRef name : used.keys())
-    idle.erase(name);
-  return idle;
-}
-
-/// Adds those that only unused code stores, such as a constructor that is defined outside its
-/// class.
-static Error addUnreachedVtables(const LinkedProgram &program, const std::set<HostSymbol> &called,
-                                 llvm::StringSet<> &idle) {
-  std::vector<StringRef> candidates;
-  for (const UnitRecord &unit : program.units)
-    for (const HostVtable &vtable : unit.host->vtables)
-      if (!vtable.isAbstract && !vtable.isRequested && !called.contains(vtable.symbol) &&
-          !idle.contains(vtable.symbol.name))
-        candidates.emplace_back(vtable.symbol.name);
-  if (candidates.empty())
-    return Error::success();
-  Expected<llvm::StringSet<>> unreached = program.findUnreached();
-  if (!unreached)
-    return unreached.takeError();
-  for (StringRef name : candidates)
-    if (unreached->contains(name))
-      idle.insert(name);
-  return Error::success();
-}
-
 Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
   ProgramFacts merged;
   merged.types = ProgramTypes(program.units, program.facts.types);
@@ -200,12 +61,10 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
   for (const UnitRecord &unit : program.units)
     if (unit.host->types)
       merged.hostCalls.insert(unit.host->types->calls.begin(), unit.host->types->calls.end());
-  bool isPartlyUnseen = merged.host.mayMeetOtherFiles || hasUnseenHostCode(program);
-  merged.calledOnHost = findVtablesThatHostCalls(program, merged.hostCalls, isPartlyUnseen);
-  llvm::StringSet<> idle =
-      isPartlyUnseen ? llvm::StringSet<>() : findIdleVtables(program, merged.calledOnHost);
-  if (Error error = addUnreachedVtables(program, merged.calledOnHost, idle))
-    return error;
+  auto uses = HostVtableUses::find(program, merged.hostCalls, merged.host.mayMeetOtherFiles);
+  if (!uses)
+    return uses.takeError();
+  merged.calledOnHost = std::move(uses->called);
   merged.host.isLinked = true;
   std::map<HostSymbol, size_t> functions, places;
   std::set<HostSymbol> tables;
@@ -230,7 +89,7 @@ Expected<ProgramFacts> ProgramFacts::merge(const LinkedProgram &program) {
       if (function.isAddressTaken && !isKnown(function.symbol))
         merged.host.functions[addFunction(function)].isAddressTaken = true;
     for (HostVtable vtable : facts.vtables) {
-      if (vtable.isAbstract || isKnown(vtable.symbol) || idle.contains(vtable.symbol.name))
+      if (vtable.isAbstract || isKnown(vtable.symbol) || uses->idle.contains(vtable.symbol.name))
         continue;
       for (HostVtable::Word &word : vtable.words)
         if (word.function)

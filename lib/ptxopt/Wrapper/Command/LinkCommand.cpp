@@ -3,6 +3,7 @@
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Support/Diagnostics.h"
 #include "ptxopt/Toolchain/Folding.h"
+#include "ptxopt/Toolchain/TemporaryDirectory.h"
 #include "ptxopt/Toolchain/Words.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -204,6 +205,23 @@ Command LinkCommand::onTrial(StringRef object, StringRef output, bool emitsReloc
   if (emitsRelocations)
     kept.push_back(forLinker("--emit-relocs"));
   return link;
+}
+
+/// As one word of a response file.
+static std::string escaped(StringRef word) {
+  std::string text;
+  for (char c : word)
+    text.append(!llvm::isAlnum(c), '\\').push_back(c);
+  return text;
+}
+
+Expected<Command> withArgumentsInFile(Command command, const TemporaryDirectory &directory) {
+  auto words =
+      directory.write("arguments", llvm::join(llvm::map_range(command.arguments, escaped), "\n"));
+  if (!words)
+    return words.takeError();
+  command.arguments = {"@" + *words};
+  return command;
 }
 
 } // namespace ptxopt

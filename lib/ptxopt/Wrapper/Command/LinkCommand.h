@@ -8,6 +8,8 @@
 
 namespace ptxopt {
 
+class TemporaryDirectory;
+
 class LinkCommand {
 public:
   enum class Of : uint8_t { Driver, Linker };
@@ -52,6 +54,9 @@ private:
   std::vector<bool> isPassedOn_;
   bool isLink_ = true;
 };
+
+/// The same command with a response file in `directory`, since it may be too long without.
+Expected<Command> withArgumentsInFile(Command command, const TemporaryDirectory &directory);
 
 /// Set for the linker's stand-in, once a command has been dealt with.
 inline constexpr const char *linkIsHandledVariable = "PTXOPT_LINK_IS_HANDLED";

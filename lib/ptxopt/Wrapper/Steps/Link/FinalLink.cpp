@@ -18,21 +18,13 @@
 #include "ptxopt/Wrapper/Steps/Link/ArchiveCallees.h"
 #include "ptxopt/Wrapper/Steps/Link/MendedInputs.h"
 #include "ptxopt/Wrapper/Steps/Link/MissingInstances.h"
+#include "ptxopt/Wrapper/Steps/Link/TrialLink.h"
 #include "ptxopt/Wrapper/Steps/RunPhase.h"
 
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 namespace ptxopt {
-
-/// As one word of a response file.
-static std::string escaped(StringRef word) {
-  std::string text;
-  for (char c : word)
-    text.append(!llvm::isAlnum(c), '\\').push_back(c);
-  return text;
-}
 
 /// A build system would link again each time, for want of the object and the copies, which are
 /// gone.
@@ -70,7 +62,7 @@ public:
   FinalLink(LinkCommand link, const PassFlags &flags, TemporaryDirectory directory,
             DiagnosticEngine &diagnostics)
       : link_(std::move(link)), flags_(flags), directory_(std::move(directory)),
-        diagnostics_(diagnostics) {}
+        diagnostics_(diagnostics), trial_(directory_, object(), diagnostics) {}
 
   Error run(Action action) {
     switch (action) {
@@ -91,7 +83,7 @@ public:
 
 private:
   Error readTrialLink() {
-    Expected<bool> isLinked = linkOnTrial();
+    Expected<bool> isLinked = trial_.run(mendedLink());
     if (!isLinked)
       return isLinked.takeError();
     // The real link says in the user's own terms what is wrong.
@@ -101,14 +93,15 @@ private:
       return llvm::joinErrors(makeError("the trial link failed, though the real one does not"),
                               removeOutput(link_.output()));
     }
-    if (Error error = readFile(directory_.pathOf("trial")).moveInto(trialBytes_))
-      return error;
-    if (Error error = ElfFile::parse(trialBytes_->getBuffer()).moveInto(trial_))
-      return error;
-    if (Error error = trial_->symbols().moveInto(symbols_))
-      return error;
-    stackGrowth_ = findMarkedGrowth(symbols_);
-    return readLinkedRecords(*trial_, link_.output(), inputs_).moveInto(units_);
+    // Messages name the user's own files.
+    if (copies_.empty()) {
+      inputs_ = link_.inputs();
+      for (const std::string &file : trial_.inputs())
+        if (!llvm::is_contained(inputs_, file))
+          inputs_.push_back(file);
+    }
+    stackGrowth_ = findMarkedGrowth(trial_.symbols());
+    return readLinkedRecords(trial_.file(), link_.output(), inputs_).moveInto(units_);
   }
 
   /// The host's linker takes no member from an archive for a call that only device code makes.
@@ -118,7 +111,7 @@ private:
     for (bool asksForMore = true; std::exchange(asksForMore, false);) {
       if (Error error = readTrialLink())
         return error;
-      auto names = findCalleesInArchives(units_, *trial_, link_.inputs());
+      auto names = findCalleesInArchives(units_, trial_.file(), link_.inputs());
       if (!names)
         return names.takeError();
       for (const std::string &name : *names)
@@ -139,13 +132,13 @@ private:
         return error;
       if (Error error = readTrialLink())
         return error;
-      return symbols_;
+      return trial_.symbols();
     };
-    std::vector<std::string> inputs = tracedInputs_;
+    std::vector<std::string> inputs = trial_.inputs();
     llvm::erase(inputs, object());
-    if (Error error = mendInputs(inputs, units_, *trial_, directory_, linkAgain))
+    if (Error error = mendInputs(inputs, units_, trial_.file(), directory_, linkAgain))
       return error;
-    for (const std::string &input : tracedInputs_)
+    for (const std::string &input : trial_.inputs())
       if (copies_.contains(input))
         diagnostics_.warn({link_.output()},
                           "the link may take the wrong copy of an inline function, "
@@ -165,7 +158,7 @@ private:
       return Error::success();
     if (Error error = chooseHeap())
       return error;
-    return checkUnitsWithoutPass(link_.inputs(), *trial_, units_, flags_, diagnostics_);
+    return checkUnitsWithoutPass(link_.inputs(), trial_.file(), units_, flags_, diagnostics_);
   }
 
   Error chooseHeap() {
@@ -179,7 +172,7 @@ private:
       return Error::success();
     }
     auto defines = [&](StringRef name) {
-      return llvm::any_of(symbols_, [&](const ElfSymbol &symbol) {
+      return llvm::any_of(trial_.symbols(), [&](const ElfSymbol &symbol) {
         return symbol.name == name && !symbol.isUndefined();
       });
     };
@@ -208,83 +201,6 @@ private:
 
   std::string object() const { return directory_.pathOf("ptxopt-link.o"); }
 
-  Expected<Command> withArgumentsInFile(Command command) const {
-    auto words = directory_.write("arguments",
-                                  llvm::join(llvm::map_range(command.arguments, escaped), "\n"));
-    if (!words)
-      return words.takeError();
-    command.arguments = {"@" + *words};
-    return command;
-  }
-
-  Expected<ProcessResult> runTrial(const LinkCommand &link, StringRef output,
-                                   bool emitsRelocations) const {
-    Expected<Command> trial = withArgumentsInFile(link.onTrial(object(), output, emitsRelocations));
-    if (!trial)
-      return trial.takeError();
-    trial->capture = true;
-    return runProcess(*trial);
-  }
-
-  /// None if the linker refuses to drop any.
-  Expected<llvm::StringSet<>> findUnreachedSymbols() const {
-    llvm::StringSet<> names;
-    std::optional<LinkCommand> link = mendedLink().withoutUnreached();
-    if (!link)
-      return names;
-    std::string output = directory_.pathOf("trial-reached");
-    Expected<ProcessResult> result = runTrial(*link, output, /*emitsRelocations=*/false);
-    if (!result)
-      return result.takeError();
-    if (result->status || result->signal)
-      return names;
-    for (const ElfSymbol &symbol : symbols_)
-      if (!symbol.isUndefined())
-        names.insert(symbol.name);
-    if (Error error = withObject(output, [&](const ElfFile &linked) {
-          auto reached = linked.symbols();
-          for (const ElfSymbol &symbol : reached ? ArrayRef(*reached) : ArrayRef<ElfSymbol>())
-            names.erase(symbol.name);
-          return reached.takeError();
-        }))
-      return error;
-    return names;
-  }
-
-  Expected<bool> linkOnTrial() {
-    // Some options of some linkers do not go with --emit-relocs.
-    for (bool emitsRelocations : {true, false}) {
-      if (emitsRelocations && lacksRelocations_)
-        continue;
-      Expected<ProcessResult> result =
-          runTrial(mendedLink(), directory_.pathOf("trial"), emitsRelocations);
-      if (!result)
-        return result.takeError();
-      if (!result->status && !emitsRelocations && !std::exchange(lacksRelocations_, true))
-        diagnostics_.warn({link_.output()},
-                          "the linker fails with --emit-relocs, so the device cannot call "
-                          "functions that only plain C++ files name");
-      if (!result->status) {
-        tracedInputs_ = LinkCommand::tracedInputs(result->out);
-        // Messages name the user's own files.
-        if (copies_.empty()) {
-          inputs_ = link_.inputs();
-          for (const std::string &file : tracedInputs_)
-            if (!llvm::is_contained(inputs_, file))
-              inputs_.push_back(file);
-        }
-        return true;
-      }
-      // The compiler reports the signal that ends its linker.
-      StringRef said = result->err;
-      if (result->signal || said.contains("with signal") || said.contains("due to signal") ||
-          said.contains("No space left"))
-        return makeError("the trial link failed with exit status " + Twine(result->status) + ": " +
-                         said.trim());
-    }
-    return false;
-  }
-
   Error linkAsGiven() const {
     Command link = link_.asGiven();
     link.environment.emplace_back(linkIsHandledVariable, "1");
@@ -294,7 +210,7 @@ private:
   Error linkWithObject() const {
     Command given = mendedLink().with(object(), linkerOptions_);
     // Copies make the command spell out what response files held.
-    Expected<Command> link = copies_.empty() ? given : withArgumentsInFile(given);
+    Expected<Command> link = copies_.empty() ? given : withArgumentsInFile(given, directory_);
     if (Error error = link ? runTool(*link) : link.takeError())
       return error;
     StringRef dependencies = link_.dependencyFile();
@@ -303,15 +219,17 @@ private:
   }
 
   Error compileModules() {
-    LinkedProgram program{.units = units_,
-                          .symbols = symbols_,
-                          .inputs = inputs_,
-                          .isSharedLibrary = !kind_.isProgram,
-                          .findUnreached = [this] { return findUnreachedSymbols(); }};
-    if (Error error = readLinkedFacts(*trial_, link_.makesSharedLibrary()).moveInto(program.facts))
+    LinkedProgram program{
+        .units = units_,
+        .symbols = trial_.symbols(),
+        .inputs = inputs_,
+        .isSharedLibrary = !kind_.isProgram,
+        .findUnreached = [this] { return trial_.findUnreachedSymbols(mendedLink()); }};
+    if (Error error =
+            readLinkedFacts(trial_.file(), link_.makesSharedLibrary()).moveInto(program.facts))
       return error;
-    if (const ElfSection *table = trial_->findSection(".dynsym")) {
-      auto exported = trial_->symbols(*table);
+    if (const ElfSection *table = trial_.file().findSection(".dynsym")) {
+      auto exported = trial_.file().symbols(*table);
       if (!exported)
         return exported.takeError();
       for (const ElfSymbol &symbol : *exported)
@@ -378,7 +296,7 @@ private:
   Error compileWrappers(const std::string &startup) {
     if (startup.empty() && !stackGrowth_)
       return Error::success();
-    if (stackGrowth_ && llvm::any_of(symbols_, [](const ElfSymbol &symbol) {
+    if (stackGrowth_ && llvm::any_of(trial_.symbols(), [](const ElfSymbol &symbol) {
           return symbol.unversionedName() == "__wrap_cudaDeviceSetLimit";
         }))
       diagnostics_.warn(
@@ -387,8 +305,9 @@ private:
                         "limit {0}% and {1} bytes larger yourself",
                         stackGrowth_.percent - 100, stackGrowth_.extraBytes),
           limitsTopic);
-    if (Error error = compile(yieldToOtherWrappers(symbols_) + stackLimitSource(stackGrowth_) +
-                              (startup.empty() ? emptyLinkSource() : startup)))
+    if (Error error =
+            compile(yieldToOtherWrappers(trial_.symbols()) + stackLimitSource(stackGrowth_) +
+                    (startup.empty() ? emptyLinkSource() : startup)))
       return error;
     return withObject(object(), [&](const ElfFile &compiled) {
       auto own = compiled.symbols();
@@ -404,13 +323,10 @@ private:
   const PassFlags &flags_;
   TemporaryDirectory directory_;
   DiagnosticEngine &diagnostics_;
-  std::unique_ptr<llvm::MemoryBuffer> trialBytes_;
-  std::optional<ElfFile> trial_;
-  std::vector<ElfSymbol> symbols_;
-  /// The files that the link may read, and those that it did.
-  std::vector<std::string> inputs_, tracedInputs_;
+  TrialLink trial_;
+  /// The files that the link may read.
+  std::vector<std::string> inputs_;
   InputCopies copies_;
-  bool lacksRelocations_ = false;
   StackGrowth stackGrowth_;
   std::vector<UnitRecord> units_;
   std::set<std::string> calledInArchives_;
