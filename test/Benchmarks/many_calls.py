@@ -8,6 +8,7 @@ parser.add_argument("count", type=int, metavar="N")
 parser.add_argument("--classes", type=int, default=12)
 parser.add_argument("--size", type=int, default=24, help="how many steps each target takes")
 parser.add_argument("--in-functions", action="store_true", help="four calls in each function")
+parser.add_argument("--recursive", action="store_true", help="the last class wraps the first")
 options = parser.parse_args()
 
 print(f"""#include <cstdio>
@@ -21,9 +22,15 @@ template <unsigned factor> struct Mixer : Base {{
     return x;
   }}
 }};
+struct Wrapper : Base {{
+  const Base *inner;
+  __device__ explicit Wrapper(const Base *inner) : inner(inner) {{}}
+  __device__ unsigned mix(unsigned x) const override {{ return inner->mix(x + 1) ^ x; }}
+}};
 __global__ void build(Base **all) {{""")
 for i in range(options.classes):
-    print(f"  all[{i}] = new Mixer<{2 * i + 3}>;")
+    is_wrapper = options.recursive and i == options.classes - 1
+    print(f"  all[{i}] = new {'Wrapper(all[0])' if is_wrapper else f'Mixer<{2 * i + 3}>'};")
 print("}")
 inlining = "__noinline__" if options.in_functions else "__forceinline__"
 groups = range(0, options.count, 4)

@@ -85,6 +85,7 @@ ptxopt_add_layer(Transforms
     Utils/AbiSignatures.cpp
     Utils/AccessNotes.cpp
     Utils/CallAwarePass.cpp
+    Utils/CaseBudget.cpp
     Utils/ConstantBank.cpp
     Utils/Data.cpp
     Utils/Describe.cpp

@@ -12,11 +12,10 @@
 //   max-guards=N   Leave a call with more targets than this, unless its tests can later
 //                  become a jump table.
 //   max-vtables=N  Test the vtable pointer one by one only if it has at most this many values.
-//   max-copies=N   The size of a large set of targets, times its calls, past which those share.
+//   max-copies=N   The size of a set of targets, times its calls, past which those may share.
 //   own-classes    Only the calls on `this` that seem to lead into a recursion, and that the
 //                  caller's own classes narrow (see OwnClasses.h).
 
-#include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Analysis/Loops.h"
 #include "ptxopt/Analysis/VirtualBases.h"
@@ -27,6 +26,7 @@
 #include "ptxopt/Transforms/Devirt/OwnClasses.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/CaseBudget.h"
 #include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
@@ -40,10 +40,6 @@ namespace {
 
 /// A set of up to this many targets is tested at each of its calls, while there is room.
 constexpr size_t smallSet = 16;
-/// ptxas's time and memory grow with the square of the direct calls that a kernel leads to.
-constexpr size_t maxCasesOfCaller = 500;
-/// The device functions together get the room of this many callers.
-constexpr size_t sharesOfFunctions = 3;
 /// How much the calls inside a recursion may copy of its leaves. Each way into the recursion copies
 /// them all again.
 constexpr size_t maxLeafCopies = 1000;
@@ -99,7 +95,7 @@ public:
   explicit PromoteCalls(PassOptions &options)
       : maxGuards_(options.takeNumber("max-guards", 16)),
         maxVtables_(options.takeNumber("max-vtables", 8)),
-        maxCopies_(options.takeNumber("max-copies", 12000)),
+        maxCopies_(options.takeNumber("max-copies", CaseBudget::usualSize)),
         isForOwnClasses_(options.takeFlag("own-classes")) {}
 
   Expected<Changed> run(Module &module, PassContext &context) override {
@@ -142,15 +138,6 @@ private:
     Function *dispatcher = nullptr;
   };
 
-  struct Cases {
-    size_t count = 0, size = 0;
-
-    void operator+=(const Cases &other) {
-      count += other.count;
-      size += other.size;
-    }
-  };
-
   struct Plan {
     Promotion promotion;
     /// Null if the call cannot use a dispatcher.
@@ -187,6 +174,9 @@ private:
           " possible targets, which would be tested one by one; a jump table needs function "
           "numbers, and " +
           whyNotNumber(caller.module(), context).value_or("another call stays indirect"));
+    if (!isComplete && !context.needs().hostAddresses && !budget_.admit(caller, set.functions))
+      return leave("the module has too many calls for each to have its own tests; optimize the "
+                   "whole program, at its link");
     if (!context.needs().hostAddresses && !context.mayChange(instruction))
       return leave("it is past -opt-bisect-limit");
 
@@ -209,37 +199,12 @@ private:
 
     if (!isComplete || !canForward(call))
       return;
-    if (plan.entersCycle || targets.size() > smallSet) {
-      share(plan, targets, cycles);
-    } else if (targets.size() > 1 && overfills(caller, targets)) {
+    bool isSmall = targets.size() <= smallSet;
+    bool lacksRoom = isSmall && !plan.staysInCycle && !budget_.admit(caller, targets);
+    if (lacksRoom)
       plan.likely.clear();
+    if (lacksRoom || !isSmall || plan.entersCycle)
       share(plan, targets, cycles);
-    }
-  }
-
-  /// Counts a call's cases, unless there are so many that the inliner would take no more.
-  bool overfills(const Function &caller, ArrayRef<Function *> targets) {
-    auto isFull = [&](const Cases &cases, size_t shares) {
-      return cases.count > shares * maxCasesOfCaller && cases.size > shares * maxCopies_;
-    };
-    Cases &own = casesOf_[&caller];
-    if (isFull(own, 1) || (!caller.isKernel && isFull(casesOfFunctions_, sharesOfFunctions)))
-      return true;
-    Cases added{targets.size(), sizeOfCases(targets)};
-    own += added;
-    if (!caller.isKernel)
-      casesOfFunctions_ += added;
-    return false;
-  }
-
-  size_t sizeOfCases(ArrayRef<Function *> targets) {
-    constexpr unsigned caseSize = 6;
-    size_t size = 0;
-    for (const Function *target : targets) {
-      auto [known, isNew] = sizes_.try_emplace(target);
-      size += isNew ? known->second = caseSize + codeSize(*target) : known->second;
-    }
-    return size;
   }
 
   /// False for a function that has been searched before.
@@ -298,11 +263,11 @@ private:
     for (const CalleeSet::VtableCase &known : promotion.vtableCases)
       tests.vtables.emplace(known.addressPoint.base, known.addressPoint.offset);
     plan.shared = &shared_[std::move(tests)];
-    plan.shared->copies += sizeOfCases(targets);
+    plan.shared->copies += budget_.sizeOf(targets);
     ++plan.shared->calls;
-    for (const Function *target : plan.likely)
+    for (Function *target : plan.likely)
       if (plan.staysInCycle && !cycles.contains(*target))
-        plan.shared->leafCopies += sizes_.lookup(target);
+        plan.shared->leafCopies += budget_.sizeOf(target);
   }
 
   /// Whether an evaluation meets each class of leaf more often than each class of inner node. For
@@ -368,10 +333,7 @@ private:
   bool mayNumber_ = false, keepsSlotLoads_ = false;
   llvm::DenseSet<const Function *> searched_;
   std::vector<Plan> plans_;
-  llvm::DenseMap<const Function *, unsigned> sizes_;
-  /// Those of the small sets.
-  llvm::DenseMap<const Function *, Cases> casesOf_;
-  Cases casesOfFunctions_;
+  CaseBudget budget_{maxCopies_};
   std::map<Tests, Shared> shared_;
 };
 

@@ -7,7 +7,7 @@
 //
 // Direct calls cost less than the indirect one that they replace, which pays for the checks. Where
 // they cannot cover every target, the indirect call stays, behind a search of all known addresses.
-// Many calls with the same many targets share one function that holds the tests.
+// Many calls with the same targets share one function that holds the tests.
 
 #include "ptxopt/Analysis/AddressSpaces.h"
 #include "ptxopt/Analysis/Memory.h"
@@ -17,6 +17,7 @@
 #include "ptxopt/Transforms/Check/Guards/PointerCheck.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
 #include "ptxopt/Transforms/Passes.h"
+#include "ptxopt/Transforms/Utils/CaseBudget.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
@@ -98,7 +99,8 @@ class GuardPointers final : public Pass {
     for (Promotion &promotion : calls_) {
       if (staysSmall(*promotion.call))
         guardCallInPlace(promotion, check);
-      else if (mayNumber && mayShare(promotion) && dispatchers_.contains(promotion.functions))
+      else if (lacksRoom_.contains(promotion.call) ||
+               (mayNumber && mayShare(promotion) && dispatchers_.contains(promotion.functions)))
         guardInDispatcher(promotion, check);
       else
         guardCall(promotion, mayNumber, check);
@@ -145,6 +147,8 @@ class GuardPointers final : public Pass {
     bool isVirtual = isClosed && context.world().host && set.virtualCall &&
                      llvm::all_of(promotion.functions,
                                   [&](Function *callee) { return graph.isOnlyVirtual(*callee); });
+    if (!context.world().keepsFrameSmall(caller))
+      findRoom(promotion, call);
     for (Instruction *slotLoad : findLoads(*pointer, caller, context)) {
       // A table's entry may be tested, and then not called.
       reads_[slotLoad] = {describeCall(instruction) + " reads its target", true,
@@ -152,6 +156,18 @@ class GuardPointers final : public Pass {
                               context.get<DefUse>(caller).reads(*pointer).size() == 1};
       for (Instruction *tableLoad : findLoads(baseOf(*slotLoad), caller, context))
         reads_.insert({tableLoad, {describeCall(instruction) + " finds its target", false}});
+    }
+  }
+
+  /// A call of a few targets that finds none shares its tests, or leaves all to the search.
+  void findRoom(Promotion &promotion, const CallSite &call) {
+    const Function &caller = call.instruction().parent()->parent();
+    if (promotion.keepsIndirectCall) {
+      if (!budget_.admit(caller, ArrayRef(promotion.functions).take_front(longestChain)))
+        promotion.functions.clear();
+    } else if (promotion.functions.size() <= longestChain && canForward(call) &&
+               !budget_.admit(caller, promotion.functions)) {
+      lacksRoom_.insert(promotion.call);
     }
   }
 
@@ -165,8 +181,9 @@ class GuardPointers final : public Pass {
     size_t directCalls = 0;
     std::map<std::vector<Function *>, size_t> copies;
     for (const Promotion &promotion : calls_)
-      (mayShare(promotion) ? copies[promotion.functions] : directCalls) +=
-          promotion.functions.size();
+      if (!lacksRoom_.contains(promotion.call))
+        (mayShare(promotion) ? copies[promotion.functions] : directCalls) +=
+            promotion.functions.size();
     for (const auto &[targets, count] : copies) {
       bool isShared = count > std::max(mostCopies, targets.size());
       if (isShared)
@@ -259,7 +276,7 @@ class GuardPointers final : public Pass {
   /// The dispatcher is also given the words that name the call.
   void guardInDispatcher(Promotion &promotion, PointerCheck &check) {
     Instruction &call = *promotion.call;
-    Function *&dispatcher = dispatchers_.at(promotion.functions);
+    Function *&dispatcher = dispatchers_[promotion.functions];
     if (!dispatcher) {
       Forwarder shared = addForwarder(dispatcherPrefix, CallSite(call), /*extraCount=*/2);
       promote({.call = &shared.call, .functions = promotion.functions});
@@ -278,6 +295,8 @@ class GuardPointers final : public Pass {
   std::vector<Promotion> calls_;
   llvm::MapVector<Instruction *, Read> reads_;
   std::map<std::vector<Function *>, Function *> dispatchers_;
+  CaseBudget budget_;
+  llvm::DenseSet<const Instruction *> lacksRoom_;
 };
 
 } // namespace
