@@ -74,3 +74,12 @@ std::optional<size_t> ptxopt::parameterCount(StringRef name) {
     return std::nullopt;
   return mangled.parameterCount(*function);
 }
+
+bool ptxopt::isConstructorOrDestructor(StringRef name) {
+  if (name.size() > longestSafeName)
+    return false;
+  // The demangler points into the text.
+  std::string text = name.str();
+  llvm::ItaniumPartialDemangler demangler;
+  return !demangler.partialDemangle(text.c_str()) && demangler.isCtorOrDtor();
+}

@@ -30,4 +30,6 @@ bool isLocalToUnit(StringRef name);
 /// How many parameters a function's mangled name declares, not counting `this`.
 std::optional<size_t> parameterCount(StringRef name);
 
+bool isConstructorOrDestructor(StringRef name);
+
 } // namespace ptxopt

@@ -41,6 +41,25 @@ void markDeclaredForDevice(HostProgram &host, const DeviceSurface &surface) {
   }
 }
 
+void unmarkFalseStubs(HostProgram &host, const SourceTokens &tokens) {
+  llvm::StringSet<> onlyOnDevice;
+  for (const Definition &function : findDeviceFunctions(tokens))
+    if (!tokens.hasAttribute(tokens.statementStart(function.start), function.body, "host"))
+      onlyOnDevice.insert(function.name);
+  for (const HostVtable &vtable : host.vtables)
+    for (const HostVtable::Word &word : vtable.words) {
+      if (!word.function || !host.functions[*word.function].isStub)
+        continue;
+      HostFunction &slot = host.functions[*word.function];
+      MangledName name(slot.symbol.name);
+      if (name.root() && name.root()->baseName().kind == NamePart::Word) {
+        StringRef text = name.root()->baseName().text;
+        slot.isStub = onlyOnDevice.contains(text) ||
+                      (text.starts_with("operator") && onlyOnDevice.contains("operator"));
+      }
+    }
+}
+
 bool hasClassOnlyOnHost(const HostProgram &host, const Module &stock) {
   llvm::StringSet<> onDevice;
   for (const Variable *variable : stock.variables())

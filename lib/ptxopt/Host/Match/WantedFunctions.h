@@ -25,6 +25,10 @@ WantedFunctions findWantedFunctions(const HostProgram &host, const DeviceSurface
 /// Sets HostFunction::isDeclaredForDevice.
 void markDeclaredForDevice(HostProgram &host, const DeviceSurface &surface);
 
+/// In an object, a virtual function that calls nothing but `exit` looks like a stub. It is none
+/// unless the source has a function of its name for the device alone.
+void unmarkFalseStubs(HostProgram &host, const SourceTokens &tokens);
+
 /// Whether the host builds objects of a class with device functions, and `stock` does not.
 bool hasClassOnlyOnHost(const HostProgram &host, const Module &stock);
 

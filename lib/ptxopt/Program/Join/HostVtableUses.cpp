@@ -3,6 +3,7 @@
 #include "ptxopt/Host/Source/VirtualCalls.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/RecordSections.h"
+#include "ptxopt/Support/Demangle.h"
 
 #include "llvm/Support/Path.h"
 
@@ -25,7 +26,7 @@ static Expected<bool> opensLibrary(const ElfFile &object) {
     return open != symbols->end();
   size_t index = open - symbols->begin();
   for (const ElfSection &table : object.sections()) {
-    if (table.header.sh_type != elf::SHT_RELA || table.name.starts_with(".rela.text.nvtx"))
+    if (table.header.sh_type != elf::SHT_RELA || table.name.starts_with(".rela.text.nvtxInit"))
       continue;
     auto relocations = object.relocations(table);
     if (!relocations)
@@ -85,10 +86,12 @@ static std::set<HostSymbol> findVtablesThatHostCalls(const LinkedProgram &progra
   std::set<HostSymbol> vtables;
   auto add = [&](const HostProgram &facts) {
     auto mayBeCalled = [&](const HostVtable::Word &word) {
-      if (!word.function || facts.functions[*word.function].isStub)
+      if (!word.function)
         return false;
-      std::string name = slotName(facts.functions[*word.function].symbol.name);
-      return calls.contains(name) || (callsAny && name != anyDestructor);
+      const HostFunction &function = facts.functions[*word.function];
+      std::string name = slotName(function.symbol.name);
+      // Code that is not seen may also ask for the type of an object that has only stubs.
+      return (calls.contains(name) && !function.isStub) || (callsAny && name != anyDestructor);
     };
     for (const HostVtable &vtable : facts.vtables)
       if (calls.contains(VirtualCalls::anyType.str()) || llvm::any_of(vtable.words, mayBeCalled))
@@ -125,22 +128,29 @@ static llvm::StringSet<> findUnnamedVtables(const LinkedProgram &program,
   return idle;
 }
 
-/// Adds those that only unused code stores, such as a constructor that is defined outside its
-/// class.
+/// Adds those that only unused constructors and destructors store.
 static Error addUnreachedVtables(const LinkedProgram &program, const std::set<HostSymbol> &called,
                                  llvm::StringSet<> &idle) {
-  std::vector<StringRef> candidates;
+  llvm::StringSet<> candidates;
   for (const UnitRecord &unit : program.units)
     for (const HostVtable &vtable : unit.host->vtables)
       if (!vtable.isAbstract && !vtable.isRequested && !called.contains(vtable.symbol) &&
           !idle.contains(vtable.symbol.name))
-        candidates.emplace_back(vtable.symbol.name);
+        candidates.insert(vtable.symbol.name);
   if (candidates.empty())
     return Error::success();
-  Expected<llvm::StringSet<>> unreached = program.findUnreached();
+  // A kernel may hand the host any other function, or store any other vtable.
+  std::vector<StringRef> roots;
+  for (const ElfSymbol &symbol : program.symbols)
+    if (StringRef name = symbol.unversionedName();
+        !symbol.isUndefined() && !candidates.contains(name) && !idle.contains(name) &&
+        llvm::is_contained<int>({elf::STT_FUNC, elf::STT_OBJECT}, symbol.record.getType()) &&
+        !isConstructorOrDestructor(name))
+      roots.push_back(name);
+  Expected<llvm::StringSet<>> unreached = program.findUnreached(roots);
   if (!unreached)
     return unreached.takeError();
-  for (StringRef name : candidates)
+  for (StringRef name : candidates.keys())
     if (unreached->contains(name))
       idle.insert(name);
   return Error::success();
@@ -152,8 +162,9 @@ Expected<HostVtableUses> HostVtableUses::find(const LinkedProgram &program,
   bool isPartlyUnseen = mayMeetOtherFiles || hasUnseenHostCode(program);
   HostVtableUses uses;
   uses.called = findVtablesThatHostCalls(program, calls, isPartlyUnseen);
-  if (!isPartlyUnseen)
-    uses.idle = findUnnamedVtables(program, uses.called);
+  if (isPartlyUnseen)
+    return uses;
+  uses.idle = findUnnamedVtables(program, uses.called);
   if (Error error = addUnreachedVtables(program, uses.called, uses.idle))
     return error;
   return uses;

@@ -25,8 +25,8 @@ struct LinkedProgram {
   /// The files that it read.
   ArrayRef<std::string> inputs = {};
   bool isSharedLibrary = false;
-  /// The symbols that the linker drops if it keeps only what the program reaches. It costs a link.
-  std::function<Expected<llvm::StringSet<>>()> findUnreached;
+  /// The symbols that neither the program nor the given ones reach. It costs a link.
+  std::function<Expected<llvm::StringSet<>>(ArrayRef<StringRef>)> findUnreached;
 };
 
 /// The host side of the whole program. A symbol that several units name appears once.

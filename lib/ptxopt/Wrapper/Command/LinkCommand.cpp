@@ -139,7 +139,7 @@ LinkCommand LinkCommand::withCopies(const std::map<std::string, std::string> &co
   return LinkCommand(std::move(link), kind_);
 }
 
-std::optional<LinkCommand> LinkCommand::withoutUnreached() const {
+std::optional<LinkCommand> LinkCommand::withoutUnreached(ArrayRef<StringRef> roots) const {
   // A program may find data by the bounds of its section, which a script can give any name.
   if (llvm::any_of(flattened_, [](StringRef word) {
         return word.starts_with("-T") || word.ltrim('-').starts_with("script");
@@ -148,6 +148,11 @@ std::optional<LinkCommand> LinkCommand::withoutUnreached() const {
   LinkCommand link = *this;
   for (StringRef option : {"--gc-sections", "-znostart-stop-gc"})
     link.addLinkerOption(option);
+  for (StringRef root : roots) {
+    if (root.contains(','))
+      return std::nullopt;
+    link.addLinkerOption(("--undefined=" + root).str());
+  }
   return link;
 }
 

@@ -26,8 +26,9 @@ public:
   void addLinkerOption(StringRef option);
   /// The link with each key of `copies`, which is a file that it reads, replaced by its value.
   LinkCommand withCopies(const std::map<std::string, std::string> &copies) const;
-  /// The link that drops what the program cannot reach. None if that might be too much.
-  std::optional<LinkCommand> withoutUnreached() const;
+  /// The link that drops what neither the program nor the roots reach. None if that might be too
+  /// much.
+  std::optional<LinkCommand> withoutUnreached(ArrayRef<StringRef> roots) const;
   bool makesSharedLibrary() const;
   /// The file in which the linker lists its inputs for a build system. Empty if there is none.
   StringRef dependencyFile() const;

@@ -282,6 +282,7 @@ Error UnitSides::readHostObject(const ElfFile &object) {
     return makeError({sourceOf(devices_.front().command).str()},
                      "portable-calls cannot read relative vtables; build without "
                      "-fexperimental-relative-c++-abi-vtables");
+  unmarkFalseStubs(*record_.host, host_->tokens);
   if (Error error = noteRequests(object))
     return error;
   if (!unit_.isPortable)

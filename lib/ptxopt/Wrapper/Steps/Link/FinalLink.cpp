@@ -219,12 +219,13 @@ private:
   }
 
   Error compileModules() {
-    LinkedProgram program{
-        .units = units_,
-        .symbols = trial_.symbols(),
-        .inputs = inputs_,
-        .isSharedLibrary = !kind_.isProgram,
-        .findUnreached = [this] { return trial_.findUnreachedSymbols(mendedLink()); }};
+    LinkedProgram program{.units = units_,
+                          .symbols = trial_.symbols(),
+                          .inputs = inputs_,
+                          .isSharedLibrary = !kind_.isProgram,
+                          .findUnreached = [this](ArrayRef<StringRef> roots) {
+                            return trial_.findUnreachedSymbols(mendedLink(), roots);
+                          }};
     if (Error error =
             readLinkedFacts(trial_.file(), link_.makesSharedLibrary()).moveInto(program.facts))
       return error;

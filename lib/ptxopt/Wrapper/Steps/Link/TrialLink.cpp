@@ -52,9 +52,10 @@ Expected<bool> TrialLink::run(const LinkCommand &link) {
   return false;
 }
 
-Expected<llvm::StringSet<>> TrialLink::findUnreachedSymbols(const LinkCommand &link) const {
+Expected<llvm::StringSet<>> TrialLink::findUnreachedSymbols(const LinkCommand &link,
+                                                            ArrayRef<StringRef> roots) const {
   llvm::StringSet<> names;
-  std::optional<LinkCommand> pruning = link.withoutUnreached();
+  std::optional<LinkCommand> pruning = link.withoutUnreached(roots);
   if (!pruning)
     return names;
   std::string output = directory_.pathOf("trial-reached");

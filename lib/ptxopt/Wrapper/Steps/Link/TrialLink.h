@@ -25,9 +25,10 @@ public:
   /// The files that the linker read.
   ArrayRef<std::string> inputs() const { return inputs_; }
 
-  /// Links once more, to find which of the symbols the program cannot reach. None if the linker
-  /// cannot tell.
-  Expected<llvm::StringSet<>> findUnreachedSymbols(const LinkCommand &link) const;
+  /// Links once more, to find which of the symbols neither the program nor the roots reach. None
+  /// if the linker cannot tell.
+  Expected<llvm::StringSet<>> findUnreachedSymbols(const LinkCommand &link,
+                                                   ArrayRef<StringRef> roots) const;
 
 private:
   Expected<ProcessResult> runLinker(const LinkCommand &link, StringRef output,
