@@ -1,5 +1,6 @@
 #include "ptxopt/Program/Join/HostVtableUses.h"
 
+#include "ptxopt/Host/Emit/Patching.h"
 #include "ptxopt/Host/Source/VirtualCalls.h"
 #include "ptxopt/Program/Units/LinkInputs.h"
 #include "ptxopt/Program/Units/RecordSections.h"
@@ -147,6 +148,10 @@ static Error addUnreachedVtables(const LinkedProgram &program, const std::set<Ho
         llvm::is_contained<int>({elf::STT_FUNC, elf::STT_OBJECT}, symbol.record.getType()) &&
         !isConstructorOrDestructor(name))
       roots.push_back(name);
+  // A linker takes no local symbol for a root, but each unit has an array that points to its own.
+  llvm::StringSet<> arrays;
+  for (const UnitRecord &unit : program.units)
+    roots.push_back(arrays.insert(localAddressesName(unit.id)).first->getKey());
   Expected<llvm::StringSet<>> unreached = program.findUnreached(roots);
   if (!unreached)
     return unreached.takeError();
