@@ -141,17 +141,16 @@ static Error addUnreachedVtables(const LinkedProgram &program, const std::set<Ho
   if (candidates.empty())
     return Error::success();
   // A kernel may hand the host any other function, or store any other vtable.
-  std::vector<StringRef> roots;
+  std::vector<std::string> roots;
   for (const ElfSymbol &symbol : program.symbols)
     if (StringRef name = symbol.unversionedName();
         !symbol.isUndefined() && !candidates.contains(name) && !idle.contains(name) &&
         llvm::is_contained<int>({elf::STT_FUNC, elf::STT_OBJECT}, symbol.record.getType()) &&
         !isConstructorOrDestructor(name))
-      roots.push_back(name);
+      roots.push_back(name.str());
   // A linker takes no local symbol for a root, but each unit has an array that points to its own.
-  llvm::StringSet<> arrays;
   for (const UnitRecord &unit : program.units)
-    roots.push_back(arrays.insert(localAddressesName(unit.id)).first->getKey());
+    roots.push_back(localAddressesName(unit.id));
   Expected<llvm::StringSet<>> unreached = program.findUnreached(roots);
   if (!unreached)
     return unreached.takeError();

@@ -26,7 +26,7 @@ struct LinkedProgram {
   ArrayRef<std::string> inputs = {};
   bool isSharedLibrary = false;
   /// The symbols that neither the program nor the given ones reach. It costs a link.
-  std::function<Expected<llvm::StringSet<>>(ArrayRef<StringRef>)> findUnreached;
+  std::function<Expected<llvm::StringSet<>>(ArrayRef<std::string>)> findUnreached;
 };
 
 /// The host side of the whole program. A symbol that several units name appears once.

@@ -139,7 +139,7 @@ LinkCommand LinkCommand::withCopies(const std::map<std::string, std::string> &co
   return LinkCommand(std::move(link), kind_);
 }
 
-std::optional<LinkCommand> LinkCommand::withoutUnreached(ArrayRef<StringRef> roots) const {
+std::optional<LinkCommand> LinkCommand::withoutUnreached(ArrayRef<std::string> roots) const {
   // A program may find data by the bounds of its section, which a script can give any name.
   if (llvm::any_of(flattened_, [](StringRef word) {
         return word.starts_with("-T") || word.ltrim('-').starts_with("script");

@@ -28,7 +28,7 @@ public:
   LinkCommand withCopies(const std::map<std::string, std::string> &copies) const;
   /// The link that drops what neither the program nor the roots reach. None if that might be too
   /// much.
-  std::optional<LinkCommand> withoutUnreached(ArrayRef<StringRef> roots) const;
+  std::optional<LinkCommand> withoutUnreached(ArrayRef<std::string> roots) const;
   bool makesSharedLibrary() const;
   /// The file in which the linker lists its inputs for a build system. Empty if there is none.
   StringRef dependencyFile() const;

@@ -223,7 +223,7 @@ private:
                           .symbols = trial_.symbols(),
                           .inputs = inputs_,
                           .isSharedLibrary = !kind_.isProgram,
-                          .findUnreached = [this](ArrayRef<StringRef> roots) {
+                          .findUnreached = [this](ArrayRef<std::string> roots) {
                             return trial_.findUnreachedSymbols(mendedLink(), roots);
                           }};
     if (Error error =

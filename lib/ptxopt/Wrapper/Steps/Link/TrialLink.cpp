@@ -53,7 +53,7 @@ Expected<bool> TrialLink::run(const LinkCommand &link) {
 }
 
 Expected<llvm::StringSet<>> TrialLink::findUnreachedSymbols(const LinkCommand &link,
-                                                            ArrayRef<StringRef> roots) const {
+                                                            ArrayRef<std::string> roots) const {
   llvm::StringSet<> names;
   std::optional<LinkCommand> pruning = link.withoutUnreached(roots);
   if (!pruning)

@@ -28,7 +28,7 @@ public:
   /// Links once more, to find which of the symbols neither the program nor the roots reach. None
   /// if the linker cannot tell.
   Expected<llvm::StringSet<>> findUnreachedSymbols(const LinkCommand &link,
-                                                   ArrayRef<StringRef> roots) const;
+                                                   ArrayRef<std::string> roots) const;
 
 private:
   Expected<ProcessResult> runLinker(const LinkCommand &link, StringRef output,
