@@ -23,6 +23,7 @@ ptxopt_add_layer(Transforms
     Devirt/HoistFromCases.cpp
     Devirt/Inline.cpp
     Devirt/NumberFunctions.cpp
+    Devirt/ObjectChoices.cpp
     Devirt/Optimize.cpp
     Devirt/OwnClasses.cpp
     Devirt/PoolVtableAddresses.cpp
@@ -70,6 +71,7 @@ ptxopt_add_layer(Transforms
     Scalar/FoldBooleans.cpp
     Scalar/HoistInvariants.cpp
     Scalar/InferAddressSpaces.cpp
+    Scalar/JoinExits.cpp
     Scalar/MergeLoads.cpp
     Scalar/MergeLoops.cpp
     Scalar/PromoteInLoops.cpp
@@ -82,6 +84,7 @@ ptxopt_add_layer(Transforms
     Scalar/SplitFrames.cpp
     Scalar/SplitRegisters.cpp
     Scalar/ThreadBranches.cpp
+    Scalar/ThreadExits.cpp
     Utils/AbiSignatures.cpp
     Utils/AccessNotes.cpp
     Utils/CallAwarePass.cpp

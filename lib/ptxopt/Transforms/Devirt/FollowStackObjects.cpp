@@ -9,7 +9,7 @@
 // Decorators and visitors are recursive on paper, so the inliner, which begins with the callees,
 // cannot get through them. This pass begins with the caller. It guesses each class from the stores
 // of the constructors, and tests the guess. Most tests then prove needless (see DeadFallbacks.h),
-// and the objects go into registers.
+// and the objects go into registers. For links that the data chooses, see ObjectChoices.h.
 //
 // Options:
 //   max-growth=N  How much one function may grow. The module may grow by twice as much.
@@ -22,6 +22,7 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Devirt/DeadFallbacks.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
+#include "ptxopt/Transforms/Devirt/ObjectChoices.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
@@ -133,7 +134,7 @@ private:
   std::optional<Promotion> plan(const CallSite &call) {
     std::optional<VirtualCall> form = matchVirtualCall(call, context_.analyses());
     if (!form)
-      return std::nullopt;
+      return planKnown(call);
     std::optional<SymbolicValue> vtable =
         context_.get<StackGuesses>(function_).vtableIn(form->vtablePointer);
     if (!vtable && !lendsObject(call))
@@ -156,6 +157,19 @@ private:
     set.functions.clear();
     Promotion promotion = planPromotion(call, std::move(set), context_.analyses());
     promotion.keepsIndirectCall = vtable.has_value();
+    return promotion;
+  }
+
+  /// For a call whose slot has already been read from a known vtable.
+  std::optional<Promotion> planKnown(const CallSite &call) {
+    std::optional<SymbolicValue> pointer = context_.get<Values>(function_).of(call.callee);
+    if (!pointer || !pointer->plain<Function>() || !lendsObject(call))
+      return std::nullopt;
+    CalleeSet set = context_.get<CalleeSets>(function_.module()).of(call, /*isClosedWorld=*/true);
+    if (set.functions.size() != 1 || !accept(set.functions))
+      return std::nullopt;
+    Promotion promotion = planPromotion(call, std::move(set), context_.analyses());
+    promotion.keepsIndirectCall = false;
     return promotion;
   }
 
@@ -235,23 +249,49 @@ public:
   }
 
 private:
+  enum class Way : uint8_t { None, AsItIs, ChoicesSplit };
+
+  /// Tries it on a copy: the first levels of a real recursion would only multiply the ways into it.
+  static Way rehearse(Function &function, uint64_t room, const Cycles &cycles, CallInliner &inliner,
+                      PassContext &context) {
+    auto ends = [&](Function &copy, uint64_t left) {
+      return Follower(copy, cycles, context, left).inlineAll(inliner);
+    };
+    if (TrialCopy trial(function, context.analyses());
+        Expected<uint64_t> growth = splitObjectChoices(trial.function, room / 2, cycles, context)) {
+      if (ends(trial.function, room - *growth))
+        return *growth ? Way::ChoicesSplit : Way::AsItIs;
+      if (*growth == 0)
+        return Way::None;
+    } else {
+      context.remark(locateFunction(function),
+                     "a choice among the stack objects of " + quotedName(function) +
+                         " keeps them in memory: " + toString(growth.takeError()));
+    }
+    return ends(TrialCopy(function, context.analyses()).function, room) ? Way::AsItIs : Way::None;
+  }
+
   /// Returns how much the function grew.
   static uint64_t follow(Function &function, uint64_t room, const Cycles &cycles,
                          CallInliner &inliner, PassContext &context) {
     normalize(function, context.analyses());
     runOn(splitFrames, function, context);
-    // The first levels of a real recursion would only multiply the ways into it.
-    if (TrialCopy trial(function, context.analyses());
-        !Follower(trial.function, cycles, context, room).inlineAll(inliner)) {
+    runOn(splitRegisters, function, context);
+    Way way = rehearse(function, room, cycles, inliner, context);
+    if (way == Way::None) {
       context.remark(locateFunction(function),
                      "the calls on the stack objects of " + quotedName(function) +
                          " are not followed: they recurse, or lead to too much code");
       return 0;
     }
-    Follower follower(function, cycles, context, room);
+    uint64_t copied = 0;
+    if (way == Way::ChoicesSplit)
+      copied = llvm::expectedToOptional(splitObjectChoices(function, room / 2, cycles, context))
+                   .value_or(room / 2);
+    Follower follower(function, cycles, context, room - copied);
     follower.inlineAll(inliner);
     if (!follower.growth())
-      return 0;
+      return copied;
     follower.guessLinks();
     size_t guesses = follower.fallbacks().size();
     size_t proved = removeDeadFallbacks(function, follower.fallbacks(), context);
@@ -264,7 +304,7 @@ private:
                  ? ""
                  : "; the others are tested, as a store or a call that is not inlined may "
                    "change an object"));
-    return std::min(follower.growth(), room);
+    return std::min(copied + follower.growth(), room);
   }
 
   uint64_t maxGrowth_;

@@ -396,7 +396,8 @@ class PortableCalls final : public Pass {
       if (Error error = Translator(module, context).run())
         return error;
       context.analyses().invalidateAll(Changed::Everything);
-      if (Error error = context.run("coalesce-copies<edited-only>", module).takeError())
+      if (Error error = context.run("join-exits<edited-only>,coalesce-copies<edited-only>", module)
+                            .takeError())
         return error;
       if (!module.isDebug() && !context.needs().checkedCalls)
         endStopsInLoops(module);

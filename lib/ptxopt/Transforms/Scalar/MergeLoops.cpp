@@ -102,7 +102,7 @@ private:
   SmallVector<BasicBlock *> outer_, exits_;
 };
 
-Changed mergeLoops(Function &function, PassContext &context) {
+std::vector<LoopMerger> findMergers(Function &function, PassContext &context) {
   const auto &loops = context.get<Loops>(function);
   std::vector<LoopMerger> mergers;
   llvm::DenseSet<const Loop *> seen;
@@ -116,14 +116,24 @@ Changed mergeLoops(Function &function, PassContext &context) {
       mergers.push_back(std::move(merger));
     }
   }
-  if (mergers.empty())
-    return Changed::Nothing;
-  for (const LoopMerger &merger : mergers)
-    merger.merge();
-  context.analyses().invalidate(function, Changed::Everything);
-  runOn(simplify, function, context);
-  runOn(foldBooleans, function, context);
-  return Changed::Everything;
+  return mergers;
+}
+
+Changed mergeLoops(Function &function, PassContext &context) {
+  // Each filter of a chain adds a loop.
+  constexpr unsigned maxRounds = 3;
+  Changed changed = Changed::Nothing;
+  for (unsigned round = 0; round != maxRounds; ++round) {
+    std::vector<LoopMerger> mergers = findMergers(function, context);
+    if (mergers.empty())
+      break;
+    for (const LoopMerger &merger : mergers)
+      merger.merge();
+    context.analyses().invalidate(function, changed = Changed::Everything);
+    runOn(simplify, function, context);
+    runOn(foldBooleans, function, context);
+  }
+  return changed;
 }
 
 } // namespace
