@@ -21,8 +21,8 @@
 namespace ptxopt {
 namespace {
 
-/// How many loops may leave for one block. The code in them needs barriers too.
-constexpr unsigned maxLoopsPerExit = 2;
+/// How many loops may leave for one block. Inside another loop, each round pays for the join.
+constexpr unsigned maxLoopsPerExit = 2, maxNestedLoopsPerExit = 8;
 /// More would need a jump table.
 constexpr size_t maxExits = 8;
 
@@ -98,21 +98,25 @@ void join(const Region &region, const ControlFlow &flow, const LiveRegisters &li
 
 Changed joinExits(Function &function, PassContext &context) {
   const auto &flow = context.get<ControlFlow>(function);
-  std::vector<Region> regions = findRegions(flow, context.get<Loops>(function));
+  const auto &loops = context.get<Loops>(function);
+  std::vector<Region> regions = findRegions(flow, loops);
   llvm::DenseMap<BasicBlock *, unsigned> loopCounts;
   for (const Region &region : regions)
     for (BasicBlock *exit : region.exits)
       ++loopCounts[exit];
 
   std::vector<Region> chosen;
-  for (Region &region : regions)
-    if (region.exits.size() <= maxExits &&
-        llvm::any_of(region.exits,
-                     [&](auto *exit) { return loopCounts[exit] > maxLoopsPerExit; }) &&
-        llvm::none_of(chosen, [&](const Region &outer) {
-          return flow.dominates(*outer.header, *region.header);
-        }))
+  for (Region &region : regions) {
+    unsigned most =
+        loops.innermost(*region.header)->parent ? maxNestedLoopsPerExit : maxLoopsPerExit;
+    auto isCrowded = [&](BasicBlock *exit) { return loopCounts[exit] > most; };
+    auto contains = [&](const Region &outer) {
+      return flow.dominates(*outer.header, *region.header);
+    };
+    if (region.exits.size() <= maxExits && llvm::any_of(region.exits, isCrowded) &&
+        llvm::none_of(chosen, contains))
       chosen.push_back(std::move(region));
+  }
   if (chosen.empty())
     return Changed::Nothing;
   LiveRegisters live(function, flow);

@@ -11,7 +11,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
-#include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Dispatch.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 #include "ptxopt/Transforms/Utils/RegisterLimits.h"
 
@@ -218,6 +218,57 @@ private:
   std::vector<std::string> twins_;
 };
 
+/// A copy of the dispatcher that tests only for the leaves. For the rest it calls itself, as a
+/// Level does. Null if it does anything ahead of its tests that must not be done twice.
+Function *copyLeaves(const Instruction &call, const Bodies &bodies, CallInliner &inliner,
+                     PassContext &context) {
+  Function &root = *CallSite::calleeOf(call).plain<Function>();
+  Function &code = copyOf(*bodies.lookup(&root), call, inliner, context);
+  const auto &flow = context.get<ControlFlow>(code);
+  std::vector<Dispatch> dispatches = findDispatches(flow, context.get<Values>(code));
+  auto isRepeatable = [](const AddressTest &test) {
+    return llvm::all_of(*test.block, [](const Instruction &each) {
+      return each.mnemonic().isPure() || each.is(Opcode::Bra) ||
+             (each.is(Opcode::Ld) && isPlainAccess(each));
+    });
+  };
+  if (dispatches.empty() || &dispatches.front().head() != &code.entry() ||
+      !llvm::all_of(dispatches.front().tests, isRepeatable))
+    return nullptr;
+
+  auto isMember = [&](Function *callee) { return bodies.contains(callee); };
+  auto descents = blocksOnWays(
+      code.entry(),
+      llvm::map_to_vector(findCalls(code, isMember, context), std::mem_fn(&Instruction::parent)),
+      flow);
+  Builder rest(code.createBlock(), &call);
+  rest.call(root, {});
+  rest.create(Mnemonic::get(Opcode::Ret), {});
+  ArrayRef<AddressTest> tests = dispatches.front().tests;
+  BasicBlock *unknown = tests.back().successor(false);
+  tests.back().block->redirectEdges(
+      [&](BasicBlock *to) { return to == unknown ? &rest.block() : to; });
+  for (const AddressTest &test : tests)
+    if (descents.contains(test.successor(true)))
+      resolveGuard(*test.block->terminator(), !test.branchesIfEqual);
+  context.analyses().invalidate(code, Changed::Everything);
+  runOn(simplify, code, context);
+
+  SmallVector<Instruction *> calls = findCalls(code, isMember, context);
+  if (calls.size() != 1 || CallSite(*calls.front()).directCallee() != &root || localBytes(code))
+    return nullptr;
+  CallSite::calleeOf(*calls.front()) = &code;
+  return &code;
+}
+
+/// With the roots, which ptxas treats alike.
+size_t countDivisions(const Function &function) {
+  size_t count = 0;
+  for (const BasicBlock &block : function)
+    count += llvm::count_if(block, isCostlyArithmetic);
+  return count;
+}
+
 } // namespace
 
 Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
@@ -249,11 +300,21 @@ Instruction &unrollLevels(Instruction &call, const Bodies &bodies, Mailboxes &ma
                            ", and so use the stack");
   room -= count * size;
 
+  SmallVector<Function *> levels(count, &level.code());
+  // Half of the nodes below the last level are leaves, which need not enter the loop. That takes
+  // one more barrier, and the last ones are gone if an inner node divides.
+  if (Function *leaves = count ? copyLeaves(call, bodies, inliner, context) : nullptr;
+      leaves && codeSize(*leaves) <= room &&
+      (count < maxLevels || countDivisions(level.code()) <= countDivisions(*leaves))) {
+    room -= codeSize(*leaves);
+    levels.push_back(leaves);
+    context.remark(call, "the leaves below those levels do without the stack too");
+  }
   Instruction *deeper = &call;
-  for (uint64_t depth = 0; depth != count; ++depth) {
-    inliner.inlineCall(*deeper, level.code());
+  for (Function *code : levels) {
+    inliner.inlineCall(*deeper, *code);
     context.analyses().invalidate(caller, Changed::Everything);
-    deeper = findCalls(caller, level.code(), context).front();
+    deeper = findCalls(caller, *code, context).front();
     CallSite::calleeOf(*deeper) = &root;
   }
   return *deeper;
