@@ -27,6 +27,12 @@ struct Overrun {
 };
 using Overruns = llvm::MapVector<Function *, Overrun>;
 
+/// The block that must fit a kernel again, and the registers that it would take.
+struct Cap {
+  unsigned blockSize = 0, registers = 0;
+  bool isExplained = false;
+};
+
 /// The stock module, which is assembled only if some kernel has to be compared with it.
 struct Stock {
   std::unique_ptr<Module> module;
@@ -69,10 +75,13 @@ public:
       }
       if (separateFrames(*overruns))
         continue;
+      for (const auto &[kernel, overrun] : *overruns)
+        if (overrun.blockSize)
+          caps_[kernel->name().str()] = {overrun.blockSize, overrun.registers};
       Expected<bool> isRebuilt = rebuildWithSmallFrames(*overruns);
       if (!isRebuilt)
         return isRebuilt.takeError();
-      if (!*isRebuilt && !capRegisters(*overruns)) {
+      if (!capRegisters() && !*isRebuilt) {
         if (Error error = trimRegisters())
           return error;
         reserveStacks(*overruns);
@@ -244,22 +253,27 @@ private:
     if (Error error = runPipeline(options_.pipeline, *module_, again, errors).takeError())
       return error;
     fitConstantBank();
+    // A kernel that is left alone needs no cap. The others keep theirs, which saves a run of ptxas.
+    caps_.remove_if([&](const auto &cap) { return backOff_.contains(cap.first); });
     return true;
   }
 
-  bool capRegisters(const Overruns &overruns) {
+  bool capRegisters() {
     // A callee in another unit may need more than the cap, and the link would then fail.
     bool seesCallees = !options_.world.isRelocatable || options_.world.isClosed;
     bool changed = false;
-    for (const auto &[kernel, overrun] : overruns) {
-      unsigned limit = registersForBlock(overrun.blockSize);
-      if (!overrun.blockSize || !ptxopt::capRegisters(*kernel, limit, seesCallees))
+    for (auto &[name, cap] : caps_) {
+      auto &kernel = cast<Function>(*module_->lookUp(name));
+      unsigned limit = registersForBlock(cap.blockSize);
+      if (!ptxopt::capRegisters(kernel, limit, seesCallees))
         continue;
       changed = true;
-      remark(llvm::formatv("kernel {0} is held to {1} registers instead of {2}, so that blocks of "
-                           "{3} threads still fit; if its blocks are smaller, say so with "
-                           "-max-block-size or __launch_bounds__",
-                           quotedName(*kernel), limit, overrun.registers, overrun.blockSize));
+      if (!std::exchange(cap.isExplained, true))
+        remark(
+            llvm::formatv("kernel {0} is held to {1} registers instead of {2}, so that blocks of "
+                          "{3} threads still fit; if its blocks are smaller, say so with "
+                          "-max-block-size or __launch_bounds__",
+                          quotedName(kernel), limit, cap.registers, cap.blockSize));
     }
     if (changed && options_.world.isRelocatable)
       limitCalleeRegisters(*module_);
@@ -322,6 +336,8 @@ private:
   /// What the last assessment found, for each measurer.
   std::vector<Resources> measured_;
   FrameBackOff backOff_;
+  /// By the kernel's name, since they outlast a module.
+  llvm::MapVector<std::string, Cap, std::map<std::string, unsigned>> caps_;
 };
 
 } // namespace

@@ -28,6 +28,7 @@ public:
   bool step(ArrayRef<Growth> growths, const CallPaths &stock,
             function_ref<void(const Twine &)> remark);
 
+  bool contains(StringRef function) const { return small_.contains(function); }
   std::vector<std::string> functions() const {
     return {small_.keys().begin(), small_.keys().end()};
   }
