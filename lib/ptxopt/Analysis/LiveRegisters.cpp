@@ -20,6 +20,12 @@ llvm::BitVector LiveRegisters::walkBack(BasicBlock &block, Visitor visit) const 
   llvm::BitVector live(atStart(block).size());
   for (BasicBlock *next : flow_.successors(block))
     live |= atStart(*next);
+  // A function may also end without `ret`.
+  if (Instruction *last = block.terminator();
+      flow_.successors(block).empty() || (last && last->is(Opcode::Ret)))
+    for (Variable *result : block.parent().signature.results)
+      if (result->reg)
+        live.set(result->reg->id());
   for (Instruction &instruction : llvm::reverse(block)) {
     if (visit)
       visit(instruction, live);

@@ -166,7 +166,8 @@ private:
     if (!pointer || !pointer->plain<Function>() || !lendsObject(call))
       return std::nullopt;
     CalleeSet set = context_.get<CalleeSets>(function_.module()).of(call, /*isClosedWorld=*/true);
-    if (set.functions.size() != 1 || !accept(set.functions))
+    if (!llvm::equal(set.functions, std::array{&pointer->plain<Function>()->resolveAlias()}) ||
+        !accept(set.functions))
       return std::nullopt;
     Promotion promotion = planPromotion(call, std::move(set), context_.analyses());
     promotion.keepsIndirectCall = false;

@@ -25,6 +25,8 @@ namespace {
 constexpr unsigned maxLoopsPerExit = 2, maxNestedLoopsPerExit = 8;
 /// More would need a jump table.
 constexpr size_t maxExits = 8;
+/// For each way out. With more values than this, the kernel spills in any case.
+constexpr size_t maxCleared = 64;
 
 /// A loop's header, and all that it dominates.
 struct Region {
@@ -85,9 +87,12 @@ void join(const Region &region, const ControlFlow &flow, const LiveRegisters &li
     Builder builder(edge, region.branch);
     builder.move(way, Operand::integer(index));
     // To ptxas this may now lead to any exit, whose values would then be live from the start.
-    for (unsigned id : liveAtAny.set_bits())
-      if (Register &reg = *function.registers()[id]; !live.atStart(*exit)[id] && isScalar(reg))
-        builder.move(reg, Operand::integer(0));
+    llvm::BitVector unused = liveAtAny;
+    unused.reset(live.atStart(*exit));
+    if (unused.count() <= maxCleared)
+      for (unsigned id : unused.set_bits())
+        if (Register &reg = *function.registers()[id]; isScalar(reg))
+          builder.move(reg, Operand::integer(0));
     edge.setFallthrough(&meeting);
     for (BasicBlock *from : sourcesOf(exit))
       from->redirectEdges([&, exit = exit](BasicBlock *to) { return to == exit ? &edge : to; });

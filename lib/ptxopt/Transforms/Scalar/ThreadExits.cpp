@@ -106,7 +106,8 @@ public:
     for (BasicBlock *join : flow_.order())
       if (flow_.predecessors(*join).size() > 1 && canSkip(*join))
         for (BasicBlock *from : flow_.predecessors(*join))
-          if (std::optional<Shortcut> shortcut = walk(*from, *join))
+          if (std::optional<Shortcut> shortcut =
+                  flow_.successors(*from).size() <= 2 ? walk(*from, *join) : std::nullopt)
             shortcuts.push_back(std::move(*shortcut));
     return shortcuts;
   }
