@@ -72,10 +72,6 @@ static bool orAdds(const SymbolicValue &value, uint64_t bits) {
 static MaybeValue evaluateBinary(const Instruction &instruction, ValueLookup of) {
   const Mnemonic &mnemonic = instruction.mnemonic();
   MaybeValue left = of(instruction.operand(1)), right = of(instruction.operand(2));
-  if (mnemonic.type() == Type::Pred && (instruction.is(Opcode::And) || instruction.is(Opcode::Or)))
-    for (const MaybeValue &side : {left, right})
-      if (side && side->isNumber() && (side->offset != 0) == instruction.is(Opcode::Or))
-        return side;
   if (!left || !right || !mnemonic.hasOnly({Modifier::Lo, Modifier::Wide}))
     return std::nullopt;
   if (left->isNumber() && (instruction.is(Opcode::Add) || instruction.is(Opcode::Or)))

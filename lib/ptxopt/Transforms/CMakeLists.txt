@@ -84,7 +84,6 @@ ptxopt_add_layer(Transforms
     Scalar/SplitFrames.cpp
     Scalar/SplitRegisters.cpp
     Scalar/ThreadBranches.cpp
-    Scalar/ThreadExits.cpp
     Utils/AbiSignatures.cpp
     Utils/AccessNotes.cpp
     Utils/CallAwarePass.cpp

@@ -84,8 +84,7 @@ private:
 
     std::string rest = "dead-functions,copy-for-calls<edited-only>,simplify<edited-only>,"
                        "hoist-invariants<edited-only>,simplify<edited-only>,flatten-recursion,"
-                       "dead-bits<edited-only>,fold-booleans<edited-only>,"
-                       "thread-exits<edited-only>,merge-loops<edited-only>,"
+                       "dead-bits<edited-only>,fold-booleans<edited-only>,merge-loops<edited-only>,"
                        "hoist-from-cases<edited-only>,promote-in-loops<edited-only>,"
                        "infer-address-spaces<edited-only>,merge-loads<edited-only>,";
     // portable-calls still needs the dispatches and the values, and lowers them itself.

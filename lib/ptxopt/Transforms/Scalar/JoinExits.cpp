@@ -21,8 +21,8 @@
 namespace ptxopt {
 namespace {
 
-/// How many loops may leave for one block. Inside another loop, each round pays for the join.
-constexpr unsigned maxLoopsPerExit = 2, maxNestedLoopsPerExit = 8;
+/// How many loops may leave for one block. The code in them needs barriers too.
+constexpr unsigned maxLoopsPerExit = 4;
 /// More would need a jump table.
 constexpr size_t maxExits = 8;
 /// For each way out. With more values than this, the kernel spills in any case.
@@ -103,8 +103,7 @@ void join(const Region &region, const ControlFlow &flow, const LiveRegisters &li
 
 Changed joinExits(Function &function, PassContext &context) {
   const auto &flow = context.get<ControlFlow>(function);
-  const auto &loops = context.get<Loops>(function);
-  std::vector<Region> regions = findRegions(flow, loops);
+  std::vector<Region> regions = findRegions(flow, context.get<Loops>(function));
   llvm::DenseMap<BasicBlock *, unsigned> loopCounts;
   for (const Region &region : regions)
     for (BasicBlock *exit : region.exits)
@@ -112,9 +111,7 @@ Changed joinExits(Function &function, PassContext &context) {
 
   std::vector<Region> chosen;
   for (Region &region : regions) {
-    unsigned most =
-        loops.innermost(*region.header)->parent ? maxNestedLoopsPerExit : maxLoopsPerExit;
-    auto isCrowded = [&](BasicBlock *exit) { return loopCounts[exit] > most; };
+    auto isCrowded = [&](BasicBlock *exit) { return loopCounts[exit] > maxLoopsPerExit; };
     auto contains = [&](const Region &outer) {
       return flow.dominates(*outer.header, *region.header);
     };
