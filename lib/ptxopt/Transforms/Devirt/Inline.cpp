@@ -7,7 +7,8 @@
 //   growth=N      How much one caller may grow.
 //   module-growth=N  How much the module may grow, besides doubling.
 //   for-dispatch  Leave the calls that nvcc itself chose not to inline, unless
-//                 the callee is tiny, makes indirect calls or came from another unit.
+//                 the callee is tiny, makes indirect calls, leads to a recursion that will
+//                 become a loop, or came from another unit.
 
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/CallPaths.h"
@@ -191,7 +192,7 @@ private:
     if (!callee || !callee->isDefined() || callee->isKernel || flattened_.contains(callee) ||
         isRare(*callee))
       return false;
-    if (!isForDispatch_ || hasDispatch_.contains(callee))
+    if (!isForDispatch_ || hasDispatch_.contains(callee) || bringsLoopNearer(*callee))
       return true;
     return hasDispatch_.contains(&caller) &&
            (graph_->isAddressTaken(*callee) || callee->linkage != Linkage::Internal ||
@@ -225,6 +226,7 @@ private:
   void visit(Function &caller, CallInliner &inliner) {
     if (caller.isNormalized && !summaries_.contains(&caller))
       hasDispatch_.insert(&caller);
+    isSetUp_ = callsMalloc(caller);
     if (llvm::none_of(CallSite::collect(caller),
                       [&](const CallSite &call) { return isCandidate(caller, call); }))
       return;
