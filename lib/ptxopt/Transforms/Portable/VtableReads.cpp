@@ -83,7 +83,23 @@ std::vector<VtableRead> VtableReads::classify(Function &function) {
       if (llvm::none_of(reads, [&](const VtableRead &read) { return read.load == load; }))
         reads.push_back({load, VtableRead::MaybeOffset});
   dropReadsOfOwnMemory(function, reads);
+  if (!twinsHaveOffsets_ && !hasTables_)
+    dropLateVirtualBases(function, reads);
   return reads;
+}
+
+/// With no twin to read, their search can only put a message in place of an illegal address. That
+/// is not worth hundreds of them, as a function has once its targets are inlined.
+void VtableReads::dropLateVirtualBases(Function &function, std::vector<VtableRead> &reads) const {
+  // Any vtable has the two words before its slots.
+  constexpr int64_t commonBytes = 16;
+  constexpr size_t mostSearches = 16;
+  const auto &values = context_.get<Values>(function);
+  size_t count = 0;
+  std::erase_if(reads, [&](const VtableRead &read) {
+    return read.kind == VtableRead::VirtualBase &&
+           locationOf(*read.load, values).offset < -commonBytes && ++count > mostSearches;
+  });
 }
 
 /// A callback in an object needs no search if its block has just read another of its fields,

@@ -38,6 +38,7 @@ private:
   std::vector<Instruction *> offsetLoadsIn(Function &function) const;
   void eraseUnused(Function &function, llvm::SetVector<Instruction *> &loads) const;
   void dropReadsOfOwnMemory(Function &function, std::vector<VtableRead> &reads) const;
+  void dropLateVirtualBases(Function &function, std::vector<VtableRead> &reads) const;
   std::string siteOf(const Instruction &load) const;
 
   PassContext &context_;
