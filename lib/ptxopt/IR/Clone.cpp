@@ -103,6 +103,7 @@ private:
       function->isKernel = original.isKernel;
       function->isNormalized = original.isNormalized;
       function->walksTree = original.walksTree;
+      function->staysShared = original.staysShared;
       function->hierarchies = original.hierarchies;
       function->linkage = original.linkage;
       function->signature = copy(original.signature);

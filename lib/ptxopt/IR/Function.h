@@ -77,6 +77,8 @@ public:
   uint32_t loopFrameBytes = 0;
   /// Whether it is the dispatcher of a tree whose first levels are to be unrolled.
   bool walksTree = false;
+  /// Of a dispatcher: whether its copies would overflow the instruction cache.
+  bool staysShared = false;
   /// That of the class which it is a member of.
   HierarchySet hierarchies = anyHierarchy;
   Linkage linkage = Linkage::Internal;

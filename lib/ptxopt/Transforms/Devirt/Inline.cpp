@@ -307,6 +307,8 @@ private:
   std::string decide(Function &caller, const CallSite &call, Function &callee, Growth &growth) {
     if (graph_->isInSameComponent(caller, callee))
       return "the call is recursive";
+    if (callee.staysShared)
+      return "so many copies would not fit the instruction cache";
     if (context_->world().keepsFrameSmall(caller))
       return "the caller is recursive, and its stack frame would grow";
     if (context_->world().keepsFrameSmall(callee) && countIndirectCalls(callee))

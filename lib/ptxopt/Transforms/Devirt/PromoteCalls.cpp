@@ -18,6 +18,7 @@
 
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Analysis/Uniformity.h"
 #include "ptxopt/Analysis/VirtualBases.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
@@ -33,6 +34,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
 #include <set>
 
 namespace ptxopt {
@@ -43,6 +45,8 @@ constexpr size_t smallSet = 16;
 /// How much the calls inside a recursion may copy of its leaves. Each way into the recursion copies
 /// them all again.
 constexpr size_t maxLeafCopies = 1000;
+/// See findCrowded.
+constexpr size_t fewestInCrowd = 12, maxCrowdSize = 3000;
 
 /// Threads that reach one function by different tests would enter it apart. In an open
 /// world, a class of another module may inherit any function.
@@ -116,11 +120,13 @@ public:
     mayNumber_ = !whyNotNumber(module, context) && llvm::all_of(calls, [&](const CallSite *call) {
       return !whyNotPromote(*call, context);
     });
+    if (context.world().isClosed && context.needs().directCalls && !isForOwnClasses_)
+      findCrowded(calls, cycles, context);
     for (const CallSite *call : calls)
       plan(*call, cycles, context);
     for (Plan &plan : plans_)
-      if (plan.shared &&
-          (plan.entersCycle || (plan.shared->calls > 1 && plan.shared->copies > maxCopies_)))
+      if (plan.shared && (plan.entersCycle || plan.isCrowded ||
+                          (plan.shared->calls > 1 && plan.shared->copies > maxCopies_)))
         useDispatcher(plan, cycles, context);
 
     // From the last, so that splitting a block moves each instruction only once.
@@ -142,10 +148,37 @@ private:
     Promotion promotion;
     /// Null if the call cannot use a dispatcher.
     Shared *shared = nullptr;
-    bool entersCycle = false, staysInCycle = false, walksTree = false;
+    bool entersCycle = false, staysInCycle = false, walksTree = false, isCrowded = false;
     /// The targets that it tests itself if it does use one.
     llvm::SmallDenseSet<Function *, 4> likely = {};
   };
+
+  /// A warp whose threads meet different classes runs through all the cases of each copy that
+  /// unrolling has made of a call. Past some 50 KB of those it mostly waits for instructions.
+  void findCrowded(ArrayRef<const CallSite *> calls, const Cycles &cycles, PassContext &context) {
+    using Copies = std::map<std::vector<Function *>, std::vector<const CallSite *>>;
+    llvm::DenseMap<Function *, Copies> byCaller;
+    for (const CallSite *call : calls) {
+      Function &caller = call->instruction().parent()->parent();
+      if (!canPromote(*call) ||
+          context.get<Uniformity>(caller).isLikelyUniform(*call->callee.plain<Register>()))
+        continue;
+      CalleeSet set = context.get<CalleeSets>(caller.module()).of(*call, /*isClosedWorld=*/true);
+      if (set.functions.size() > 1 && llvm::all_of(set.functions, [&](Function *each) {
+            return cycles.isIndependent(*each) && !cycles.isRecursive(*each);
+          }))
+        byCaller[&caller][set.functions].push_back(call);
+    }
+    for (auto &[caller, groups] : byCaller) {
+      std::erase_if(groups, [](const auto &group) { return group.second.size() < fewestInCrowd; });
+      size_t size = 0;
+      for (const auto &[targets, copies] : groups)
+        size += copies.size() * budget_.sizeOf(targets);
+      if (size > maxCrowdSize && !cycles.isSetUp(*caller) && !cycles.isRecursive(*caller))
+        for (const auto &copies : llvm::make_second_range(groups))
+          crowded_.insert(copies.begin(), copies.end());
+    }
+  }
 
   void plan(const CallSite &call, const Cycles &cycles, PassContext &context) {
     Instruction &instruction = call.instruction();
@@ -200,7 +233,9 @@ private:
     if (!isComplete || !canForward(call))
       return;
     bool isSmall = targets.size() <= smallSet;
-    bool lacksRoom = isSmall && !plan.staysInCycle && !budget_.admit(caller, targets);
+    plan.isCrowded = crowded_.contains(&call);
+    bool lacksRoom =
+        plan.isCrowded || (isSmall && !plan.staysInCycle && !budget_.admit(caller, targets));
     if (lacksRoom)
       plan.likely.clear();
     if (lacksRoom || !isSmall || plan.entersCycle)
@@ -301,13 +336,19 @@ private:
     else if (HostProgram *host = context.world().host)
       host->noteFurtherCall(plan.shared->dispatcher->sourceOffset, promotion.call->sourceOffset());
     plan.shared->dispatcher->walksTree = plan.walksTree;
+    plan.shared->dispatcher->staysShared |= plan.isCrowded;
     promotion.dispatchRest(*plan.shared->dispatcher);
     if (plan.staysInCycle && plan.shared->leafCopies > maxLeafCopies)
       plan.likely.clear();
     promotion.keepOnly([&](Function &target) {
       return plan.likely.contains(&target) && !cycles.contains(target);
     });
-    if (!plan.entersCycle)
+    if (plan.isCrowded)
+      context.remark(
+          *promotion.call,
+          "its targets are shared with other calls, since their copies would not fit the "
+          "instruction cache; '#pragma unroll 1' on the loops around it would lift that");
+    else if (!plan.entersCycle)
       context.remark(*promotion.call, "its tests are shared with other calls, and not copied here: "
                                       "the module has too many calls of so many targets");
   }
@@ -333,6 +374,7 @@ private:
   bool mayNumber_ = false, keepsSlotLoads_ = false;
   llvm::DenseSet<const Function *> searched_;
   std::vector<Plan> plans_;
+  llvm::DenseSet<const CallSite *> crowded_;
   CaseBudget budget_{maxCopies_};
   std::map<Tests, Shared> shared_;
 };

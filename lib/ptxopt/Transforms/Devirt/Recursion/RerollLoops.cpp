@@ -7,6 +7,8 @@
 //
 // To nvcc a virtual call is one instruction. With the targets inlined five to seven times, the loop
 // would no longer fit the instruction cache. The code between the calls stays as it is.
+// A loop that was unrolled completely is rolled up too if the threads of a warp call different
+// objects, since the warp then runs through all the targets of each copy.
 // reroll-calls does the same for the rounds of a loop that makes several calls into a recursion.
 //
 // Options:
@@ -16,10 +18,12 @@
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Analysis/Uniformity.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/JumpTable.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -40,6 +44,8 @@ struct Candidate {
   const Loop *loop;
   std::vector<Function *> targets;
   std::optional<MergeableCall> call;
+  /// Whether the threads of a warp may meet different classes.
+  bool diverges = false;
 };
 
 class LoopFinder {
@@ -58,6 +64,9 @@ public:
             context.get<CalleeSets>(caller.module()).of(CallSite(each), /*isClosedWorld=*/true);
         found.call = MergeableCall::match(each, set, values_);
         found.targets = std::move(set.functions);
+        auto *vtable = found.call ? found.call->vtableLoad->operand(0).plain<Register>() : nullptr;
+        found.diverges = vtable && found.targets.size() > 1 && hasJumpTables(caller.module()) &&
+                         !context.get<Uniformity>(caller).isLikelyUniform(*vtable);
       }
   }
 
@@ -68,14 +77,46 @@ public:
         ++end;
       ArrayRef<Candidate> copies = withRemainder(first, end);
       if (!copies.empty() && (copies.size() - 1) * sizeOfTargets(copies.front()) > maxCopies &&
-          hasLittleBetween(copies) &&
-          llvm::all_of(copies, [&](auto &each) { return canRunApart(each); }))
-        return llvm::map_to_vector<0>(copies, [](const Candidate &each) { return *each.call; });
+          canMerge(copies))
+        return callsOf(copies);
+    }
+    return callsOf(findDivergentCopies(2 * maxCopies));
+  }
+
+private:
+  static SmallVector<MergeableCall, 0> callsOf(ArrayRef<Candidate> copies) {
+    return llvm::map_to_vector<0>(copies, [](const Candidate &each) { return *each.call; });
+  }
+
+  /// Like calls in one loop or in none. Those of the whole function
+  /// count for the size, since a loop around them may have been unrolled too.
+  std::vector<Candidate> findDivergentCopies(uint64_t maxCopies) const {
+    constexpr size_t fewestCopies = 6;
+    constexpr uint64_t testSize = 6;
+    std::vector<Candidate> rest;
+    llvm::copy_if(calls_, std::back_inserter(rest), [&](const Candidate &each) {
+      return each.diverges && llvm::none_of(each.targets, [&](Function *target) {
+               return cycles_.isRecursive(*target);
+             });
+    });
+    while (!rest.empty()) {
+      Candidate model = rest.front();
+      auto like = std::ranges::stable_partition(rest, [&](const Candidate &each) {
+        return each.targets != model.targets || !each.call->isLike(*model.call, values_);
+      });
+      uint64_t size = inlinedSize(model.targets, paths_, graph_) + testSize * model.targets.size();
+      llvm::MapVector<const Loop *, std::vector<Candidate>> byLoop;
+      if (size >= minTargetSize && like.size() * size > maxCopies)
+        for (const Candidate &each : like)
+          byLoop[each.loop].push_back(each);
+      for (const std::vector<Candidate> &copies : llvm::make_second_range(byLoop))
+        if (copies.size() >= fewestCopies && canMerge(copies))
+          return copies;
+      rest.erase(like.begin(), like.end());
     }
     return {};
   }
 
-private:
   /// The calls of one loop and those that do its odd rounds, if it looks unrolled. Those come just
   /// ahead of it, or in a loop of their own on either side.
   ArrayRef<Candidate> withRemainder(size_t first, size_t end) const {
@@ -124,7 +165,7 @@ private:
   }
 
   /// Threads of different rounds will run together, so nothing there may depend on the others.
-  bool hasLittleBetween(ArrayRef<Candidate> copies) const {
+  bool canMerge(ArrayRef<Candidate> copies) const {
     auto ends = llvm::map_to_vector(copies, [](auto &each) { return each.instruction->parent(); });
     unsigned size = 0, calls = 0;
     for (BasicBlock *block : blocksOnWays(flow_.commonDominator(ends), ends, flow_)) {
@@ -133,7 +174,8 @@ private:
         return isIndirectCall(each) || graph_.isConvergent(each);
       });
     }
-    return size <= maxSizeBetween && calls == copies.size();
+    return size <= maxSizeBetween && calls == copies.size() &&
+           llvm::all_of(copies, [&](auto &each) { return canRunApart(each); });
   }
 
   const Cycles &cycles_;
