@@ -9,6 +9,7 @@ parser.add_argument("--classes", type=int, default=12)
 parser.add_argument("--size", type=int, default=24, help="how many steps each target takes")
 parser.add_argument("--in-functions", action="store_true", help="four calls in each function")
 parser.add_argument("--recursive", action="store_true", help="the last class wraps the first")
+parser.add_argument("--uniform", action="store_true", help="a block's threads call one object")
 options = parser.parse_args()
 
 print(f"""#include <cstdio>
@@ -37,7 +38,8 @@ groups = range(0, options.count, 4)
 for first in groups:
     print(f"__device__ {inlining} unsigned from{first}(Base **all, unsigned x) {{")
     for i in range(first, first + 4):
-        print(f"  x += all[x % {options.classes}]->mix(x + {i});")
+        choice = f"(blockIdx.x + {i})" if options.uniform else "x"
+        print(f"  x += all[{choice} % {options.classes}]->mix(x + {i});")
     print("  return x;\n}")
 print("__global__ void use(Base **all, unsigned x) {")
 for first in groups:
