@@ -88,8 +88,8 @@ private:
     return llvm::map_to_vector<0>(copies, [](const Candidate &each) { return *each.call; });
   }
 
-  /// Like calls in one loop or in none. Those of the whole function
-  /// count for the size, since a loop around them may have been unrolled too.
+  /// Like calls in one loop or in none. Those of the whole function count for the size, since a
+  /// loop around them may have been unrolled too.
   std::vector<Candidate> findDivergentCopies(uint64_t maxCopies) const {
     constexpr size_t fewestCopies = 6;
     constexpr uint64_t testSize = 6;
@@ -102,7 +102,8 @@ private:
     while (!rest.empty()) {
       Candidate model = rest.front();
       auto like = std::ranges::stable_partition(rest, [&](const Candidate &each) {
-        return each.targets != model.targets || !each.call->isLike(*model.call, values_);
+        return each.instruction != model.instruction &&
+               (each.targets != model.targets || !each.call->isLike(*model.call, values_));
       });
       uint64_t size = inlinedSize(model.targets, paths_, graph_) + testSize * model.targets.size();
       llvm::MapVector<const Loop *, std::vector<Candidate>> byLoop;
