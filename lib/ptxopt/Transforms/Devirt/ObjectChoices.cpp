@@ -195,20 +195,8 @@ void branchAtSelect(Choice &choice) {
 /// The first way keeps the region itself.
 void copyForEachWay(const Choice &choice) {
   BasicBlock *last = choice.region.back();
-  for (const Way &way : llvm::drop_begin(choice.ways)) {
-    llvm::DenseMap<BasicBlock *, BasicBlock *> copies;
-    for (BasicBlock *block : choice.region)
-      copies[block] = last = &last->parent().createBlock(last);
-    auto toCopy = [&](BasicBlock *target) {
-      return copies.contains(target) ? copies[target] : target;
-    };
-    for (BasicBlock *block : choice.region) {
-      copyStatements(*block, *copies[block]);
-      copies[block]->redirectEdges(toCopy);
-    }
-    for (BasicBlock *from : way)
-      from->redirectEdges(toCopy);
-  }
+  for (const Way &way : llvm::drop_begin(choice.ways))
+    last = &copyBlocksFor(way, choice.region, *last);
 }
 
 uint64_t growthOf(const Choice &choice) {

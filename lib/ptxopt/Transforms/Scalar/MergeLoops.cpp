@@ -76,20 +76,8 @@ public:
   /// Each way out gets a copy of the outer loop's blocks, which leads back to the inner header. The
   /// blocks themselves are left for the way in.
   void merge() const {
-    for (BasicBlock *exit : exits_) {
-      llvm::SmallDenseMap<BasicBlock *, BasicBlock *> copies;
-      auto toCopy = [&](BasicBlock *target) {
-        BasicBlock *copy = copies.lookup(target);
-        return copy ? copy : target;
-      };
-      for (BasicBlock *block : llvm::reverse(outer_))
-        copies[block] = &exit->parent().createBlock(exit);
-      for (BasicBlock *block : outer_) {
-        copyStatements(*block, *copies[block]);
-        copies[block]->redirectEdges(toCopy);
-      }
-      exit->redirectEdges(toCopy);
-    }
+    for (BasicBlock *exit : exits_)
+      copyBlocksFor(exit, outer_, *exit);
   }
 
 private:

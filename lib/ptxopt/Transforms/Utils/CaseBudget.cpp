@@ -8,7 +8,6 @@ namespace ptxopt {
 constexpr size_t maxCases = 500;
 /// The device functions together get the room of this many callers.
 constexpr size_t sharesOfFunctions = 3;
-constexpr unsigned testSize = 6;
 
 bool CaseBudget::admit(const Function &caller, ArrayRef<Function *> targets) {
   if (targets.size() < 2)

@@ -15,6 +15,8 @@ class CaseBudget {
 public:
   /// As much as the inliner lets a caller grow.
   static constexpr unsigned usualSize = 12000;
+  /// What a case takes besides its target.
+  static constexpr unsigned testSize = 6;
 
   /// A caller is full once it has many cases, and their size is over `maxSize`.
   explicit CaseBudget(size_t maxSize = usualSize) : maxSize_(maxSize) {}

@@ -44,6 +44,25 @@ void copyStatements(const BasicBlock &from, BasicBlock &to) {
   to.setFallthrough(from.fallthrough());
 }
 
+BasicBlock &copyBlocksFor(ArrayRef<BasicBlock *> sources, ArrayRef<BasicBlock *> blocks,
+                          BasicBlock &after) {
+  llvm::SmallDenseMap<BasicBlock *, BasicBlock *> copies;
+  BasicBlock *last = &after;
+  for (BasicBlock *block : blocks)
+    copies[block] = last = &after.parent().createBlock(last);
+  auto toCopy = [&](BasicBlock *target) {
+    BasicBlock *copy = copies.lookup(target);
+    return copy ? copy : target;
+  };
+  for (BasicBlock *block : blocks) {
+    copyStatements(*block, *copies[block]);
+    copies[block]->redirectEdges(toCopy);
+  }
+  for (BasicBlock *source : sources)
+    source->redirectEdges(toCopy);
+  return *last;
+}
+
 Operand &pointerArgument(Instruction &call, unsigned index) {
   Operand &arguments = *std::next(&CallSite::calleeOf(call));
   return arguments.elements()[index].elements()[1].elements()[0];

@@ -23,6 +23,11 @@ Register *resize(Builder &builder, Register &value, unsigned fromWidth, unsigned
 /// Appends copies of the statements of `from` to `to`, which gets the same edges.
 void copyStatements(const BasicBlock &from, BasicBlock &to);
 
+/// Gives the edges from `sources` their own copy of `blocks`, which is placed behind `after`.
+/// Returns its last block.
+BasicBlock &copyBlocksFor(ArrayRef<BasicBlock *> sources, ArrayRef<BasicBlock *> blocks,
+                          BasicBlock &after);
+
 /// What a folded call passes in a `.param` argument that has one piece.
 Operand &pointerArgument(Instruction &call, unsigned index);
 

@@ -23,6 +23,7 @@
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
+#include "ptxopt/Transforms/Utils/CaseBudget.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 
@@ -92,7 +93,6 @@ private:
   /// loop around them may have been unrolled too.
   std::vector<Candidate> findDivergentCopies(uint64_t maxCopies) const {
     constexpr size_t fewestCopies = 6;
-    constexpr uint64_t testSize = 6;
     std::vector<Candidate> rest;
     llvm::copy_if(calls_, std::back_inserter(rest), [&](const Candidate &each) {
       return each.diverges && llvm::none_of(each.targets, [&](Function *target) {
@@ -105,7 +105,8 @@ private:
         return each.instruction != model.instruction &&
                (each.targets != model.targets || !each.call->isLike(*model.call, values_));
       });
-      uint64_t size = inlinedSize(model.targets, paths_, graph_) + testSize * model.targets.size();
+      uint64_t size =
+          inlinedSize(model.targets, paths_, graph_) + CaseBudget::testSize * model.targets.size();
       llvm::MapVector<const Loop *, std::vector<Candidate>> byLoop;
       if (size >= minTargetSize && like.size() * size > maxCopies)
         for (const Candidate &each : like)
