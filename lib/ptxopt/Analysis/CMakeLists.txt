@@ -5,6 +5,7 @@ ptxopt_add_layer(Analysis
     CallGraph.cpp
     CallPaths.cpp
     CalleeSets.cpp
+    ClassLayouts.cpp
     CodeSize.cpp
     ControlFlow.cpp
     DefUse.cpp

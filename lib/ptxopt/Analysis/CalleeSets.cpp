@@ -12,10 +12,8 @@ bool fitsSignature(const Function &function, const Signature &signature) {
   return !function.isKernel && passSameValues(function.signature, signature);
 }
 
-/// The places in vtables that code or data names.
-static llvm::DenseSet<std::pair<Symbol *, int64_t>> findNamedPlaces(Module &module,
-                                                                    AnalysisManager &analyses) {
-  llvm::DenseSet<std::pair<Symbol *, int64_t>> places;
+NamedPlaces findNamedPlaces(Module &module, AnalysisManager &analyses) {
+  NamedPlaces places;
   for (Symbol *symbol : module.symbols()) {
     bool namesVtable = false;
     Module::forEachReference(*symbol, [&](Operand &operand) {

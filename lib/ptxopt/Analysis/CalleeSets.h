@@ -5,6 +5,8 @@
 #include "ptxopt/Analysis/CallGraph.h"
 #include "ptxopt/Analysis/Values.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 #include <deque>
 #include <map>
 
@@ -89,6 +91,10 @@ private:
   mutable std::map<std::pair<std::optional<int64_t>, HierarchySet>, std::deque<Candidates>>
       candidates_;
 };
+
+/// The places in vtables that code or data names.
+using NamedPlaces = llvm::DenseSet<std::pair<Symbol *, int64_t>>;
+NamedPlaces findNamedPlaces(Module &module, AnalysisManager &analyses);
 
 /// Whether a call with that signature can reach the function.
 bool fitsSignature(const Function &function, const Signature &signature);

@@ -41,6 +41,7 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/StackMachine.cpp
     Devirt/Recursion/TailCalls.cpp
     Devirt/Recursion/TreeLevels.cpp
+    Devirt/SpecializeMembers.cpp
     Devirt/SplitMemberCalls.cpp
     Devirt/StackRemarks.cpp
     Devirt/TabulateClasses.cpp

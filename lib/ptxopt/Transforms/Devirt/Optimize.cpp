@@ -62,8 +62,9 @@ private:
     if (optimizeAddsGuards(context))
       if (Error error = context.run("guard-pointers", module).takeError())
         return error;
-    std::string resolve = "dead-functions,reroll-loops,follow-stack-objects,split-member-calls,"
-                          "promote-calls<own-classes>,reroll-calls,peel-recursion,promote-calls,";
+    std::string resolve = "dead-functions,specialize-members,reroll-loops,follow-stack-objects,"
+                          "split-member-calls,promote-calls<own-classes>,reroll-calls,"
+                          "peel-recursion,promote-calls,";
     resolve += "inline<" + inlinerOptions_ + ">,dead-functions,simplify<edited-only>";
     if (Error error = context.run(resolve, module).takeError())
       return error;

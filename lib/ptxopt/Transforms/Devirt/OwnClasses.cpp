@@ -7,6 +7,20 @@
 
 namespace ptxopt {
 
+bool knowsAllClasses(const World &world) {
+  // A class that differs between the sides is also called through tables that no object points to.
+  return ownsAllVtables(world) && !(world.host && !world.host->classesThatDiffer.empty());
+}
+
+bool mayReplaceObject(const Instruction &instruction, const MemoryLocation &vtablePointer,
+                      const Values &values) {
+  auto *variable = isPlainAccess(instruction)
+                       ? dyn_cast_if_present<Variable>(locationOf(instruction, values).base)
+                       : nullptr;
+  bool isInFrame = variable && variable->space == StateSpace::Local && variable->isLocal;
+  return !isInFrame && mayChangeClass(instruction, vtablePointer, values);
+}
+
 /// Whether nothing on the way to the load can have made another object in the place of `this`, as
 /// a destructor does for each base. That also rules out a result that is returned through memory,
 /// whose address comes before `this`.
@@ -15,15 +29,7 @@ static bool hasClassOfEntry(Instruction &load, PassContext &context) {
   const auto &values = context.get<Values>(function);
   const auto &flow = context.get<ControlFlow>(function);
   MemoryLocation place = locationOf(load, values);
-  auto mayReplace = [&](const Instruction &each) {
-    // The object is older than the function's stack frame.
-    auto *variable = isPlainAccess(each)
-                         ? dyn_cast_if_present<Variable>(locationOf(each, values).base)
-                         : nullptr;
-    bool isInFrame = variable && variable->space == StateSpace::Local &&
-                     llvm::is_contained(function.locals, variable);
-    return !isInFrame && mayChangeClass(each, place, values);
-  };
+  auto mayReplace = [&](const Instruction &each) { return mayReplaceObject(each, place, values); };
   llvm::SetVector<BasicBlock *> earlier;
   earlier.insert(flow.predecessors(*load.parent()).begin(),
                  flow.predecessors(*load.parent()).end());
@@ -37,10 +43,8 @@ static bool hasClassOfEntry(Instruction &load, PassContext &context) {
 }
 
 bool keepOwnClasses(CalleeSet &set, Function &caller, PassContext &context) {
-  const World &world = context.world();
-  // A class that differs between the sides is also called through tables that no object points to.
-  if (!set.casesOfCaller || set.casesOfCaller == set.vtableCases.size() || !ownsAllVtables(world) ||
-      (world.host && !world.host->classesThatDiffer.empty()))
+  if (!set.casesOfCaller || set.casesOfCaller == set.vtableCases.size() ||
+      !knowsAllClasses(context.world()))
     return false;
   const auto &graph = context.get<CallGraph>(caller.module());
   if (!graph.isOnlyVirtual(caller) || !graph.callsTo(caller).empty())

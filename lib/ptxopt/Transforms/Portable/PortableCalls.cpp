@@ -57,7 +57,7 @@ public:
 
   Error run() {
     if (context_.get<CallGraph>(module_).hasIndirectCalls())
-      if (Error error = context_.run("reroll-calls", module_).takeError())
+      if (Error error = context_.run("specialize-members,reroll-calls", module_).takeError())
         return error;
     for (Function *function : module_.definedFunctions())
       reads_.findSlots(*function);

@@ -41,7 +41,7 @@ static void adoptShapes(MutableArrayRef<CallValue> values, ArrayRef<Variable *> 
       value.shape = variable;
 }
 
-static Instruction &createDirectCall(CallSite call, Function &callee) {
+Instruction &createDirectCall(CallSite call, Function &callee) {
   call.callee = &callee;
   call.targets = nullptr;
   if (call.arguments.size() > callee.signature.parameters.size())

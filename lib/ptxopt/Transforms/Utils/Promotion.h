@@ -57,6 +57,9 @@ bool canPromote(const CallSite &call);
 /// One that tests all the set's vtables and functions, and keeps the indirect call.
 Promotion planPromotion(const CallSite &call, CalleeSet set, AnalysisManager &analyses);
 
+/// A folded call with the arguments and results of `call`, which is in no block yet.
+Instruction &createDirectCall(CallSite call, Function &callee);
+
 /// Returns the direct calls.
 SmallVector<Instruction *> promote(const Promotion &promotion);
 

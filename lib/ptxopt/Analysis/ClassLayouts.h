@@ -1,0 +1,40 @@
+// Where the objects of a class with virtual bases have their vtable pointers, and what those hold.
+
+#pragma once
+
+#include "ptxopt/Analysis/Values.h"
+
+#include <map>
+
+namespace ptxopt {
+
+struct ClassLayout;
+
+/// A part of a complete object that begins with a vtable pointer.
+struct Subobject {
+  const ClassLayout *layout;
+  /// From the top of the object.
+  int64_t place;
+
+  auto operator<=>(const Subobject &) const = default;
+
+  SymbolicValue vtablePointer() const;
+  /// The one that lies `distance` bytes on, if one is known to.
+  std::optional<Subobject> at(int64_t distance) const;
+  bool overlapsVtablePointer(int64_t distance, unsigned size) const;
+};
+
+struct ClassLayout {
+  Variable *vtable;
+  /// For the place of each vtable pointer, the offset in the vtable that it points to.
+  std::map<int64_t, int64_t> addressPoints;
+
+  /// Visits the slots that hold a function, each with what a call through it passes for `this`.
+  void forEachSlot(function_ref<void(const Subobject &, Operand &)> visit) const;
+};
+
+/// Null slots look like the words before an address point. So a layout has only the address points
+/// that code or data names, and a class is left out if those contradict one another.
+std::vector<ClassLayout> findLayoutsWithVirtualBases(Module &module, AnalysisManager &analyses);
+
+} // namespace ptxopt
