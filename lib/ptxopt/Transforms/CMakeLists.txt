@@ -17,6 +17,7 @@ ptxopt_add_layer(Transforms
     Check/Reports/DotLabel.cpp
     Check/Reports/PrintAddressSpaces.cpp
     Check/Reports/StackReport.cpp
+    Devirt/CrowdedCalls.cpp
     Devirt/DeadFallbacks.cpp
     Devirt/DeadFunctions.cpp
     Devirt/FollowStackObjects.cpp

@@ -18,11 +18,11 @@
 
 #include "ptxopt/Analysis/HostProgram.h"
 #include "ptxopt/Analysis/Loops.h"
-#include "ptxopt/Analysis/Uniformity.h"
 #include "ptxopt/Analysis/VirtualBases.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Support/Demangle.h"
+#include "ptxopt/Transforms/Devirt/CrowdedCalls.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
 #include "ptxopt/Transforms/Devirt/OwnClasses.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
@@ -45,8 +45,6 @@ constexpr size_t smallSet = 16;
 /// How much the calls inside a recursion may copy of its leaves. Each way into the recursion copies
 /// them all again.
 constexpr size_t maxLeafCopies = 1000;
-/// See findCrowded.
-constexpr size_t fewestInCrowd = 12, maxCrowdSize = 3000;
 
 /// Threads that reach one function by different tests would enter it apart. In an open
 /// world, a class of another module may inherit any function.
@@ -121,7 +119,7 @@ public:
       return !whyNotPromote(*call, context);
     });
     if (context.world().isClosed && context.needs().directCalls && !isForOwnClasses_)
-      findCrowded(calls, cycles, context);
+      crowded_ = findCrowdedCalls(calls, cycles, context);
     for (const CallSite *call : calls)
       plan(*call, cycles, context);
     for (Plan &plan : plans_)
@@ -152,33 +150,6 @@ private:
     /// The targets that it tests itself if it does use one.
     llvm::SmallDenseSet<Function *, 4> likely = {};
   };
-
-  /// A warp whose threads meet different classes runs through all the cases of each copy that
-  /// unrolling has made of a call. Past some 50 KB of those it mostly waits for instructions.
-  void findCrowded(ArrayRef<const CallSite *> calls, const Cycles &cycles, PassContext &context) {
-    using Copies = std::map<std::vector<Function *>, std::vector<const CallSite *>>;
-    llvm::DenseMap<Function *, Copies> byCaller;
-    for (const CallSite *call : calls) {
-      Function &caller = call->instruction().parent()->parent();
-      if (!canPromote(*call) ||
-          context.get<Uniformity>(caller).isLikelyUniform(*call->callee.plain<Register>()))
-        continue;
-      CalleeSet set = context.get<CalleeSets>(caller.module()).of(*call, /*isClosedWorld=*/true);
-      if (set.functions.size() > 1 && llvm::all_of(set.functions, [&](Function *each) {
-            return cycles.isIndependent(*each) && !cycles.isRecursive(*each);
-          }))
-        byCaller[&caller][set.functions].push_back(call);
-    }
-    for (auto &[caller, groups] : byCaller) {
-      std::erase_if(groups, [](const auto &group) { return group.second.size() < fewestInCrowd; });
-      size_t size = 0;
-      for (const auto &[targets, copies] : groups)
-        size += copies.size() * budget_.sizeOf(targets);
-      if (size > maxCrowdSize && !cycles.isSetUp(*caller) && !cycles.isRecursive(*caller))
-        for (const auto &copies : llvm::make_second_range(groups))
-          crowded_.insert(copies.begin(), copies.end());
-    }
-  }
 
   void plan(const CallSite &call, const Cycles &cycles, PassContext &context) {
     Instruction &instruction = call.instruction();

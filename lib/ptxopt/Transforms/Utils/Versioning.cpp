@@ -162,6 +162,7 @@ void Versioning::measure(const CallGraph &graph) {
     totalSize_ += copies * size;
     growth_ += copies && visits > 1 ? copies * size : 0;
     sharedSize_ += constantCopies && constantVisits > 1 ? size : 0;
+    repeatedSize_ += constantCopies ? (constantVisits - 1) * size : 0;
     needsUniformKey_ |=
         copies && visits > 1 &&
         llvm::any_of(*block, [&](const Instruction &member) { return graph.isConvergent(member); });

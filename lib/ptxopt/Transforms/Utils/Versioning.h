@@ -47,6 +47,8 @@ public:
   unsigned growth() const { return growth_; }
   /// The size of the code that threads with different constants no longer run together.
   unsigned sharedSize() const { return sharedSize_; }
+  /// The same, for each constant after the first that runs it.
+  unsigned repeatedSize() const { return repeatedSize_; }
   /// Whether such code has a barrier or the like, so that all threads must have one value.
   bool needsUniformKey() const { return needsUniformKey_; }
 
@@ -95,6 +97,7 @@ private:
   unsigned totalSize_ = 0;
   unsigned growth_ = 0;
   unsigned sharedSize_ = 0;
+  unsigned repeatedSize_ = 0;
   bool needsUniformKey_ = false;
 };
 

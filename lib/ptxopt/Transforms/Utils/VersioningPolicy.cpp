@@ -13,6 +13,13 @@ VersioningPlanner::VersioningPlanner(Function &function, PassContext &context,
                                      const CallGraph &graph, Limits limits)
     : function_(function), context_(context), graph_(graph), limits_(limits) {}
 
+static unsigned countCases(const Dispatch &dispatch) {
+  llvm::SmallDenseSet<BasicBlock *> cases;
+  for (const AddressTest &test : dispatch.tests)
+    cases.insert(test.successor(true));
+  return cases.size();
+}
+
 unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> dispatches,
                                      Register &sample) {
   // This also bounds the time that a hopeless plan takes.
@@ -23,8 +30,12 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
 
   Versioning plan(std::move(region), context_.get<ControlFlow>(function_),
                   context_.get<Values>(function_), graph_, context_.world().isClosed);
-  unsigned removed = llvm::count_if(
-      dispatches, [&](const Dispatch *dispatch) { return plan.resolves(dispatch->head()); });
+  unsigned removed = 0, removedCases = 0;
+  for (const Dispatch *dispatch : dispatches)
+    if (plan.resolves(dispatch->head())) {
+      ++removed;
+      removedCases += countCases(*dispatch);
+    }
   unsigned size = plan.region().isLoop ? plan.growth() : plan.totalSize();
   if (!removed || (size > limits_.region && !plan.region().isWhole) ||
       spent_ + size > limits_.function)
@@ -38,6 +49,10 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
   bool isSharingFree =
       plan.region().isWhole || (plan.region().isLoop && uniformity.isLikelyUniform(sample));
   if (!isSharingFree && plan.sharedSize() > removed * limits_.shared)
+    return 0;
+  // Many classes that inherit a few functions would each get a turn of their own.
+  if (!isSharingFree && !uniformity.isLikelyUniform(sample) &&
+      plan.repeatedSize() > removedCases * limits_.shared)
     return 0;
 
   spent_ += size;

@@ -5,7 +5,10 @@
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
+#include "ptxopt/Transforms/Utils/Forwarding.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
+#include "ptxopt/Transforms/Utils/Normalize.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 
@@ -35,27 +38,75 @@ static bool keepsAddress(Instruction &load, Instruction &later) {
   return base && bitWidth(base->type()) >= 32 && !isWritten;
 }
 
-std::optional<MergeableCall> MergeableCall::match(Instruction &call, const CalleeSet &set,
-                                                  const Values &values) {
-  if (!set.virtualCall)
-    return std::nullopt;
-  MergeableCall found{CallSite(call), values.origin(set.virtualCall->vtablePointer),
-                      *set.virtualCall};
-  for (Instruction *load : {found.vtableLoad, found.slot.slotLoad})
-    if (load->guard() || dataOf(*load).size() != 1 ||
-        mayClobberBetween(*load, call, locationOf(*load, values), values))
-      return std::nullopt;
+static bool hasMovableValues(const CallSite &call) {
   auto isMovable = [](const CallValue::Piece &piece) {
     auto *reg = piece.value.plain<Register>();
     return reg ? isScalar(*reg) && bitWidth(reg->type()) == bitWidth(registerTypeOf(piece))
                : piece.value.isLiteral();
   };
-  for (const CallValue &value : llvm::concat<CallValue>(found.site.arguments, found.site.results))
-    if (!value.shape || !llvm::all_of(value.pieces, isMovable))
+  return call.instruction().parent()->parent().module().pointerWidth() == 64 &&
+         llvm::all_of(llvm::concat<const CallValue>(call.arguments, call.results),
+                      [&](const CallValue &value) {
+                        return value.shape && llvm::all_of(value.pieces, isMovable);
+                      });
+}
+
+static std::optional<MergeableCall> matchVirtual(const CallSite &call, const VirtualCall &slot,
+                                                 const Values &values) {
+  MergeableCall found{call, values.origin(slot.vtablePointer), slot};
+  for (Instruction *load : {found.vtableLoad, slot.slotLoad})
+    if (load->guard() || dataOf(*load).size() != 1 ||
+        mayClobberBetween(*load, call.instruction(), locationOf(*load, values), values))
       return std::nullopt;
-  if (!keepsAddress(*found.vtableLoad, call) ||
-      call.parent()->parent().module().pointerWidth() != 64)
+  if (!hasMovableValues(call) || !keepsAddress(*found.vtableLoad, call.instruction()))
     return std::nullopt;
+  return found;
+}
+
+static CopiedCall examine(Instruction &instruction, AnalysisManager &analyses) {
+  CopiedCall copied{&instruction};
+  CallSite call(instruction);
+  Function &caller = instruction.parent()->parent();
+  if (Function *callee = call.directCallee()) {
+    copied.targets = {&callee->resolveAlias()};
+    if (canForward(call) && hasMovableValues(call))
+      copied.call = {call};
+  } else if (canPromote(call)) {
+    CalleeSet set = analyses.get<CalleeSets>(caller.module()).of(call, /*isClosedWorld=*/true);
+    copied.targets = std::move(set.functions);
+    if (set.virtualCall)
+      copied.call = matchVirtual(call, *set.virtualCall, analyses.get<Values>(caller));
+  }
+  return copied;
+}
+
+llvm::MapVector<Function *, std::vector<CopiedCall>> findCopiedCalls(Module &module,
+                                                                     AnalysisManager &analyses) {
+  llvm::SetVector<Function *> callers;
+  for (const CallSite *call : prepareIndirectCalls(module, analyses))
+    callers.insert(&call->instruction().parent()->parent());
+  llvm::SetVector<Function *> leading = callers;
+  for (size_t next = 0; next != leading.size(); ++next) {
+    llvm::SmallDenseSet<Function *> seen;
+    for (const CallSite *call : analyses.get<CallGraph>(module).callsTo(*leading[next])) {
+      Function *caller = &call->instruction().parent()->parent();
+      leading.insert(caller);
+      if (!seen.insert(caller).second)
+        callers.insert(caller);
+    }
+  }
+  for (Function *caller : callers)
+    normalize(*caller, analyses);
+
+  auto isCopied = [&](const Instruction &each) {
+    auto *callee = each.is(Opcode::Call) ? CallSite::calleeOf(each).plain<Function>() : nullptr;
+    return callee ? leading.contains(&callee->resolveAlias()) : isIndirectCall(each);
+  };
+  llvm::MapVector<Function *, std::vector<CopiedCall>> found;
+  for (Function *caller : callers)
+    for (BasicBlock *block : analyses.get<ControlFlow>(*caller).order())
+      for (Instruction &each : llvm::make_filter_range(*block, isCopied))
+        found[caller].push_back(examine(each, analyses));
   return found;
 }
 
@@ -80,12 +131,15 @@ bool MergeableCall::isLike(const MergeableCall &other, const Values &values) con
     auto *prototype = dyn_cast<CallPrototype>(call.targets);
     return prototype ? prototype->hierarchies : anyHierarchy;
   };
-  return slot.slotOffset == other.slot.slotOffset &&
-         hierarchiesOf(site) == hierarchiesOf(other.site) &&
-         passSameValues(*site.signature(), *other.site.signature()) &&
-         vtableLoad->mnemonic().space() == other.vtableLoad->mnemonic().space() &&
-         addressTypeOf(*this) == addressTypeOf(other) &&
-         pointAlike(addressOf(*vtableLoad), addressOf(*other.vtableLoad)) &&
+  auto haveSameSlot = [&] {
+    return slot.slotOffset == other.slot.slotOffset &&
+           hierarchiesOf(site) == hierarchiesOf(other.site) &&
+           passSameValues(*site.signature(), *other.site.signature()) &&
+           vtableLoad->mnemonic().space() == other.vtableLoad->mnemonic().space() &&
+           addressTypeOf(*this) == addressTypeOf(other) &&
+           pointAlike(addressOf(*vtableLoad), addressOf(*other.vtableLoad));
+  };
+  return site.directCallee() == other.site.directCallee() && (!vtableLoad || haveSameSlot()) &&
          std::ranges::equal(site.arguments, other.site.arguments, areAlike) &&
          std::ranges::equal(site.results, other.site.results, areAlike);
 }
@@ -102,13 +156,15 @@ public:
       : calls_(calls), firstOfRun_(firstOfRun), function_(model().parent()->parent()),
         flow_(analyses.get<ControlFlow>(function_)), defUse_(analyses.get<DefUse>(function_)),
         values_(analyses.get<Values>(function_)), sides_(calls.size()) {
-    Type addressType = addressTypeOf(calls.front());
-    object_ = join(addressType, [](const MergeableCall &call) {
-      return Operand(addressOf(*call.vtableLoad).symbol());
-    });
-    objectOffset_ = join(addressType, [](const MergeableCall &call) {
-      return Operand::integer(addressOf(*call.vtableLoad).offset());
-    });
+    if (calls.front().vtableLoad) {
+      Type addressType = addressTypeOf(calls.front());
+      object_ = join(addressType, [](const MergeableCall &call) {
+        return Operand(addressOf(*call.vtableLoad).symbol());
+      });
+      objectOffset_ = join(addressType, [](const MergeableCall &call) {
+        return Operand::integer(addressOf(*call.vtableLoad).offset());
+      });
+    }
     for (auto [index, argument] : llvm::enumerate(calls.front().site.arguments))
       for (auto [part, piece] : llvm::enumerate(argument.pieces))
         arguments_.push_back(
@@ -241,11 +297,9 @@ private:
           side.saves.emplace_back(slot, Operand::integer(0));
   }
 
-  /// In the form that CalleeSets knows as a virtual call.
+  /// A virtual one gets the form that CalleeSets knows.
   CallSite emitCall(Builder &builder) {
     const MergeableCall &first = calls_.front();
-    Register *object = builder.compute(Opcode::Add, addressTypeOf(first),
-                                       {object_.emit(builder), objectOffset_.emit(builder)});
     CallSite merged = first.site;
     const Source *source = arguments_.begin();
     for (CallValue &argument : merged.arguments)
@@ -258,10 +312,14 @@ private:
     for (CallValue &result : merged.results)
       for (CallValue::Piece &piece : result.pieces)
         piece.value = function_.createRegister(registerTypeOf(piece));
-    Register *vtable =
-        builder.load(first.vtableLoad->mnemonic().space(), Type::U64, Operand::address(object));
-    merged.callee = builder.load(StateSpace::Generic, Type::U64,
-                                 Operand::address(vtable, first.slot.slotOffset));
+    if (first.vtableLoad) {
+      Register *object = builder.compute(Opcode::Add, addressTypeOf(first),
+                                         {object_.emit(builder), objectOffset_.emit(builder)});
+      Register *vtable =
+          builder.load(first.vtableLoad->mnemonic().space(), Type::U64, Operand::address(object));
+      merged.callee = builder.load(StateSpace::Generic, Type::U64,
+                                   Operand::address(vtable, first.slot.slotOffset));
+    }
     // Without `.uni`, since threads of different rounds meet here.
     builder.insert(createCall(function_.module(), Mnemonic::get("call"), merged.callee,
                               merged.arguments, merged.results, merged.targets, nullptr));
@@ -285,7 +343,7 @@ static Merge::LiveSets findLiveAcrossCalls(Function &function, AnalysisManager &
   Merge::LiveSets liveAcross;
   LiveRegisters(function, analyses.get<ControlFlow>(function))
       .forEachInstruction([&](Instruction &each, const llvm::BitVector &liveAfter) {
-        if (!isIndirectCall(each))
+        if (!each.is(Opcode::Call))
           return;
         llvm::BitVector &live = liveAcross[&each] = liveAfter;
         each.forEachRegister([&](Operand &, Register &reg, Access access) {

@@ -1,28 +1,38 @@
-// Replaces several virtual calls of a function with one. Each jumps to it, and a switch after it
+// Replaces several like calls of a function with one. Each jumps to it, and a switch after it
 // leads back.
 
 #pragma once
 
 #include "ptxopt/Analysis/CalleeSets.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 
 namespace ptxopt {
 
-/// A virtual call whose vtable pointer can be loaded again just before it.
+/// A direct call, or a virtual one whose vtable pointer can be loaded again just before it.
 struct MergeableCall {
   CallSite site;
-  Instruction *vtableLoad;
-  VirtualCall slot;
-
-  /// canPromote must hold for the call.
-  static std::optional<MergeableCall> match(Instruction &call, const CalleeSet &set,
-                                            const Values &values);
+  /// Null for a direct call.
+  Instruction *vtableLoad = nullptr;
+  VirtualCall slot = {};
 
   /// Whether one call can stand for both. It must lend the same variables, since one that only a
   /// choice of pointers leads to could not be kept in registers.
   bool isLike(const MergeableCall &other, const Values &values) const;
 };
+
+/// A call that will bring a copy of its targets, and how it can be merged if it can.
+struct CopiedCall {
+  Instruction *instruction;
+  std::vector<Function *> targets = {};
+  std::optional<MergeableCall> call = {};
+};
+
+/// The indirect calls, and the direct ones that lead to such a call, in reverse post-order. A
+/// function with no indirect call counts only if it repeats a direct one. Normalizes the functions.
+llvm::MapVector<Function *, std::vector<CopiedCall>> findCopiedCalls(Module &module,
+                                                                     AnalysisManager &analyses);
 
 /// For each call of a round, its copies in the successive rounds. The first call of the first round
 /// dominates all the others.

@@ -11,7 +11,7 @@
 // kernel no longer fits the instruction cache. The code between the calls stays as it is, since
 // nvcc makes each round a little different.
 //
-// A round begins at a call into a recursion, and its other virtual calls are merged too. Any calls
+// A round begins at a call into a recursion, and its other calls are merged too. Any calls
 // could be merged in this way; the conditions on their places keep each loop natural.
 //
 // Options:
@@ -24,7 +24,6 @@
 #include "ptxopt/Transforms/Devirt/Recursion/MergeCalls.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
-#include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -50,15 +49,12 @@ public:
     if (!context.get<CallGraph>(module).hasIndirectCalls())
       return Changed::Nothing;
     Cycles cycles(module, context);
-    llvm::SetVector<Function *> callers;
-    for (const CallSite *call : prepareIndirectCalls(module, context.analyses()))
-      callers.insert(&call->instruction().parent()->parent());
 
     // All are found first, while the analyses of the module hold.
     llvm::MapVector<Function *, std::vector<Rounds>> plans;
-    for (Function *caller : callers)
+    for (const auto &[caller, calls] : findCopiedCalls(module, context.analyses()))
       if (cycles.isIndependent(*caller) && !context.world().keepsFrameSmall(*caller))
-        for (const auto &[loop, candidates] : findCandidates(*caller, cycles, context))
+        for (const auto &[loop, candidates] : findCandidates(*caller, calls, cycles, context))
           for (ArrayRef<Candidate> rest = candidates; !rest.empty();)
             if (Rounds copies = takeRounds(rest, context); !copies.empty())
               plans[caller].push_back(std::move(copies));
@@ -72,24 +68,27 @@ public:
   }
 
 private:
-  static llvm::MapVector<const Loop *, Candidates>
-  findCandidates(Function &caller, const Cycles &cycles, PassContext &context) {
+  static llvm::MapVector<const Loop *, Candidates> findCandidates(Function &caller,
+                                                                  ArrayRef<CopiedCall> calls,
+                                                                  const Cycles &cycles,
+                                                                  PassContext &context) {
     llvm::MapVector<const Loop *, Candidates> found;
-    for (BasicBlock *block : context.get<ControlFlow>(caller).order())
-      for (Instruction &instruction : *block) {
-        if (!isIndirectCall(instruction) || !canPromote(CallSite(instruction)))
-          continue;
-        CalleeSet set = context.get<CalleeSets>(caller.module())
-                            .of(CallSite(instruction), /*isClosedWorld=*/true);
-        const Loop *loop = context.get<Loops>(caller).innermost(*block);
-        uint64_t loopSize = 0;
-        // The calls of a tree's node share one copy of everything already.
-        for (Function *target : set.functions)
-          if (cycles.contains(*target) && (loop || !cycles.areTogether(caller, *target)))
-            loopSize = std::max(loopSize, cycles.loopSize(*target));
-        if (auto call = MergeableCall::match(instruction, set, context.get<Values>(caller)))
-          found[loop].push_back({std::move(*call), loopSize});
-      }
+    for (const auto &[instruction, targets, call] : calls) {
+      const Loop *loop = context.get<Loops>(caller).innermost(*instruction->parent());
+      uint64_t loopSize = 0;
+      // The calls of a tree's node share one copy of everything already.
+      for (Function *target : targets)
+        if (cycles.contains(*target) && (loop || !cycles.areTogether(caller, *target)))
+          loopSize = std::max(loopSize, cycles.loopSize(*target));
+      if (call)
+        found[loop].push_back({*call, loopSize});
+    }
+    // A direct call between the rounds of a virtual one, as to a tree's constructor, would end
+    // them.
+    auto isDirect = [](const Candidate &each) { return !each.call.vtableLoad; };
+    for (Candidates &candidates : llvm::make_second_range(found))
+      if (llvm::any_of(candidates, [&](auto &each) { return each.loopSize && !isDirect(each); }))
+        std::erase_if(candidates, isDirect);
     return found;
   }
 

@@ -6,10 +6,11 @@
 //     =>  a or e;  for (;;) { p->f();  switch (round) { b; c; d; a or e; e or the end } }
 //
 // To nvcc a virtual call is one instruction. With the targets inlined five to seven times, the loop
-// would no longer fit the instruction cache. The code between the calls stays as it is.
-// A loop that was unrolled completely is rolled up too if the threads of a warp call different
-// objects, since the warp then runs through all the targets of each copy.
-// reroll-calls does the same for the rounds of a loop that makes several calls into a recursion.
+// would no longer fit the instruction cache. That also goes for a direct call that leads to a
+// virtual one. The code between the calls stays as it is. A loop that was unrolled completely is
+// rolled up too if the threads of a warp call different objects, since the warp then runs through
+// all the targets of each copy. reroll-calls does the same for the rounds of a loop that makes
+// several calls into a recursion.
 //
 // Options:
 //   max-copies=N   The size of the targets, times the further copies, that is left as it is.
@@ -25,7 +26,6 @@
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/CaseBudget.h"
 #include "ptxopt/Transforms/Utils/JumpTable.h"
-#include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -40,35 +40,25 @@ constexpr unsigned maxSizeBetween = 600;
 /// Each takes new analyses of the module.
 constexpr unsigned maxLoopsPerFunction = 3;
 
-struct Candidate {
-  Instruction *instruction;
+struct Candidate : CopiedCall {
   const Loop *loop;
-  std::vector<Function *> targets;
-  std::optional<MergeableCall> call;
   /// Whether the threads of a warp may meet different classes.
   bool diverges = false;
 };
 
 class LoopFinder {
 public:
-  LoopFinder(Function &caller, const Cycles &cycles, const CallPaths &paths, PassContext &context)
+  LoopFinder(Function &caller, ArrayRef<CopiedCall> calls, const Cycles &cycles,
+             const CallPaths &paths, PassContext &context)
       : cycles_(cycles), paths_(paths), graph_(context.get<CallGraph>(caller.module())),
         flow_(context.get<ControlFlow>(caller)), values_(context.get<Values>(caller)) {
-    for (BasicBlock *block : flow_.order())
-      for (Instruction &each : *block) {
-        if (!isIndirectCall(each))
-          continue;
-        Candidate &found = calls_.emplace_back(&each, context.get<Loops>(caller).innermost(*block));
-        if (!canPromote(CallSite(each)))
-          continue;
-        CalleeSet set =
-            context.get<CalleeSets>(caller.module()).of(CallSite(each), /*isClosedWorld=*/true);
-        found.call = MergeableCall::match(each, set, values_);
-        found.targets = std::move(set.functions);
-        auto *vtable = found.call ? found.call->vtableLoad->operand(0).plain<Register>() : nullptr;
-        found.diverges = vtable && found.targets.size() > 1 && hasJumpTables(caller.module()) &&
-                         !context.get<Uniformity>(caller).isLikelyUniform(*vtable);
-      }
+    for (const CopiedCall &each : calls) {
+      Candidate &found = calls_.emplace_back(
+          each, context.get<Loops>(caller).innermost(*each.instruction->parent()));
+      found.diverges =
+          each.call && each.targets.size() > 1 && hasJumpTables(caller.module()) &&
+          !context.get<Uniformity>(caller).isLikelyUniform(*each.call->slot.vtablePointer);
+    }
   }
 
   /// The calls of the first loop that is worth it, or none.
@@ -205,15 +195,13 @@ public:
 private:
   bool rerollOneEach(Module &module, PassContext &context) const {
     Cycles cycles(module, context);
-    llvm::SetVector<Function *> callers;
-    for (const CallSite *call : prepareIndirectCalls(module, context.analyses()))
-      callers.insert(&call->instruction().parent()->parent());
+    auto callsByCaller = findCopiedCalls(module, context.analyses());
     CallPaths paths(module, context.analyses(), /*isClosedWorld=*/true);
 
     std::vector<SmallVector<MergeableCall, 0>> plans;
-    for (Function *caller : callers)
+    for (const auto &[caller, calls] : callsByCaller)
       if (!cycles.isRecursive(*caller) && !context.world().keepsFrameSmall(*caller))
-        if (auto copies = LoopFinder(*caller, cycles, paths, context).find(maxCopies_);
+        if (auto copies = LoopFinder(*caller, calls, cycles, paths, context).find(maxCopies_);
             !copies.empty() && context.mayChange(copies.front().site.instruction()))
           plans.push_back(std::move(copies));
 

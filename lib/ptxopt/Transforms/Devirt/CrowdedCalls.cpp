@@ -1,0 +1,87 @@
+#include "ptxopt/Transforms/Devirt/CrowdedCalls.h"
+
+#include "ptxopt/Analysis/CallPaths.h"
+#include "ptxopt/Analysis/CodeSize.h"
+#include "ptxopt/Analysis/Uniformity.h"
+#include "ptxopt/Transforms/Utils/CaseBudget.h"
+#include "ptxopt/Transforms/Utils/Promotion.h"
+
+#include <map>
+
+namespace ptxopt {
+namespace {
+
+constexpr uint64_t maxCrowdSize = 3000;
+/// A shared copy costs a real call. That pays for small targets only where the calls are many.
+constexpr size_t fewestCalls = 12, fewestOfLargeTargets = 4;
+constexpr uint64_t largeTarget = 100;
+
+/// What a target takes as a case, once its own indirect calls have been inlined too.
+class CaseSizes {
+public:
+  explicit CaseSizes(const CallPaths &paths) : paths_(paths) {}
+
+  uint64_t of(ArrayRef<Function *> targets) {
+    uint64_t size = 0;
+    for (Function *target : targets)
+      size += of(*target);
+    return size;
+  }
+
+private:
+  uint64_t of(Function &target) {
+    uint64_t size = CaseBudget::testSize + codeSize(target);
+    if (auto [known, isNew] = sizes_.try_emplace(&target); !isNew)
+      return known->second;
+    for (const CallPaths::Edge &edge : paths_.edgesFrom(target))
+      if (edge.call->isIndirect() && !paths_.isRecursive(target))
+        size += of(*edge.callee);
+    return sizes_[&target] = std::min(size, maxCrowdSize);
+  }
+
+  const CallPaths &paths_;
+  llvm::DenseMap<Function *, uint64_t> sizes_;
+};
+
+} // namespace
+
+llvm::DenseSet<const CallSite *> findCrowdedCalls(ArrayRef<const CallSite *> calls,
+                                                  const Cycles &cycles, PassContext &context) {
+  llvm::DenseSet<const CallSite *> crowded;
+  if (calls.size() < fewestOfLargeTargets)
+    return crowded;
+  using Copies = std::map<std::vector<Function *>, std::vector<const CallSite *>>;
+  llvm::DenseMap<Function *, Copies> byCaller;
+  Module &module = calls.front()->instruction().parent()->parent().module();
+  for (const CallSite *call : calls) {
+    Function &caller = call->instruction().parent()->parent();
+    if (!canPromote(*call) || cycles.isSetUp(caller) || cycles.isRecursive(caller) ||
+        context.get<Uniformity>(caller).isLikelyUniform(*call->callee.plain<Register>()))
+      continue;
+    CalleeSet set = context.get<CalleeSets>(module).of(*call, /*isClosedWorld=*/true);
+    if (set.functions.size() > 1)
+      byCaller[&caller][set.functions].push_back(call);
+  }
+
+  CallPaths paths(module, context.analyses(), /*isClosedWorld=*/true);
+  // The loop that replaces a recursion has to lie in the kernel itself.
+  auto becomesLoop = [&](Function *function) { return cycles.contains(*function); };
+  CaseSizes sizes(paths);
+  for (Copies &groups : llvm::make_second_range(byCaller)) {
+    std::erase_if(groups, [&](const auto &group) {
+      const auto &[targets, copies] = group;
+      bool areLarge = sizes.of(targets) >= largeTarget * targets.size();
+      return copies.size() < (areLarge ? fewestOfLargeTargets : fewestCalls) ||
+             llvm::any_of(paths.reachableFrom(targets), becomesLoop);
+    });
+    uint64_t size = 0;
+    for (const auto &[targets, copies] : groups)
+      size += copies.size() * sizes.of(targets);
+    if (size > maxCrowdSize)
+      for (const auto &copies : llvm::make_second_range(groups))
+        crowded.insert(copies.begin(), copies.end());
+  }
+  return crowded;
+}
+
+} // namespace ptxopt
