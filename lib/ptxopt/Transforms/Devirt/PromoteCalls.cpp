@@ -228,9 +228,7 @@ private:
     size_t count = set.vtableCases.size();
     if (count > maxVtables_)
       std::ranges::stable_partition(set.vtableCases, std::not_fn(isOfHost));
-    // Where many classes share a few functions, those make the shorter dispatch.
-    bool getsTable = ownsAllVtables(world) && hasJumpTables(caller.module()) &&
-                     (count <= 2 * set.functions.size() || context.needs().hostAddresses);
+    bool getsTable = ownsAllVtables(world) && hasJumpTables(caller.module());
     // A recursive function must stay small, since each register that it saves costs stack.
     bool staysRecursive = !cycles.contains(caller) && llvm::is_contained(set.functions, &caller);
     // The slots of a host vtable are so slow to load that a test of it always pays.

@@ -71,14 +71,12 @@ class FlattenRecursion final : public Pass {
         normalize(*caller, context.analyses());
     }
     CallEffects effects(module, context.analyses(), /*isClosedWorld=*/true);
-    std::vector<Plan> plans;
-    plans.reserve(cycles.size());
     for (ArrayRef<Function *> members : cycles)
-      plans.push_back(plan(members, graph, effects, context));
+      plan(members, graph, effects, context);
 
     // A cycle that calls another comes later, and is copied with that call already replaced.
     CallInliner inliner(module);
-    for (const Plan &plan : plans)
+    for (const Plan &plan : plans_)
       apply(plan, inliner, context);
     for (Function *function : edited_) {
       context.analyses().invalidate(*function, Changed::Everything);
@@ -103,15 +101,22 @@ class FlattenRecursion final : public Pass {
     Instruction *call;
     PointerPassing::Ways ways;
     /// Whether the loop goes in the caller itself, whose objects can then stay in registers.
-    bool isInPlace;
-    bool unrolls;
+    bool isInPlace = true;
+    bool unrolls = false;
   };
 
   struct Plan {
     ArrayRef<Function *> members;
     PointerPassing passing;
-    std::vector<Entry> entries;
+    std::vector<Entry> entries = {};
     std::map<PointerPassing::Ways, bool> needsFrames = {};
+  };
+
+  /// A cycle that gets a loop at each call that another cycle's function makes of it.
+  struct InnerCycle {
+    ArrayRef<Function *> members;
+    const Plan *plan;
+    uint64_t size;
   };
 
   /// A member that the user wrote, rather than a dispatcher.
@@ -152,7 +157,9 @@ class FlattenRecursion final : public Pass {
     return bodies;
   }
 
-  static bool needsFrames(Plan &plan, const PointerPassing::Ways &ways, PassContext &context) {
+  bool needsFrames(Plan &plan, const PointerPassing::Ways &ways, PassContext &context) const {
+    if (llvm::any_of(plan.members, [&](Function *each) { return innerCycles_.contains(each); }))
+      return true;
     auto [known, isNew] = plan.needsFrames.try_emplace(ways);
     if (isNew) {
       Mailboxes mailboxes(plan.members, plan.passing, ways);
@@ -182,31 +189,74 @@ class FlattenRecursion final : public Pass {
     });
   }
 
-  Plan plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
+  /// How many loops a cycle will get, short of those in other cycles.
+  size_t countEntries(Function &member, const CallGraph &graph) {
+    ArrayRef<Function *> parts = partsOf_.at(&member)->getArrayRef();
+    size_t count = 0;
+    for (Function *caller : outsideCallers(parts, graph))
+      count += callsInto(parts, *caller).size();
+    return count;
+  }
+
+  /// The threads of a warp meet again after a loop of its own. In a loop that has taken the cycle
+  /// in, each goes on alone as soon as its call returns, but all calls share one copy.
+  /// Returns false if neither can be done.
+  bool placeInOuterLoops(const InnerCycle &cycle, ArrayRef<Function *> callers,
+                         const CallGraph &graph, PassContext &context) {
+    uint64_t growth = 0;
+    bool staysSmall = false;
+    for (Function *caller : callers) {
+      size_t copies = callsInto(cycle.members, *caller).size() * countEntries(*caller, graph);
+      growth += copies * cycle.size;
+      // The unrolled levels of a tree have no loop for another to lie in.
+      staysSmall |= llvm::any_of(*partsOf_.at(caller), [](const Function *part) {
+        return part->walksTree || callsMalloc(*part);
+      });
+    }
+    if (growth <= innerRoom_ + cycle.size && !staysSmall) {
+      innerRoom_ -= growth - std::min(growth, cycle.size);
+      llvm::SetVector<Function *> outer;
+      for (Function *caller : callers) {
+        innerCycles_[caller].push_back(cycle);
+        outer.insert(&nameOf(partsOf_.at(caller)->getArrayRef()));
+      }
+      for (Function *name : outer)
+        context.remark(locateFunction(nameOf(cycle.members)),
+                       "the recursion through " + quotedName(nameOf(cycle.members)) +
+                           " became a loop inside that of " + quotedName(*name));
+      return true;
+    }
+    if (!canBeTakenIn(cycle.plan->members))
+      return false;
+    for (Function *caller : callers)
+      partsOf_.at(caller)->insert(cycle.plan->members.begin(), cycle.plan->members.end());
+    return true;
+  }
+
+  void plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
             PassContext &context) {
     ArrayRef<Function *> parts = partsOf_.at(members.front())->getArrayRef();
-    Plan plan{parts, PointerPassing(parts, effects, context.analyses()), {}};
+    Plan &plan = plans_.emplace_back(parts, PointerPassing(parts, effects, context.analyses()));
     uint64_t size = 0;
-    for (Function *part : parts)
+    for (Function *part : parts) {
       size += codeSize(*part);
+      for (const InnerCycle &inner : innerCycles_.lookup(part))
+        size += inner.size;
+    }
     auto hasFrames = [&](const CallSite &call) {
       return needsFrames(plan, plan.passing.waysFor(call), context);
     };
 
-    // A loop with frames cannot lie in another, so the other takes in its functions.
+    // A loop with frames has to lie in a kernel, as the loop of its caller's cycle will.
     auto callers = outsideCallers(members, graph).takeVector();
-    if (llvm::any_of(callers,
-                     [&](Function *caller) {
-                       return partsOf_.contains(caller) &&
-                              llvm::any_of(callsInto(members, *caller), hasFrames);
-                     }) &&
-        canBeTakenIn(parts))
-      llvm::erase_if(callers, [&](Function *caller) {
-        Parts *outer = partsOf_.lookup(caller);
-        if (outer)
-          outer->insert(parts.begin(), parts.end());
-        return outer;
-      });
+    auto isInCycle = [&](Function *caller) { return partsOf_.contains(caller); };
+    auto inCycles = llvm::to_vector(llvm::make_filter_range(callers, isInCycle));
+    auto callsWithFrames = [&](Function *caller) {
+      return llvm::any_of(callsInto(members, *caller), hasFrames);
+    };
+    if (llvm::any_of(inCycles, callsWithFrames) &&
+        placeInOuterLoops({members, &plan, size}, inCycles, graph, context))
+      llvm::erase_if(callers, isInCycle);
 
     for (Function *caller : callers) {
       std::vector<CallSite> calls = callsInto(members, *caller);
@@ -237,25 +287,54 @@ class FlattenRecursion final : public Pass {
         plan.entries.push_back({&call.instruction(), plan.passing.waysFor(call), isInPlace,
                                 mayUnroll && call.directCallee()->walksTree});
     }
-    return plan;
+  }
+
+  /// Replaces the call with the loop, and returns the size of its largest frame.
+  uint64_t expand(const Plan &plan, const Entry &entry, Variable *outerTop, CallInliner &inliner,
+                  PassContext &context) {
+    Instruction &call = *entry.call;
+    Function &function = call.parent()->parent();
+    Mailboxes mailboxes(plan.members, plan.passing, entry.ways);
+    Bodies bodies = copyBodies(plan, mailboxes, inliner, context);
+    uint64_t frame = 0;
+    for (auto [member, body] : bodies)
+      for (const InnerCycle &inner : innerCycles_.lookup(member))
+        frame = std::max(frame, expandIn(*body, inner, mailboxes, inliner, context));
+
+    Builder builder(call);
+    mailboxes.clearAll(builder);
+    // The stores in the call's own block are taken for its arguments.
+    call.parent()->split(call.getIterator());
+    Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
+    separateFixedArguments(bare, bodies, mailboxes, context);
+    Instruction &deeper = entry.unrolls && !mailboxes.stackTop()
+                              ? unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner, context)
+                              : bare;
+    deferBooleanResults(deeper, bodies, mailboxes, context);
+    frame =
+        std::max(frame, buildStackMachine(deeper, bodies, mailboxes, outerTop, context.analyses()));
+    mailboxes.declareIn(function);
+    return frame;
+  }
+
+  uint64_t expandIn(Function &body, const InnerCycle &cycle, Mailboxes &outer, CallInliner &inliner,
+                    PassContext &context) {
+    std::vector<Entry> entries;
+    for (const CallSite &call : callsInto(cycle.members, body))
+      entries.push_back({&call.instruction(), cycle.plan->passing.waysFor(call)});
+    uint64_t frame = 0;
+    for (const Entry &entry : entries)
+      frame =
+          std::max(frame, expand(*cycle.plan, entry, &outer.createStackTop(), inliner, context));
+    context.analyses().invalidate(body, Changed::Everything);
+    runOn(simplify, body, context);
+    return frame;
   }
 
   void apply(const Plan &plan, CallInliner &inliner, PassContext &context) {
-    auto expand = [&](Instruction &call, const PointerPassing::Ways &ways, bool unrolls) {
-      Function &function = call.parent()->parent();
-      Mailboxes mailboxes(plan.members, plan.passing, ways);
-      Bodies bodies = copyBodies(plan, mailboxes, inliner, context);
-      Builder entry(call);
-      mailboxes.clearAll(entry);
-      // The stores in the call's own block are taken for its arguments.
-      call.parent()->split(call.getIterator());
-      Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
-      separateFixedArguments(bare, bodies, mailboxes, context);
-      Instruction &deeper =
-          unrolls ? unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner, context) : bare;
-      deferBooleanResults(deeper, bodies, mailboxes, context);
-      uint64_t frame = buildStackMachine(deeper, bodies, mailboxes, context.analyses());
-      mailboxes.declareIn(function);
+    auto expandAt = [&](const Entry &entry) {
+      Function &function = entry.call->parent()->parent();
+      uint64_t frame = expand(plan, entry, /*outerTop=*/nullptr, inliner, context);
       function.loopFrameBytes = std::max<uint64_t>(function.loopFrameBytes, frame);
       edited_.insert(&function);
       return frame;
@@ -269,7 +348,7 @@ class FlattenRecursion final : public Pass {
       uint32_t origin = call->sourceOffset();
       uint64_t frame = 0;
       if (isInPlace) {
-        frame = expand(*call, ways, unrolls);
+        frame = expandAt({call, ways, isInPlace, unrolls});
       } else {
         Function *root = CallSite(*call).directCallee();
         if (loops.size() >= maxVariants && !loops.contains({root, ways}))
@@ -277,7 +356,7 @@ class FlattenRecursion final : public Pass {
         auto &loop = loops[{root, ways}];
         if (!loop.first) {
           Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call));
-          loop = {&shell.function, expand(shell.call, ways, /*unrolls=*/false)};
+          loop = {&shell.function, expandAt({&shell.call, ways})};
         }
         std::tie(CallSite::calleeOf(*call), frame) = loop;
       }
@@ -291,7 +370,9 @@ class FlattenRecursion final : public Pass {
   /// How much more the module may grow by loops in place. Code that builds objects has room of its
   /// own, so that it leaves enough for the code that uses them.
   uint64_t room_ = 4 * maxCallerGrowth, setUpRoom_ = maxCallerGrowth;
-  uint64_t levelRoom_ = 2 * maxCallerGrowth;
+  uint64_t levelRoom_ = 2 * maxCallerGrowth, innerRoom_ = 2 * maxCallerGrowth;
+  std::deque<Plan> plans_;
+  llvm::DenseMap<const Function *, SmallVector<InnerCycle, 1>> innerCycles_;
   std::deque<Parts> parts_;
   /// For each member of a cycle.
   llvm::DenseMap<Function *, Parts *> partsOf_;

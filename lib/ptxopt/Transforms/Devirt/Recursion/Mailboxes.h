@@ -33,11 +33,17 @@ public:
   Variable &createMailbox(uint64_t size);
   const Variable &result() const { return *result_; }
   bool holdsArguments(const Variable *variable) const {
-    return variable != result_ && llvm::is_contained(all_, variable);
+    return variable != result_ && variable != stackTop_ && llvm::is_contained(all_, variable);
   }
   /// One more, which the bodies only read. It is null until it is created.
   Variable *fixed() const { return fixed_; }
   Variable &createFixed(uint64_t size) { return *(fixed_ = &createMailbox(size)); }
+  /// One through which the loops that lie inside the bodies learn where the free stack begins, and
+  /// tell it before a real call. It is null until it is created.
+  Variable *stackTop() const { return stackTop_; }
+  Variable &createStackTop() {
+    return *(stackTop_ ? stackTop_ : stackTop_ = &createMailbox(sizeof(uint32_t)));
+  }
 
   /// Makes them variables of the function that now holds all the code.
   void declareIn(Function &function);
@@ -59,7 +65,7 @@ private:
   llvm::DenseMap<unsigned, Variable *> ofGroups_;
   /// One for all members, so that a call in tail position has nothing left to do.
   Variable *result_;
-  Variable *fixed_ = nullptr;
+  Variable *fixed_ = nullptr, *stackTop_ = nullptr;
 };
 
 } // namespace ptxopt

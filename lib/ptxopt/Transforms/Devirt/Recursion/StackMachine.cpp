@@ -31,6 +31,14 @@ Register *readStackPointer(Builder &builder) {
   return builder.compute(Mnemonic::get("stacksave.u32"), Type::U32, {});
 }
 
+Register *loadTop(Builder &builder, Variable &mailbox) {
+  return builder.load(StateSpace::Local, Type::B32, Operand::address(&mailbox));
+}
+
+void storeTop(Builder &builder, Variable &mailbox, Register *top) {
+  builder.store(StateSpace::Local, Type::B32, Operand::address(&mailbox), top);
+}
+
 /// A call passes the arguments that do not fit in registers just above the stack pointer, with
 /// stores of up to 16 bytes. Only ptxas knows how much room they take, and `alloca` leaves it free.
 void makeRoomForArguments(Builder builder, Register *top) {
@@ -64,10 +72,10 @@ void agreeOnStackPointer(Instruction &call, Register &top) {
 
 class StackMachine {
 public:
-  StackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
+  StackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes, Variable *outerTop,
                AnalysisManager &analyses)
       : call_(call), machine_(call.parent()->parent()), bodies_(bodies), mailboxes_(mailboxes),
-        analyses_(analyses), shared_(machine_) {}
+        outerTop_(outerTop), analyses_(analyses), shared_(machine_) {}
 
   uint64_t build() {
     findCalls();
@@ -79,13 +87,14 @@ public:
     }
     for (Body &body : parts_)
       largest = std::max(largest, llvm::alignTo(body.frame->size(), alignment_));
+    bool hasFrames = largest || mailboxes_.stackTop();
     for (Body &body : parts_) {
-      for (Instruction *call : largest ? ArrayRef(body.realCalls) : std::nullopt)
-        agreeOnStackPointer(*call, *body.own.top);
+      for (Instruction *call : hasFrames ? ArrayRef(body.realCalls) : std::nullopt)
+        prepareRealCall(*call, body);
       room_ += 2 * codeSize(body.code);
       cutAtCalls(body);
     }
-    emitLoop(/*hasFrames=*/largest != 0);
+    emitLoop(hasFrames);
     return largest;
   }
 
@@ -135,6 +144,21 @@ private:
     }
   }
 
+  /// Only the outermost loop sets the stack pointer for it.
+  void prepareRealCall(Instruction &call, const Body &body) const {
+    Builder builder(call);
+    Register *top = mailboxes_.stackTop() ? loadTop(builder, *mailboxes_.stackTop()) : body.own.top;
+    if (outerTop_)
+      storeTop(builder, *outerTop_, top);
+    else
+      agreeOnStackPointer(call, *top);
+  }
+
+  void tellInnerLoops(Builder &builder, const Body &body) const {
+    if (mailboxes_.stackTop())
+      storeTop(builder, *mailboxes_.stackTop(), body.own.top);
+  }
+
   /// The stack pointer follows at once if a frame is made, and else only after the loop.
   void moveTop(Builder &builder, const Body &body, int64_t direction) const {
     int64_t bytes = direction * int64_t(llvm::alignTo(body.frame->size(), alignment_));
@@ -175,7 +199,7 @@ private:
     const Frame &frame = *body.frame;
     Register &top = *body.own.top;
     // A frame that only saves registers is needed only during a call.
-    bool isOnlyForCalls = body.realCalls.empty() && !frame.hasVariables();
+    bool isOnlyForCalls = body.realCalls.empty() && !frame.hasVariables() && !mailboxes_.stackTop();
     for (Instruction *call : body.calls) {
       Builder before(*call);
       moveTop(before, body, isOnlyForCalls ? -1 : 0);
@@ -185,6 +209,7 @@ private:
       Builder resume(after, after.begin(), call);
       frame.restore(resume, *call, top);
       moveTop(resume, body, isOnlyForCalls ? +1 : 0);
+      tellInnerLoops(resume, body);
       resumptions_.push_back(&after);
     }
     for (Instruction *call : body.tailCalls) {
@@ -204,6 +229,7 @@ private:
     }
     Builder entry(body.code.entry(), body.code.entry().begin(), &call_);
     moveTop(entry, body, isOnlyForCalls ? 0 : -1);
+    tellInnerLoops(entry, body);
     frame.clearUndefined(entry);
   }
 
@@ -254,6 +280,12 @@ private:
     return copies;
   }
 
+  Register *align(Builder &builder, Register *top) const {
+    return alignment_ > stackAlignment
+               ? builder.compute(Opcode::And, Type::B32, {top, Operand::integer(-alignment_)})
+               : top;
+  }
+
   /// ptxas 13.0 takes the stack pointer for a multiple of 16 that never changes. It would widen
   /// accesses, and read the pointer again later in place of keeping it. So the start goes through
   /// memory, by way of a zero that ptxas does not know. A volatile access would cost reconvergence.
@@ -261,9 +293,7 @@ private:
   /// `alloca` gives the kernel a frame pointer. Its result is not the stack pointer, so the frames
   /// cannot start there: the loop must end with the pointer that it found.
   void findStack(Builder &builder, Register *zero) const {
-    Register *start = readStackPointer(builder);
-    if (alignment_ > stackAlignment)
-      start = builder.compute(Opcode::And, Type::B32, {start, Operand::integer(-alignment_)});
+    Register *start = align(builder, readStackPointer(builder));
     Register *scratch = allocateNothing(builder, alignment_);
     builder.store(StateSpace::Local, Type::U32, Operand::address(scratch, -4), start);
     Register *same = builder.compute(Opcode::Add, Type::U32, {scratch, zero});
@@ -282,7 +312,10 @@ private:
     Register *zero =
         entry.compute(Opcode::Shr, Type::U32,
                       {entry.readSpecialRegister("%dynamic_smem_size"), Operand::integer(30)});
-    if (hasFrames)
+    Register *outer = hasFrames && outerTop_ ? loadTop(entry, *outerTop_) : nullptr;
+    if (outer)
+      entry.move(*shared_.top, align(entry, outer));
+    else if (hasFrames)
       findStack(entry, zero);
     entry.create(Mnemonic::get("add.u32"), {shared_.link, zero, Operand::integer(placeCount_)});
     entry.move(*shared_.state, Operand::integer(0));
@@ -302,10 +335,11 @@ private:
     leave.create(Mnemonic::get("add.u32"), {shared_.state, zero, Operand::integer(theEnd)});
     clearArguments(leave, /*except=*/nullptr);
     done.setFallthrough(&latch);
-    Builder last(latch, &call_);
-    if (hasFrames)
-      Builder(after, after.begin(), &call_)
-          .create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
+    Builder last(latch, &call_), exit(after, after.begin(), &call_);
+    if (outer)
+      storeTop(exit, *outerTop_, outer);
+    else if (hasFrames)
+      exit.create(Mnemonic::get("stackrestore.u32"), Operand(shared_.top));
     last.branchIf(last.compare(Modifier::Ne, Type::U32, shared_.state, Operand::integer(theEnd)),
                   head, after);
     if (resumptions_.empty())
@@ -316,6 +350,7 @@ private:
   Function &machine_;
   const Bodies &bodies_;
   Mailboxes &mailboxes_;
+  Variable *outerTop_;
   AnalysisManager &analyses_;
   Registers shared_;
   std::deque<Body> parts_;
@@ -346,8 +381,8 @@ bool needsFrames(const Bodies &bodies, const Mailboxes &mailboxes) {
 }
 
 uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
-                           AnalysisManager &analyses) {
-  return StackMachine(call, bodies, mailboxes, analyses).build();
+                           Variable *outerTop, AnalysisManager &analyses) {
+  return StackMachine(call, bodies, mailboxes, outerTop, analyses).build();
 }
 
 } // namespace ptxopt

@@ -31,8 +31,9 @@ using Bodies = llvm::MapVector<Function *, Function *>;
 bool needsFrames(const Bodies &bodies, const Mailboxes &mailboxes);
 
 /// Replaces a call of a member, in the form of Mailboxes, with the loop. That uses up the bodies.
+/// If the call lies in a body of another cycle, `outerTop` is that one's Mailboxes::stackTop.
 /// Returns the size of the largest frame.
 uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
-                           AnalysisManager &analyses);
+                           Variable *outerTop, AnalysisManager &analyses);
 
 } // namespace ptxopt
