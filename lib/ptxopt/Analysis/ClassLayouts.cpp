@@ -4,7 +4,6 @@
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/DataList.h"
 #include "ptxopt/IR/Module.h"
-#include "ptxopt/Support/Demangle.h"
 
 namespace ptxopt {
 
@@ -32,7 +31,7 @@ static size_t endOfSlots(ArrayRef<Operand> words, int64_t point) {
   return std::find_if(words.begin() + point / wordSize, words.end(), isOffset) - words.begin();
 }
 
-void ClassLayout::forEachSlot(function_ref<void(const Subobject &, Operand &)> visit) const {
+void ClassLayout::forEachSlot(function_ref<void(const Subobject &, Operand &)> visit) {
   std::vector<Operand> words = vtableWords(*vtable);
   std::vector<Operand *> stored(words.size());
   Operand *next = vtable->initializer->symbolicValues().begin();
@@ -40,9 +39,10 @@ void ClassLayout::forEachSlot(function_ref<void(const Subobject &, Operand &)> v
     operand = word.isLiteral() ? nullptr : next++;
 
   for (auto [place, point] : addressPoints)
-    for (size_t index = point / wordSize, end = endOfSlots(words, point); index != end; ++index)
-      if (words[index].plain<Function>())
-        visit({this, place}, *stored[index]);
+    if (showsVirtualBases(words, point))
+      for (size_t index = point / wordSize, end = endOfSlots(words, point); index != end; ++index)
+        if (words[index].plain<Function>())
+          visit({this, place}, *stored[index]);
 }
 
 static std::optional<ClassLayout> layoutOf(Variable &vtable, const NamedPlaces &named) {
@@ -64,11 +64,11 @@ static std::optional<ClassLayout> layoutOf(Variable &vtable, const NamedPlaces &
 std::vector<ClassLayout> findLayoutsWithVirtualBases(Module &module, AnalysisManager &analyses) {
   std::vector<Variable *> vtables = module.variables();
   llvm::erase_if(vtables, [](const Variable *each) {
-    // While a base is being constructed, the object's other parts have other vtables.
-    bool isOfCompleteObject = withoutStaticPrefix(each->name()).starts_with("_ZTV") ||
-                              each->name().starts_with(twinVtablePrefix);
-    return !isOfCompleteObject || !isVtable(*each) || each->elementSize() != wordSize ||
-           vtableWords(*each).size() < 3 || vtableWords(*each)[2].plain<Function>();
+    if (!isObjectVtable(*each) || !isVtable(*each) || each->elementSize() != wordSize)
+      return true;
+    // Without virtual bases the first slot is here, and may be null.
+    std::optional<Operand> third = loadFromVtable(*each, 2 * wordSize, wordSize);
+    return !third || third->plain<Function>() || each->name().starts_with(vtablePoolPrefix);
   });
   std::vector<ClassLayout> layouts;
   if (vtables.empty())

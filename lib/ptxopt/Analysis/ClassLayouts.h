@@ -29,10 +29,14 @@ struct ClassLayout {
   /// For the place of each vtable pointer, the offset in the vtable that it points to.
   std::map<int64_t, int64_t> addressPoints;
 
-  /// Visits the slots that hold a function, each with what a call through it passes for `this`.
-  void forEachSlot(function_ref<void(const Subobject &, Operand &)> visit) const;
+  /// Visits the slots through which only an object with this layout is called, each with what the
+  /// call passes for `this`.
+  void forEachSlot(function_ref<void(const Subobject &, Operand &)> visit);
 };
 
+/// While a class is constructed as a base, nvcc gives each of its vtable pointers a table of its
+/// own. Such a table has a layout of just that one.
+///
 /// Null slots look like the words before an address point. So a layout has only the address points
 /// that code or data names, and a class is left out if those contradict one another.
 std::vector<ClassLayout> findLayoutsWithVirtualBases(Module &module, AnalysisManager &analyses);

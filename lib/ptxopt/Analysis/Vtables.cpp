@@ -54,6 +54,21 @@ bool hasVirtualBases(const Variable &vtable) {
          !llvm::is_contained(possibleAddressPoints(vtable), 16);
 }
 
+static bool areZero(Operand a, Operand b) { return a == b && a == Operand::integer(0); }
+
+bool showsVirtualBases(ArrayRef<Operand> words, int64_t point) {
+  size_t toTop = point / 8 - 2;
+  auto place = static_cast<int64_t>(-words[toTop].bits());
+  auto isOffset = [](const Operand &word) {
+    return word.isLiteral() && word.bits() && llvm::isInt<32>(static_cast<int64_t>(word.bits()));
+  };
+  // The primary table begins with the places of the virtual bases.
+  return !place || (toTop && isOffset(words[toTop - 1])) ||
+         std::any_of(
+             words.begin(), std::ranges::adjacent_find(words, areZero),
+             [&](const Operand &word) { return isOffset(word) && word.bits() == uint64_t(place); });
+}
+
 SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vtable, int64_t point,
                                                               const Module &module,
                                                               bool isClosedWorld) {
@@ -66,7 +81,6 @@ SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vt
   // With virtual bases, the primary table begins with their offsets. It comes before the others,
   // and has the first two zeros in a row. In a construction vtable, a null slot can look the same.
   auto isPrimary = [&](size_t index) {
-    auto areZero = [](Operand a, Operand b) { return a == b && a == Operand::integer(0); };
     return int64_t(index) * size < point &&
            std::ranges::adjacent_find(words, areZero) == words.begin() + (index - 2);
   };
@@ -82,7 +96,8 @@ SmallVector<std::pair<int64_t, int64_t>> siblingAddressPoints(const Variable &vt
   // The constructors of a class with virtual bases also load its vtable pointers from a table of
   // them (VTT), in which other pointers follow.
   if (!siblings.empty() && !words[2].plain<Function>() &&
-      (!isClosedWorld || llvm::any_of(module.variables(), isVtt)))
+      (!isClosedWorld || llvm::any_of(module.variables(), isVtt) ||
+       !showsVirtualBases(words, point)))
     return {};
   return siblings;
 }

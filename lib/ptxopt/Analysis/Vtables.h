@@ -35,6 +35,11 @@ SmallVector<int64_t> possibleAddressPoints(const Variable &vtable);
 /// Whether the class of one that objects point into may have any.
 bool hasVirtualBases(const Variable &vtable);
 
+/// For a class with virtual bases: whether a pointer to `point` shows where those lie. A base that
+/// has none and is not virtual itself has the same pointer while the class is constructed or
+/// destroyed as a part of another.
+bool showsVirtualBases(ArrayRef<Operand> words, int64_t point);
+
 /// An object with several bases has several vtable pointers. Given the offset that a loaded one
 /// points to, these are the others that are certain: how far on each lies from the place of that
 /// load, and where it points.

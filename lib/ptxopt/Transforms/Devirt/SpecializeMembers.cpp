@@ -30,6 +30,10 @@
 namespace ptxopt {
 namespace {
 
+constexpr unsigned pointerSize = 8;
+/// From a vtable pointer. The other offsets come before this one.
+constexpr int64_t offsetToTop = -16;
+
 /// What to call in place of a function, on some base of some class.
 struct Version {
   Function *function;
@@ -43,37 +47,45 @@ using Answer = std::variant<int64_t, Function *>;
 
 using VersionLookup = function_ref<Version(Function &, const Subobject *)>;
 
-/// Follows a function whose first parameter points to `self`, or to anything if that is null.
-class Evaluation {
-public:
-  Evaluation(Function &function, const Subobject *self, AnalysisManager &analyses,
-             VersionLookup versionOf)
-      : function_(function), self_(self), values_(analyses.get<Values>(function)),
-        calls_(CallSite::collect(function)), versionOf_(versionOf) {
-    for (const CallSite &call : calls_)
-      sites_[&call.instruction()] = &call;
-    while (!walk(analyses.get<ControlFlow>(function)))
-      ;
-  }
-
+struct Findings {
   llvm::MapVector<Instruction *, Answer> answers;
   bool mayChangeClass = false, hasOpenCalls = false;
+};
+
+/// Follows a function whose first parameter points to `self`, or to anything if that is null. The
+/// parameter may really be the place for a result, but that is written before it is read.
+class Evaluator {
+public:
+  Evaluator(Function &function, const Subobject *self, AnalysisManager &analyses,
+            VersionLookup versionOf)
+      : function_(function), self_(self), flow_(analyses.get<ControlFlow>(function)),
+        values_(analyses.get<Values>(function)), calls_(CallSite::collect(function)),
+        versionOf_(versionOf) {
+    for (const CallSite &call : calls_)
+      sites_[&call.instruction()] = &call;
+  }
+
+  Findings run() {
+    for (bool holds = false; !holds;)
+      holds = walk();
+    return std::move(found_);
+  }
 
 private:
   /// Returns false if a loop turned out to change the class, which it had been taken not to.
-  bool walk(const ControlFlow &flow) {
+  bool walk() {
     known_.clear();
-    answers.clear();
+    found_ = {};
     llvm::DenseSet<const BasicBlock *> visited;
-    for (BasicBlock *block : flow.order()) {
+    for (BasicBlock *block : flow_.order()) {
       visited.insert(block);
       bool hasClass = !afterChange_.contains(block);
       for (Instruction &instruction : *block)
         hasClass &= !step(instruction, hasClass);
       if (hasClass)
         continue;
-      mayChangeClass = true;
-      for (BasicBlock *next : flow.successors(*block))
+      found_.mayChangeClass = true;
+      for (BasicBlock *next : flow_.successors(*block))
         if (afterChange_.insert(next).second && visited.contains(next))
           return false;
     }
@@ -93,7 +105,7 @@ private:
     if (instruction.is(Opcode::St) && isPlainAccess(instruction))
       if (std::optional<int64_t> field = fieldAt(addressOf(instruction)))
         return self_->overlapsVtablePointer(*field, locationOf(instruction, values_).size);
-    return mayReplaceObject(instruction, {.size = 8}, values_);
+    return mayReplaceObject(instruction, {.size = pointerSize}, values_);
   }
 
   bool stepOver(const CallSite &call, bool hasClass) {
@@ -101,17 +113,18 @@ private:
     Function *callee = pointer ? pointer->plain<Function>() : nullptr;
     if (!callee || (call.isIndirect() && !(call.signature() && call.isKnown() &&
                                            fitsSignature(*callee, *call.signature())))) {
-      hasOpenCalls = true;
+      found_.hasOpenCalls = true;
       return true;
     }
-    const CallValue::Piece *first =
-        call.isKnown() && !call.arguments.empty() ? call.arguments.front().pieceAt(0, 8) : nullptr;
+    const CallValue::Piece *first = call.isKnown() && !call.arguments.empty()
+                                        ? call.arguments.front().pieceAt(0, pointerSize)
+                                        : nullptr;
     std::optional<int64_t> field = first && hasClass ? fieldAt(first->value) : std::nullopt;
     std::optional<Subobject> base = field ? self_->at(*field) : std::nullopt;
     Version version = versionOf_(callee->resolveAlias(), base ? &*base : nullptr);
     if (call.isIndirect() || version.function != &callee->resolveAlias())
-      answers[&call.instruction()] = version.function;
-    hasOpenCalls |= version.hasOpenCalls;
+      found_.answers[&call.instruction()] = version.function;
+    found_.hasOpenCalls |= version.hasOpenCalls;
     return version.mayChangeClass;
   }
 
@@ -119,7 +132,7 @@ private:
     auto lookUp = [&](const Operand &operand) { return valueOf(operand); };
     if (!instruction.is(Opcode::Ld))
       return evaluate(instruction, lookUp);
-    if (!isPlainAccess(instruction) || bitWidth(instruction.mnemonic().type()) != 64)
+    if (!isPlainAccess(instruction) || bitWidth(instruction.mnemonic().type()) != 8 * pointerSize)
       return std::nullopt;
     if (addressOf(instruction) == Operand::address(function_.signature.parameters.front())) {
       this_ = this_ ? this_ : &result;
@@ -133,9 +146,9 @@ private:
     if (!word || !word->isNumber())
       return word;
     // Among the slots, a number stands for a function that only the host has.
-    if (locationOf(instruction, values_).offset >= -8)
+    if (locationOf(instruction, values_).offset > offsetToTop)
       return std::nullopt;
-    answers[&instruction] = word->offset;
+    found_.answers[&instruction] = word->offset;
     return word;
   }
 
@@ -156,10 +169,12 @@ private:
 
   Function &function_;
   const Subobject *self_;
+  const ControlFlow &flow_;
   const Values &values_;
   std::vector<CallSite> calls_;
   llvm::DenseMap<const Instruction *, const CallSite *> sites_;
   VersionLookup versionOf_;
+  Findings found_;
   Register *this_ = nullptr;
   llvm::DenseMap<const Symbol *, SymbolicValue> known_;
   llvm::DenseSet<const BasicBlock *> afterChange_;
@@ -182,7 +197,7 @@ public:
     if (!isNew)
       return entry->second;
 
-    Evaluation found = follow(function, self);
+    Findings found = follow(function, self);
     // The frames of a recursion are held to those of the stock build, which has no copies.
     bool mayRecurse = found.hasOpenCalls && paths_.isRecursive(function);
     Function *copy = self && !found.answers.empty() && !mayRecurse
@@ -194,9 +209,11 @@ public:
   }
 
 private:
-  Evaluation follow(Function &function, const Subobject *self) {
-    return {function, self, context_.analyses(),
-            [this](Function &callee, const Subobject *base) { return versionOf(callee, base); }};
+  Findings follow(Function &function, const Subobject *self) {
+    auto lookUp = [this](Function &callee, const Subobject *base) {
+      return versionOf(callee, base);
+    };
+    return Evaluator(function, self, context_.analyses(), lookUp).run();
   }
 
   bool canCopy(Function &function) const {
@@ -211,7 +228,7 @@ private:
            !context_.world().keepsFrameSmall(function);
   }
 
-  Function *findOrAddCopy(Function &function, const Subobject &self, const Evaluation &found) {
+  Function *findOrAddCopy(Function &function, const Subobject &self, const Findings &found) {
     auto &copies = copies_[&function];
     Answers answers(found.answers.begin(), found.answers.end());
     if (auto same = copies.find(answers); same != copies.end())
@@ -231,6 +248,7 @@ private:
         operand.setSymbol(&function);
     });
     normalize(copy);
+    // All callees have their versions by now, so these are the same answers.
     for (const auto &[instruction, answer] : follow(copy, &self).answers) {
       Builder builder(*instruction);
       if (const auto *offset = std::get_if<int64_t>(&answer))
@@ -271,7 +289,7 @@ private:
     // The slots change last, since each evaluation starts from the program's own functions.
     std::vector<std::pair<Operand *, Function *>> replacements;
     Specializer specializer(module, context, maxGrowth_);
-    for (const ClassLayout &layout : layouts)
+    for (ClassLayout &layout : layouts)
       layout.forEachSlot([&](const Subobject &base, Operand &slot) {
         Function &function = slot.plain<Function>()->resolveAlias();
         if (Function *copy = specializer.versionOf(function, &base).function; copy != &function)

@@ -57,7 +57,7 @@ public:
 
   Error run() {
     if (context_.get<CallGraph>(module_).hasIndirectCalls())
-      if (Error error = context_.run("specialize-members,reroll-calls", module_).takeError())
+      if (Error error = context_.run("reroll-calls", module_).takeError())
         return error;
     for (Function *function : module_.definedFunctions())
       reads_.findSlots(*function);
@@ -393,6 +393,9 @@ class PortableCalls final : public Pass {
   Expected<Changed> run(Module &module, PassContext &context) override {
     const HostProgram *host = context.world().host;
     if (host && host->isLinked) {
+      if (context.get<CallGraph>(module).hasIndirectCalls())
+        if (Error error = context.run("specialize-members", module).takeError())
+          return error;
       if (Error error = Translator(module, context).run())
         return error;
       context.analyses().invalidateAll(Changed::Everything);
