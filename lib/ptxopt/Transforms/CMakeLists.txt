@@ -33,6 +33,7 @@ ptxopt_add_layer(Transforms
     Devirt/Recursion/FixedArguments.cpp
     Devirt/Recursion/FlattenRecursion.cpp
     Devirt/Recursion/Frame.cpp
+    Devirt/Recursion/LoopExpander.cpp
     Devirt/Recursion/Mailboxes.cpp
     Devirt/Recursion/MergeCalls.cpp
     Devirt/Recursion/PeelRecursion.cpp

@@ -138,6 +138,19 @@ class Hierarchy:
         count = self.random.choice([2, 3, 10])
         lines.append(f'_Pragma("unroll") for (U i = 0; i < {count}; ++i) {{ {" ".join(steps)} }}')
 
+    def write_driver(self):
+        """A plain recursion that walks trees before, between and after its own calls."""
+        self.objects, lines = [], []
+        for _ in range(self.random.randint(1, 2)):
+            self.enter(lines)
+            lines.append(
+                f"if (depth && x % 4) x = mix(x) + drive(pool, x ^ {self.field()}, rounds, depth - 1);"
+            )
+        if self.random.random() < 0.5:
+            self.enter(lines)
+        print("BOTH U drive(char *pool, U x, U rounds, U depth) {\n  " + "\n  ".join(lines))
+        print(f"  return x + {self.field()};\n}}")
+
     def write(self):
         calls = [0] * self.random.randint(1, 3)
         leaves = len(calls)
@@ -169,8 +182,13 @@ class Hierarchy:
     for (int k = 0; k < 2; ++k) node->child[k] = (Node *)(pool + nodeSize * (2 * i + 1 + k));
   }}
 }}""")
+        is_driven = self.random.random() < 0.3
+        if is_driven:
+            self.write_driver()
         self.objects, lines = [], ["U x = mix(thread + 1);"]
-        for _ in range(self.random.randint(1, 2)):
+        if is_driven:
+            lines.append("for (U i = 0; i < rounds; ++i) x += drive(pool, x, 1, thread % 3);")
+        for _ in range(self.random.randint(not is_driven, 2 - is_driven)):
             self.enter(lines)
         for name, kind, _ in self.objects:
             lines += [f"x = mix(x) + {name}.{field};" for field in FIELDS[kind]]

@@ -3,6 +3,8 @@
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 
+#include "llvm/ADT/DenseSet.h"
+
 namespace ptxopt {
 
 BasicBlock *AddressTest::successor(bool areEqual) const {
@@ -38,6 +40,13 @@ std::optional<AddressTest> matchAddressTest(BasicBlock &block, const Values &val
     return std::nullopt;
   return AddressTest{&block, left->plain<Register>(), *right,
                      mnemonic.has(Modifier::Eq) != branch->guard()->has(Operand::Not)};
+}
+
+unsigned Dispatch::countCases() const {
+  llvm::SmallDenseSet<BasicBlock *> cases;
+  for (const AddressTest &test : tests)
+    cases.insert(test.successor(true));
+  return cases.size();
 }
 
 std::vector<Dispatch> findDispatches(const ControlFlow &flow, const Values &values) {

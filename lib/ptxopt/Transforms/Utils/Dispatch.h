@@ -32,6 +32,8 @@ struct Dispatch {
 
   BasicBlock &head() const { return *tests.front().block; }
   Register &key() const { return *tests.front().key; }
+  /// Tests that lead to one block count once.
+  unsigned countCases() const;
 };
 
 /// In reverse post-order.

@@ -19,6 +19,7 @@ std::optional<MemoryLocation> homeOf(Register &key, const Values &values) {
 }
 
 void Region::addConstants(const Dispatch &dispatch) {
+  mostCases = std::max(mostCases, dispatch.countCases());
   for (const AddressTest &test : dispatch.tests)
     if (!llvm::is_contained(constants, test.constant))
       constants.push_back(test.constant);

@@ -28,6 +28,8 @@ struct Region {
   std::optional<MemoryLocation> home;
   /// The values that get a copy each. One more serves all other values.
   SmallVector<SymbolicValue, 4> constants;
+  /// The most cases that any one dispatch has for them.
+  unsigned mostCases = 0;
 
   /// Adds those of the dispatch that are not there yet.
   void addConstants(const Dispatch &dispatch);

@@ -13,13 +13,6 @@ VersioningPlanner::VersioningPlanner(Function &function, PassContext &context,
                                      const CallGraph &graph, Limits limits)
     : function_(function), context_(context), graph_(graph), limits_(limits) {}
 
-static unsigned countCases(const Dispatch &dispatch) {
-  llvm::SmallDenseSet<BasicBlock *> cases;
-  for (const AddressTest &test : dispatch.tests)
-    cases.insert(test.successor(true));
-  return cases.size();
-}
-
 unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> dispatches,
                                      Register &sample) {
   // This also bounds the time that a hopeless plan takes.
@@ -34,7 +27,7 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
   for (const Dispatch *dispatch : dispatches)
     if (plan.resolves(dispatch->head())) {
       ++removed;
-      removedCases += countCases(*dispatch);
+      removedCases += dispatch->countCases();
     }
   unsigned size = plan.region().isLoop ? plan.growth() : plan.totalSize();
   if (!removed || (size > limits_.region && !plan.region().isWhole) ||
@@ -51,8 +44,9 @@ unsigned VersioningPlanner::consider(Region region, ArrayRef<const Dispatch *> d
   if (!isSharingFree && plan.sharedSize() > removed * limits_.shared)
     return 0;
   // Many classes that inherit a few functions would each get a turn of their own.
+  unsigned newTurns = plan.region().constants.size() - plan.region().mostCases;
   if (!isSharingFree && !uniformity.isLikelyUniform(sample) &&
-      plan.repeatedSize() > removedCases * limits_.shared)
+      plan.repeatedSize() + newTurns * limits_.shared > removedCases * limits_.shared)
     return 0;
 
   spent_ += size;

@@ -6,17 +6,14 @@
 // position saves nothing. Its frames lie on the thread's own stack, so the user's limit applies as
 // before.
 //
-// Only a recursion that a pass has edited is flattened. See Cycles.h for when that is legal,
-// PointerPassing.h for the arguments, and StackMachine.h for the loop.
+// Only a recursion that a pass has edited is flattened. This file decides where the loops go. See
+// Cycles.h for when that is legal, PointerPassing.h for the arguments, and StackMachine.h for the
+// loop.
 
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
-#include "ptxopt/Transforms/Devirt/Recursion/FixedArguments.h"
-#include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
-#include "ptxopt/Transforms/Devirt/Recursion/StackMachine.h"
-#include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
-#include "ptxopt/Transforms/Devirt/Recursion/TreeLevels.h"
+#include "ptxopt/Transforms/Devirt/Recursion/LoopExpander.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
 #include "ptxopt/Transforms/Utils/Describe.h"
@@ -70,14 +67,14 @@ class FlattenRecursion final : public Pass {
       for (Function *caller : outsideCallers(members, graph))
         normalize(*caller, context.analyses());
     }
+    expander_.emplace(module, context);
     CallEffects effects(module, context.analyses(), /*isClosedWorld=*/true);
     for (ArrayRef<Function *> members : cycles)
       plan(members, graph, effects, context);
 
     // A cycle that calls another comes later, and is copied with that call already replaced.
-    CallInliner inliner(module);
     for (const Plan &plan : plans_)
-      apply(plan, inliner, context);
+      apply(plan, context);
     for (Function *function : edited_) {
       context.analyses().invalidate(*function, Changed::Everything);
       runOn(simplify, *function, context);
@@ -101,22 +98,13 @@ class FlattenRecursion final : public Pass {
     Instruction *call;
     PointerPassing::Ways ways;
     /// Whether the loop goes in the caller itself, whose objects can then stay in registers.
-    bool isInPlace = true;
-    bool unrolls = false;
+    bool isInPlace;
+    bool unrolls;
   };
 
-  struct Plan {
-    ArrayRef<Function *> members;
-    PointerPassing passing;
+  struct Plan : LoopParts {
     std::vector<Entry> entries = {};
     std::map<PointerPassing::Ways, bool> needsFrames = {};
-  };
-
-  /// A cycle that gets a loop at each call that another cycle's function makes of it.
-  struct InnerCycle {
-    ArrayRef<Function *> members;
-    const Plan *plan;
-    uint64_t size;
   };
 
   /// A member that the user wrote, rather than a dispatcher.
@@ -147,35 +135,6 @@ class FlattenRecursion final : public Pass {
         if (!graph.isInSameComponent(*caller, *member))
           callers.insert(caller);
     return callers;
-  }
-
-  static Bodies copyBodies(const Plan &plan, Mailboxes &mailboxes, CallInliner &inliner,
-                           PassContext &context) {
-    Bodies bodies;
-    for (Function *member : plan.members)
-      bodies[member] = &mailboxes.copyBody(*member, inliner, context);
-    return bodies;
-  }
-
-  bool needsFrames(Plan &plan, const PointerPassing::Ways &ways, PassContext &context) const {
-    if (llvm::any_of(plan.members, [&](Function *each) { return innerCycles_.contains(each); }))
-      return true;
-    auto [known, isNew] = plan.needsFrames.try_emplace(ways);
-    if (isNew) {
-      Mailboxes mailboxes(plan.members, plan.passing, ways);
-      CallInliner inliner(plan.members.front()->module());
-      known->second = ptxopt::needsFrames(copyBodies(plan, mailboxes, inliner, context), mailboxes);
-    }
-    return known->second;
-  }
-
-  static std::vector<CallSite> callsInto(ArrayRef<Function *> members, Function &caller) {
-    std::vector<CallSite> calls = CallSite::collect(caller);
-    llvm::erase_if(calls, [&](const CallSite &call) {
-      return call.isIndirect() || !canForward(call) ||
-             !llvm::is_contained(members, &call.directCallee()->resolveAlias());
-    });
-    return calls;
   }
 
   /// A loop that takes in these functions has to replace every call of them.
@@ -217,7 +176,7 @@ class FlattenRecursion final : public Pass {
       innerRoom_ -= growth - std::min(growth, cycle.size);
       llvm::SetVector<Function *> outer;
       for (Function *caller : callers) {
-        innerCycles_[caller].push_back(cycle);
+        expander_->addInnerCycle(*caller, cycle);
         outer.insert(&nameOf(partsOf_.at(caller)->getArrayRef()));
       }
       for (Function *name : outer)
@@ -226,25 +185,29 @@ class FlattenRecursion final : public Pass {
                            " became a loop inside that of " + quotedName(*name));
       return true;
     }
-    if (!canBeTakenIn(cycle.plan->members))
+    if (!canBeTakenIn(cycle.loop->members))
       return false;
     for (Function *caller : callers)
-      partsOf_.at(caller)->insert(cycle.plan->members.begin(), cycle.plan->members.end());
+      partsOf_.at(caller)->insert(cycle.loop->members.begin(), cycle.loop->members.end());
     return true;
   }
 
   void plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
             PassContext &context) {
     ArrayRef<Function *> parts = partsOf_.at(members.front())->getArrayRef();
-    Plan &plan = plans_.emplace_back(parts, PointerPassing(parts, effects, context.analyses()));
+    Plan &plan =
+        plans_.emplace_back(LoopParts{parts, PointerPassing(parts, effects, context.analyses())});
     uint64_t size = 0;
     for (Function *part : parts) {
       size += codeSize(*part);
-      for (const InnerCycle &inner : innerCycles_.lookup(part))
+      for (const InnerCycle &inner : expander_->innerCyclesOf(*part))
         size += inner.size;
     }
     auto hasFrames = [&](const CallSite &call) {
-      return needsFrames(plan, plan.passing.waysFor(call), context);
+      auto [known, isNew] = plan.needsFrames.try_emplace(plan.passing.waysFor(call));
+      if (isNew)
+        known->second = expander_->needsFrames(plan, known->first);
+      return known->second;
     };
 
     // A loop with frames has to lie in a kernel, as the loop of its caller's cycle will.
@@ -289,52 +252,10 @@ class FlattenRecursion final : public Pass {
     }
   }
 
-  /// Replaces the call with the loop, and returns the size of its largest frame.
-  uint64_t expand(const Plan &plan, const Entry &entry, Variable *outerTop, CallInliner &inliner,
-                  PassContext &context) {
-    Instruction &call = *entry.call;
-    Function &function = call.parent()->parent();
-    Mailboxes mailboxes(plan.members, plan.passing, entry.ways);
-    Bodies bodies = copyBodies(plan, mailboxes, inliner, context);
-    uint64_t frame = 0;
-    for (auto [member, body] : bodies)
-      for (const InnerCycle &inner : innerCycles_.lookup(member))
-        frame = std::max(frame, expandIn(*body, inner, mailboxes, inliner, context));
-
-    Builder builder(call);
-    mailboxes.clearAll(builder);
-    // The stores in the call's own block are taken for its arguments.
-    call.parent()->split(call.getIterator());
-    Instruction &bare = mailboxes.rewrite(call, /*isFromOutside=*/true);
-    separateFixedArguments(bare, bodies, mailboxes, context);
-    Instruction &deeper = entry.unrolls && !mailboxes.stackTop()
-                              ? unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner, context)
-                              : bare;
-    deferBooleanResults(deeper, bodies, mailboxes, context);
-    frame =
-        std::max(frame, buildStackMachine(deeper, bodies, mailboxes, outerTop, context.analyses()));
-    mailboxes.declareIn(function);
-    return frame;
-  }
-
-  uint64_t expandIn(Function &body, const InnerCycle &cycle, Mailboxes &outer, CallInliner &inliner,
-                    PassContext &context) {
-    std::vector<Entry> entries;
-    for (const CallSite &call : callsInto(cycle.members, body))
-      entries.push_back({&call.instruction(), cycle.plan->passing.waysFor(call)});
-    uint64_t frame = 0;
-    for (const Entry &entry : entries)
-      frame =
-          std::max(frame, expand(*cycle.plan, entry, &outer.createStackTop(), inliner, context));
-    context.analyses().invalidate(body, Changed::Everything);
-    runOn(simplify, body, context);
-    return frame;
-  }
-
-  void apply(const Plan &plan, CallInliner &inliner, PassContext &context) {
-    auto expandAt = [&](const Entry &entry) {
-      Function &function = entry.call->parent()->parent();
-      uint64_t frame = expand(plan, entry, /*outerTop=*/nullptr, inliner, context);
+  void apply(const Plan &plan, PassContext &context) {
+    auto expand = [&](Instruction &call, const PointerPassing::Ways &ways, bool unrolls) {
+      Function &function = call.parent()->parent();
+      uint64_t frame = expander_->expand(plan, call, ways, unrolls);
       function.loopFrameBytes = std::max<uint64_t>(function.loopFrameBytes, frame);
       edited_.insert(&function);
       return frame;
@@ -348,7 +269,7 @@ class FlattenRecursion final : public Pass {
       uint32_t origin = call->sourceOffset();
       uint64_t frame = 0;
       if (isInPlace) {
-        frame = expandAt({call, ways, isInPlace, unrolls});
+        frame = expand(*call, ways, unrolls);
       } else {
         Function *root = CallSite(*call).directCallee();
         if (loops.size() >= maxVariants && !loops.contains({root, ways}))
@@ -356,7 +277,7 @@ class FlattenRecursion final : public Pass {
         auto &loop = loops[{root, ways}];
         if (!loop.first) {
           Forwarder shell = addForwarder("__ptxopt_recursion", CallSite(*call));
-          loop = {&shell.function, expandAt({&shell.call, ways})};
+          loop = {&shell.function, expand(shell.call, ways, /*unrolls=*/false)};
         }
         std::tie(CallSite::calleeOf(*call), frame) = loop;
       }
@@ -370,9 +291,9 @@ class FlattenRecursion final : public Pass {
   /// How much more the module may grow by loops in place. Code that builds objects has room of its
   /// own, so that it leaves enough for the code that uses them.
   uint64_t room_ = 4 * maxCallerGrowth, setUpRoom_ = maxCallerGrowth;
-  uint64_t levelRoom_ = 2 * maxCallerGrowth, innerRoom_ = 2 * maxCallerGrowth;
+  uint64_t innerRoom_ = 2 * maxCallerGrowth;
   std::deque<Plan> plans_;
-  llvm::DenseMap<const Function *, SmallVector<InnerCycle, 1>> innerCycles_;
+  std::optional<LoopExpander> expander_;
   std::deque<Parts> parts_;
   /// For each member of a cycle.
   llvm::DenseMap<Function *, Parts *> partsOf_;
