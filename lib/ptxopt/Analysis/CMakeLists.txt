@@ -23,6 +23,7 @@ ptxopt_add_layer(Analysis
     References.cpp
     SlotNames.cpp
     StackGuesses.cpp
+    Traps.cpp
     TypeQueries.cpp
     Uniformity.cpp
     Values.cpp

@@ -2,6 +2,7 @@
 
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Analysis/References.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
 namespace ptxopt {
@@ -68,8 +69,7 @@ CallEffects::Summary CallEffects::summarize(Function &function, const Traces &tr
   };
   for (BasicBlock &block : function) {
     // No caller sees what is done on the way to a trap, but the user sees a message of their own.
-    if (Instruction *last = block.terminator();
-        last && last->is(Opcode::Trap) && !last->guard() && !printsForUser(block))
+    if (endsInTrap(block) && !printsForUser(block))
       continue;
     for (Instruction &instruction : block)
       if (!forEachWrite(instruction, note))

@@ -1,5 +1,6 @@
 #include "ptxopt/Analysis/Loops.h"
 
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Pass/AnalysisManager.h"
 
 namespace ptxopt {
@@ -54,8 +55,7 @@ bool Loops::isInvariant(const Loop &loop, const Symbol &symbol, const DefUse &de
 BasicBlock &Loops::lastThatAlwaysRuns(const Loop &loop, const ControlFlow &flow,
                                       bool ignoresTraps) const {
   auto endsIteration = [&](BasicBlock *next) {
-    bool onlyTraps = !next->empty() && next->begin()->is(Opcode::Trap) && !next->begin()->guard();
-    return next == loop.header || (!contains(loop, *next) && !(ignoresTraps && onlyTraps));
+    return next == loop.header || (!contains(loop, *next) && !(ignoresTraps && onlyTraps(*next)));
   };
   SmallVector<BasicBlock *> ends;
   llvm::copy_if(loop.blocks, std::back_inserter(ends), [&](BasicBlock *member) {

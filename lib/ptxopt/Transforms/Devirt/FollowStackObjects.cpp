@@ -286,9 +286,13 @@ private:
       return 0;
     }
     uint64_t copied = 0;
-    if (way == Way::ChoicesSplit)
+    if (way == Way::ChoicesSplit) {
       copied = llvm::expectedToOptional(splitObjectChoices(function, room / 2, cycles, context))
                    .value_or(room / 2);
+      context.remark(locateFunction(function), "each choice among the stack objects of " +
+                                                   quotedName(function) +
+                                                   " has its own copy of the code");
+    }
     Follower follower(function, cycles, context, room - copied);
     follower.inlineAll(inliner);
     if (!follower.growth())

@@ -6,6 +6,7 @@
 // address may be wrong for the others.
 
 #include "ptxopt/Analysis/Memory.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Analysis/Uniformity.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Passes.h"
@@ -109,7 +110,7 @@ private:
       if (stop != first.end() && isSame(load, **stop))
         found.insert(*stop);
       else if (stop == first.end() ? first.size() == maxDistance
-                                   : !(*stop)->is(Opcode::Bra) && !isPlainTrap(**stop))
+                                   : !(*stop)->is(Opcode::Bra) && !alwaysTraps(**stop))
         return false;
       else
         for (BasicBlock *after : flow_.successors(next)) {
@@ -127,10 +128,6 @@ private:
                 }));
       });
     });
-  }
-
-  static bool isPlainTrap(const Instruction &instruction) {
-    return instruction.is(Opcode::Trap) && !instruction.guard();
   }
 
   void consider(Instruction &model) {

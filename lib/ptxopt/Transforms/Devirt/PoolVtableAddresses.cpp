@@ -11,6 +11,7 @@
 #include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
 
 #include "ptxopt/Analysis/CallGraph.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Devirt/Numbering.h"
@@ -36,14 +37,6 @@ uint64_t freeConstantBytes(const Module &module) {
   for (Function *function : module.definedFunctions())
     llvm::for_each(function->locals, count);
   return bankSize - std::min(bankSize, used);
-}
-
-bool endsInTrap(const BasicBlock *block) {
-  llvm::SmallDenseSet<const BasicBlock *> seen;
-  while (block && !block->terminator() && seen.insert(block).second)
-    block = block->fallthrough();
-  const Instruction *last = block ? block->terminator() : nullptr;
-  return last && last->is(Opcode::Trap) && !last->guard();
 }
 
 class PoolVtableAddresses final : public Pass {
@@ -82,7 +75,7 @@ Changed poolVtableAddresses(Module &module, PassContext &context, bool hasOnlyOw
     for (const Dispatch &dispatch : findDispatches(context.get<ControlFlow>(*function), values)) {
       bool isOwn = hasOnlyOwnClasses ||
                    (ownsAllVtables(context.world()) && llvm::all_of(dispatch.tests, isOfVtable) &&
-                    endsInTrap(dispatch.tests.back().successor(false)));
+                    leadsToTrap(dispatch.tests.back().successor(false)));
       for (const AddressTest &test : llvm::make_filter_range(dispatch.tests, isOfVtable)) {
         tests.push_back({values.origin(test.block->terminator()->guard()->symbol()), test, isOwn});
         slots.try_emplace({test.constant.base, test.constant.offset}, slots.size());

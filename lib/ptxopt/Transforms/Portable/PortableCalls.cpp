@@ -16,6 +16,7 @@
 #include "ptxopt/Analysis/CalleeSets.h"
 #include "ptxopt/Analysis/Memory.h"
 #include "ptxopt/Analysis/PointerUses.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Analysis/Vtables.h"
 #include "ptxopt/Transforms/Devirt/PoolVtableAddresses.h"
 #include "ptxopt/Transforms/Expose/AddressTable.h"
@@ -205,8 +206,7 @@ private:
 
   /// The trap for a pointer that matches no function comes from the same place as the call.
   bool isFailedCall(const Instruction &instruction) const {
-    return instruction.is(Opcode::Trap) && !instruction.guard() &&
-           host_.callSites.contains(instruction.sourceOffset());
+    return alwaysTraps(instruction) && host_.callSites.contains(instruction.sourceOffset());
   }
 
   /// The trap that `block` leads to with no effect on the way, or null.

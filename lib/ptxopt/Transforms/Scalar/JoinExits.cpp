@@ -11,6 +11,7 @@
 
 #include "ptxopt/Analysis/LiveRegisters.h"
 #include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
 #include "ptxopt/Transforms/Utils/FunctionPass.h"
@@ -36,15 +37,11 @@ struct Region {
   const Instruction *branch;
 };
 
-bool traps(const BasicBlock &block) {
-  return block.terminator() && block.terminator()->is(Opcode::Trap) && !block.fallthrough();
-}
-
 /// Those with several exits, outermost first.
 std::vector<Region> findRegions(const ControlFlow &flow, const Loops &loops) {
   llvm::DenseMap<BasicBlock *, SmallVector<BasicBlock *, 4>> frontiers;
   for (BasicBlock *exit : flow.order()) {
-    if (traps(*exit))
+    if (endsInTrap(*exit))
       continue;
     llvm::SmallDenseSet<BasicBlock *> seen;
     for (BasicBlock *block : flow.predecessors(*exit))

@@ -10,6 +10,7 @@
 
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Loops.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/Analysis/Uniformity.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
@@ -61,8 +62,7 @@ public:
   bool isSearch(const Uniformity &uniformity) const {
     auto leaves = [&](const BasicBlock *block) {
       return llvm::any_of(flow_.successors(*block), [&](const BasicBlock *next) {
-        return !loops_.contains(inner_, *next) &&
-               (next->empty() || !next->begin()->is(Opcode::Trap));
+        return !loops_.contains(inner_, *next) && !onlyTraps(*next);
       });
     };
     auto diverges = [&](const BasicBlock *block) {

@@ -2,6 +2,7 @@
 // empty blocks, and joins a block to its only predecessor.
 
 #include "ptxopt/Analysis/ControlFlow.h"
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/IR/Builder.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
@@ -50,7 +51,7 @@ static bool removeUnreachable(BasicBlock &block) {
     block.parent().eraseBlock(block);
     return true;
   }
-  if (!block.empty() && block.begin()->is(Opcode::Trap) && !block.fallthrough())
+  if (onlyTraps(block) && !block.fallthrough())
     return false;
   while (!block.empty())
     block.begin()->erase();

@@ -1,19 +1,12 @@
 #include "ptxopt/Transforms/Utils/SmallFrames.h"
 
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Utils/Edits.h"
 
 #include "llvm/ADT/DenseSet.h"
 
 namespace ptxopt {
-
-static bool leadsToTrap(const BasicBlock *block) {
-  for (llvm::SmallDenseSet<const BasicBlock *> seen; block && seen.insert(block).second;
-       block = block->fallthrough())
-    if (const Instruction *end = block->terminator())
-      return end->is(Opcode::Trap) && !end->guard();
-  return false;
-}
 
 void markStopsUniform(Function &function) {
   // Threads would wait for each other at a call that several stops share.

@@ -1,5 +1,6 @@
 #include "ptxopt/Transforms/Utils/Stop.h"
 
+#include "ptxopt/Analysis/Traps.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Transforms/Utils/Data.h"
 #include "ptxopt/Transforms/Utils/Helpers.h"
@@ -97,7 +98,7 @@ void endStopsInLoops(Module &module) {
   for (Function *function : module.definedFunctions())
     for (BasicBlock &block : *function) {
       Instruction *trap = block.terminator();
-      if (!trap || !trap->is(Opcode::Trap) || trap->guard() || trap == &*block.begin())
+      if (!endsInTrap(block) || onlyTraps(block))
         continue;
       Instruction &call = *std::prev(trap->getIterator());
       if (!call.is(Opcode::Call) || call.guard() ||
