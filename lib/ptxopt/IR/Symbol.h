@@ -83,6 +83,9 @@ public:
   uint8_t constantBank = 0;
   /// Whether a function declares it, or has it as a parameter.
   bool isLocal = false;
+  /// Of a `.local` one: whether a thread never needs two at once, so that the levels of a recursion
+  /// into which it has been inlined can share it.
+  bool isNeverReentered = false;
   ArrayRef<uint64_t> dimensions;
   /// The content of `.attribute(...)`.
   ArrayRef<Directive> attributes;

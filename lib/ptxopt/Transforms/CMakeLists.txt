@@ -29,10 +29,12 @@ ptxopt_add_layer(Transforms
     Devirt/OwnClasses.cpp
     Devirt/PoolVtableAddresses.cpp
     Devirt/PromoteCalls.cpp
+    Devirt/Recursion/ArgumentSlots.cpp
     Devirt/Recursion/Cycles.cpp
     Devirt/Recursion/FixedArguments.cpp
     Devirt/Recursion/FlattenRecursion.cpp
     Devirt/Recursion/Frame.cpp
+    Devirt/Recursion/Lockstep.cpp
     Devirt/Recursion/LoopExpander.cpp
     Devirt/Recursion/Mailboxes.cpp
     Devirt/Recursion/MergeCalls.cpp

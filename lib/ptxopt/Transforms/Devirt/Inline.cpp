@@ -36,6 +36,8 @@ constexpr unsigned tinySize = 12;
 /// How much a caller's stack frame may grow, and how much above a recursion, which is enough for
 /// the scratch space of a sine.
 constexpr uint64_t maxFrameGrowth = 1024, maxGrowthAboveRecursion = 32;
+/// The same for a function whose recursion will become a loop.
+constexpr uint64_t maxGrowthInLoop = 256;
 /// A dispatch with more cases than this gets no more room than one with this many.
 constexpr size_t manyCases = 24;
 /// In a chain of calls the innermost body is copied once for each level.
@@ -171,6 +173,10 @@ private:
       Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
       return flattened_.contains(callee) || waysIntoLoops_.contains(callee);
     };
+    for (Function *function : module.definedFunctions())
+      if (!paths.isRecursive(*function) && !paths.isConvergent(*function))
+        for (Variable *local : function->locals)
+          local->isNeverReentered = true;
     for (ArrayRef<Function *> members : graph_->components()) {
       Function &first = *members.front();
       if (!graph_->isRecursive(first)) {
@@ -226,7 +232,7 @@ private:
   void visit(Function &caller, CallInliner &inliner) {
     if (caller.isNormalized && !summaries_.contains(&caller))
       hasDispatch_.insert(&caller);
-    isSetUp_ = callsMalloc(caller);
+    isSetUp_ = usesHeap(caller);
     if (llvm::none_of(CallSite::collect(caller),
                       [&](const CallSite &call) { return isCandidate(caller, call); }))
       return;
@@ -247,7 +253,7 @@ private:
                    llvm::DenseSet<const Instruction *> &decided, bool takesRecursive) {
     // Decide on all calls first, while the caller's analyses hold.
     cold_ = findColdBlocks(caller, *context_);
-    isSetUp_ = callsMalloc(caller);
+    isSetUp_ = usesHeap(caller);
     SmallVector<std::pair<Instruction *, Function *>> chosen;
     for (const CallSite &call : CallSite::collect(caller)) {
       if (!isCandidate(caller, call) || !decided.insert(&call.instruction()).second)
@@ -303,6 +309,17 @@ private:
     return false;
   }
 
+  /// Where the depth of the stack is not known, the user has chosen a limit that just fits.
+  /// `frameGrowth` is that of the caller with this call.
+  bool endangersRecursion(Function &caller, Function &callee, const Summary &summary,
+                          uint64_t frameGrowth) const {
+    // A loop keeps the objects of a callee that does not recurse out of its levels.
+    if (flattened_.contains(&caller))
+      return summary.frame && (graph_->isRecursive(callee) || frameGrowth > maxGrowthInLoop);
+    return (graph_->reachesRecursion(caller) && frameGrowth > maxGrowthAboveRecursion) ||
+           (graph_->isRecursive(caller) && (summary.frame || summary.size > tinySize));
+  }
+
   /// Returns why the call stays, or an empty string.
   std::string decide(Function &caller, const CallSite &call, Function &callee, Growth &growth) {
     if (graph_->isInSameComponent(caller, callee))
@@ -332,11 +349,7 @@ private:
     grown.sharedFrame = std::max(grown.sharedFrame, summary.isLeaf ? summary.frame : 0);
     grown.framesOnWays += bringsLoopNearer(callee) ? summary.frame : 0;
     uint64_t frame = grown.ownFrames + grown.sharedFrame;
-    // Where the depth of the stack is not known, the user has chosen a limit that just fits.
-    if ((graph_->reachesRecursion(caller) &&
-         frame > grown.framesOnWays + maxGrowthAboveRecursion) ||
-        (graph_->isRecursive(caller) &&
-         (summary.frame || (summary.size > tinySize && !flattened_.contains(&caller)))))
+    if (endangersRecursion(caller, callee, summary, frame - std::min(frame, grown.framesOnWays)))
       return "it would enlarge a stack frame on the way to a recursive call";
     if (frame > maxFrameGrowth)
       return "the caller's stack frame would grow too much; its arrays are indexed by variables, "

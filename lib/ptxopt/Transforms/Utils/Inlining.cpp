@@ -219,6 +219,9 @@ bool shareStackSpace(Function &caller, ArrayRef<SmallVector<Variable *>> ofCalls
   model.type = Type::B8;
   model.alignment = alignment;
   model.dimensions = caller.module().copy<uint64_t>(size);
+  model.isNeverReentered = llvm::all_of(llvm::make_first_range(offsets), [](const Symbol *each) {
+    return cast<Variable>(each)->isNeverReentered;
+  });
   Variable &shared = caller.createLocalLike(model);
   Module::forEachReference(caller, [&](Operand &operand) {
     if (auto place = offsets.find(operand.symbol()); place != offsets.end()) {

@@ -1,4 +1,4 @@
-// Inlined callees share their stack space, and none with an array goes into or above a recursion.
+// Inlined callees share their stack space, and none with a large array goes near a recursion.
 //
 // REQUIRES: nvcc
 // RUN: nvcc -arch=sm_90 -ptx %s -o %t.ptx
@@ -22,7 +22,7 @@ extern "C" __global__ void shared(int *out) { *out = pickers[out[1]](out[2]); }
 
 struct Node {
   const Node *inner;
-  __device__ virtual int value(int x) const { return pick<64>(x); }
+  __device__ virtual int value(int x) const { return pick<80>(x); }
 };
 struct Wrap : Node {
   __device__ int value(int x) const override { return 2 * inner->value(x); }

@@ -70,11 +70,11 @@ static Cycles::Shape findShape(Function &member, const CallPaths &paths, const L
   return calls.size() > 1 ? Cycles::Shape::Fork : Cycles::Shape::Wrapper;
 }
 
-bool callsMalloc(const Function &function) {
+bool usesHeap(const Function &function) {
   return llvm::any_of(function, [](const BasicBlock &block) {
     return llvm::any_of(block, [](const Instruction &each) {
       auto *callee = each.is(Opcode::Call) ? CallSite::calleeOf(each).plain<Function>() : nullptr;
-      return callee && callee->name() == "malloc";
+      return callee && (callee->name() == "malloc" || callee->name() == "free");
     });
   });
 }
@@ -173,13 +173,15 @@ Cycles::Cycles(Module &module, PassContext &context) {
           indirect.insert(end);
     if (!paths.isConvergent(*function))
       independent_.insert(function);
-    if (callsMalloc(*function))
+    if (usesHeap(*function))
       setUp_.insert(function);
     if (!paths.isRecursive(*function))
       continue;
     recursive_.insert(function);
     cycles[group].push_back(function);
-    members_[function] = {group, findShape(*function, paths, context.get<Loops>(*function))};
+    Shape shape = findShape(*function, paths, context.get<Loops>(*function));
+    members_[function] = {group, shape,
+                          findDescent(*function, paths, context.analyses()) == Descent::Pruned};
   }
 
   // The calls that `paths` knows do not outlast normalize.

@@ -16,9 +16,9 @@ class CallPaths;
 std::optional<StringRef> whyNotFlatten(ArrayRef<Function *> members, bool isConvergent,
                                        const PassContext &context);
 
-/// Such a function most likely builds a scene, and `malloc` is so slow that little else counts. It
-/// is not worth a large copy of a recursion, for which ptxas may need a minute.
-bool callsMalloc(const Function &function);
+/// Such a function most likely builds a scene or frees it, and the heap is so slow that little else
+/// counts. It is not worth a large copy of a recursion, for which ptxas may need a minute.
+bool usesHeap(const Function &function);
 
 size_t countIndirectCalls(Function &function);
 
@@ -55,9 +55,12 @@ public:
   bool isInEvaluatedTree(const Function &function) const {
     return contains(function) && evaluatedTrees_.contains(members_.at(&function).cycle);
   }
+  /// Whether a member decides by its arguments to make no call into its cycle, as a node of a
+  /// search tree does.
+  bool prunes(const Function &member) const { return members_.at(&member).prunes; }
   /// Whether the function is in any cycle at all.
   bool isRecursive(const Function &function) const { return recursive_.contains(&function); }
-  /// See callsMalloc.
+  /// See usesHeap.
   bool isSetUp(const Function &function) const { return setUp_.contains(&function); }
   /// Whether it is known not to be convergent, through its indirect calls too.
   bool isIndependent(const Function &function) const { return independent_.contains(&function); }
@@ -69,6 +72,7 @@ private:
   struct Member {
     size_t cycle;
     Shape shape;
+    bool prunes;
   };
   llvm::DenseMap<const Function *, Member> members_;
   llvm::DenseMap<size_t, uint64_t> loopSizes_;

@@ -13,6 +13,7 @@
 #include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+#include "ptxopt/Transforms/Devirt/Recursion/Lockstep.h"
 #include "ptxopt/Transforms/Devirt/Recursion/LoopExpander.h"
 #include "ptxopt/Transforms/Passes.h"
 #include "ptxopt/Transforms/Scalar/Scalar.h"
@@ -169,7 +170,7 @@ class FlattenRecursion final : public Pass {
       growth += copies * cycle.size;
       // The unrolled levels of a tree have no loop for another to lie in.
       staysSmall |= llvm::any_of(*partsOf_.at(caller), [](const Function *part) {
-        return part->walksTree || callsMalloc(*part);
+        return part->walksTree || usesHeap(*part);
       });
     }
     if (growth <= innerRoom_ + cycle.size && !staysSmall) {
@@ -196,7 +197,8 @@ class FlattenRecursion final : public Pass {
             PassContext &context) {
     ArrayRef<Function *> parts = partsOf_.at(members.front())->getArrayRef();
     Plan &plan =
-        plans_.emplace_back(LoopParts{parts, PointerPassing(parts, effects, context.analyses())});
+        plans_.emplace_back(LoopParts{parts, PointerPassing(parts, effects, context.analyses()),
+                                      needsLockstep(parts, context.analyses())});
     uint64_t size = 0;
     for (Function *part : parts) {
       size += codeSize(*part);
@@ -224,7 +226,7 @@ class FlattenRecursion final : public Pass {
     for (Function *caller : callers) {
       std::vector<CallSite> calls = callsInto(members, *caller);
       uint64_t growth = size * calls.size();
-      uint64_t &room = callsMalloc(*caller) ? setUpRoom_ : room_;
+      uint64_t &room = usesHeap(*caller) ? setUpRoom_ : room_;
       bool isInPlace = !graph.isRecursive(*caller) && calls.size() <= maxCopiesInPlace &&
                        growth <= std::min(maxCallerGrowth, room);
       // ptxas 13.0 mistreats a function that uses alloca: it may spill through the frame pointer
@@ -244,8 +246,8 @@ class FlattenRecursion final : public Pass {
         continue;
       }
       room -= isInPlace ? growth : 0;
-      bool mayUnroll = isInPlace && caller->isKernel && !callsMalloc(*caller) &&
-                       calls.size() <= maxUnrolledCopies;
+      bool mayUnroll =
+          isInPlace && caller->isKernel && !usesHeap(*caller) && calls.size() <= maxUnrolledCopies;
       for (const CallSite &call : calls)
         plan.entries.push_back({&call.instruction(), plan.passing.waysFor(call), isInPlace,
                                 mayUnroll && call.directCallee()->walksTree});

@@ -31,7 +31,10 @@ bool LoopExpander::needsFrames(const LoopParts &loop, const PointerPassing::Ways
     return true;
   Mailboxes mailboxes(loop.members, loop.passing, ways);
   CallInliner inliner(loop.members.front()->module());
-  return ptxopt::needsFrames(copyBodies(loop, mailboxes, inliner, context_), mailboxes);
+  Bodies bodies = copyBodies(loop, mailboxes, inliner, context_);
+  for (Function *body : llvm::make_second_range(bodies))
+    mailboxes.takeSharedVariables(*body, context_.analyses());
+  return ptxopt::needsFrames(bodies, mailboxes);
 }
 
 uint64_t LoopExpander::expand(const LoopParts &loop, Instruction &call,
@@ -40,9 +43,11 @@ uint64_t LoopExpander::expand(const LoopParts &loop, Instruction &call,
   Mailboxes mailboxes(loop.members, loop.passing, ways);
   Bodies bodies = copyBodies(loop, mailboxes, inliner_, context_);
   uint64_t innerFrame = 0;
-  for (auto [member, body] : bodies)
+  for (auto [member, body] : bodies) {
     for (const InnerCycle &inner : innerCyclesOf(*member))
       innerFrame = std::max(innerFrame, expandIn(*body, inner, mailboxes));
+    mailboxes.takeSharedVariables(*body, context_.analyses());
+  }
 
   Builder entry(call);
   mailboxes.clearAll(entry);
@@ -53,8 +58,14 @@ uint64_t LoopExpander::expand(const LoopParts &loop, Instruction &call,
   Instruction &deeper = unrolls && !mailboxes.stackTop()
                             ? unrollLevels(bare, bodies, mailboxes, levelRoom_, inliner_, context_)
                             : bare;
+  // Unrolled levels bring the threads together by themselves.
+  bool isInLockstep = loop.needsLockstep && &deeper == &bare;
+  if (isInLockstep)
+    context_.remark(bare,
+                    "the threads of a warp wait for one another after each call of this recursion");
   deferBooleanResults(deeper, bodies, mailboxes, context_);
-  uint64_t frame = buildStackMachine(deeper, bodies, mailboxes, outerTop, context_.analyses());
+  uint64_t frame =
+      buildStackMachine(deeper, bodies, mailboxes, {outerTop, isInLockstep}, context_.analyses());
   mailboxes.declareIn(function);
   return std::max(frame, innerFrame);
 }

@@ -10,6 +10,8 @@ struct LoopParts {
   /// The functions of a cycle, and then those of the cycles that it has taken in.
   ArrayRef<Function *> members;
   PointerPassing passing;
+  /// See Lockstep.h.
+  bool needsLockstep;
 };
 
 /// A cycle that gets a loop at each call that another cycle's function makes of it.

@@ -45,9 +45,48 @@ Variable &Mailboxes::mailboxOf(unsigned group) {
   return *mailbox;
 }
 
+bool Mailboxes::isParameterOf(const Function &member, const Symbol *mailbox) const {
+  return mailbox && llvm::any_of(member.signature.parameters, [&](const Variable *parameter) {
+           return ofParameters_.lookup(parameter) == mailbox;
+         });
+}
+
+void Mailboxes::takeSharedVariables(Function &body, AnalysisManager &analyses) {
+  const auto &flow = analyses.get<ControlFlow>(body);
+  auto callsMember = [&](const Instruction &each) {
+    return each.is(Opcode::Call) && members_.contains(CallSite::calleeOf(each).plain<Function>());
+  };
+  llvm::SetVector<const BasicBlock *> laterBlocks;
+  for (BasicBlock &block : body)
+    if (llvm::any_of(block, callsMember))
+      laterBlocks.insert(flow.successors(block).begin(), flow.successors(block).end());
+  for (size_t next = 0; next != laterBlocks.size(); ++next)
+    laterBlocks.insert(flow.successors(*laterBlocks[next]).begin(),
+                       flow.successors(*laterBlocks[next]).end());
+  auto followsCall = [&](const Instruction *access) {
+    const BasicBlock &block = *access->parent();
+    return laterBlocks.contains(&block) ||
+           std::any_of(block.begin(), access->getIterator(), callsMember);
+  };
+
+  std::erase_if(body.locals, [&](Variable *local) {
+    if (local->space != StateSpace::Local)
+      return false;
+    if (!local->isNeverReentered) {
+      PointerTrace trace = tracePointer(body, *local, analyses);
+      if (trace.use.isCaptured || !trace.loans.empty() || llvm::any_of(trace.accesses, followsCall))
+        return false;
+    }
+    local->isLocal = false;
+    shared_.push_back(local);
+    return true;
+  });
+  analyses.invalidate(body, Changed::Instructions);
+}
+
 void Mailboxes::declareIn(Function &function) {
-  for (Variable *mailbox : all_) {
-    mailbox->isLocal = true;
+  for (Variable *mailbox : llvm::concat<Variable *>(all_, shared_)) {
+    mailbox->isLocal = mailbox->isNeverReentered = true;
     function.locals.push_back(mailbox);
   }
 }

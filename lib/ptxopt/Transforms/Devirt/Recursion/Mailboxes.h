@@ -26,7 +26,6 @@ public:
   /// These put zeros in mailboxes that nothing will read, so that ptxas need not keep the old
   /// values. Undefined values would cost less, but ptxas 13.0 takes the join of one with a constant
   /// for that constant, and then drops assignments of the constant that are needed.
-  void clearArguments(Builder &builder, Function &member);
   void clearResult(Builder &builder);
   void clearAll(Builder &builder);
 
@@ -35,6 +34,7 @@ public:
   bool holdsArguments(const Variable *variable) const {
     return variable != result_ && variable != stackTop_ && llvm::is_contained(all_, variable);
   }
+  bool isParameterOf(const Function &member, const Symbol *mailbox) const;
   /// One more, which the bodies only read. It is null until it is created.
   Variable *fixed() const { return fixed_; }
   Variable &createFixed(uint64_t size) { return *(fixed_ = &createMailbox(size)); }
@@ -45,12 +45,16 @@ public:
     return *(stackTop_ ? stackTop_ : stackTop_ = &createMailbox(sizeof(uint32_t)));
   }
 
-  /// Makes them variables of the function that now holds all the code.
+  /// Takes from a body the variables that its levels can share, which then need no room in frames.
+  void takeSharedVariables(Function &body, AnalysisManager &analyses);
+
+  /// Makes them all variables of the function that now holds all the code.
   void declareIn(Function &function);
 
 private:
   using Way = PointerPassing::Way;
 
+  void clearArguments(Builder &builder, Function &member);
   Variable &mailboxOf(const Variable &parameter);
   Variable &mailboxOf(unsigned group);
   /// Copies an object between a group's mailbox and where `pointer` leads.
@@ -60,7 +64,7 @@ private:
   llvm::SetVector<Function *> members_;
   const PointerPassing &passing_;
   PointerPassing::Ways ways_;
-  std::vector<Variable *> all_;
+  std::vector<Variable *> all_, shared_;
   llvm::DenseMap<const Variable *, Variable *> ofParameters_;
   llvm::DenseMap<unsigned, Variable *> ofGroups_;
   /// One for all members, so that a call in tail position has nothing left to do.

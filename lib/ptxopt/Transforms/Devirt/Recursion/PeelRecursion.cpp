@@ -28,6 +28,12 @@ constexpr uint64_t maxFrameGrowth = 128;
 /// caller's copies, they cost more in the instruction cache, and in ptxas, than peeling saves.
 constexpr uint64_t maxLoopCopies = 1000;
 
+/// A node of an octree loops over its children as a list does, but skips some.
+std::optional<Cycles::Shape> peelingShapeOf(const Function &function, const Cycles &cycles) {
+  std::optional<Cycles::Shape> shape = cycles.shapeOf(function);
+  return shape == Cycles::Shape::Container && cycles.prunes(function) ? Cycles::Shape::Fork : shape;
+}
+
 class PeelRecursion final : public Pass {
 public:
   explicit PeelRecursion(PassOptions &options)
@@ -73,7 +79,7 @@ private:
     for (Function *target : set.functions) {
       if (cycles.areTogether(caller, *target) || cycles.isInEvaluatedTree(*target))
         return std::nullopt;
-      if (std::optional<Cycles::Shape> own = cycles.shapeOf(*target))
+      if (std::optional<Cycles::Shape> own = peelingShapeOf(*target, cycles))
         shape = std::min(*own, shape.value_or(*own));
       else
         leafSize += codeSize(*target);
@@ -85,7 +91,7 @@ private:
     std::vector<Function *> peeled;
     unsigned room = std::min(maxSize_, moduleRoom_);
     for (Function *target : set.functions) {
-      if (cycles.shapeOf(*target) != shape)
+      if (peelingShapeOf(*target, cycles) != shape)
         continue;
       unsigned size = codeSize(*target) + leafSize;
       Growth grown = growths_[&caller];

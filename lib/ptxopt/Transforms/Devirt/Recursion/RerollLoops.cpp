@@ -7,10 +7,11 @@
 //
 // To nvcc a virtual call is one instruction. With the targets inlined five to seven times, the loop
 // would no longer fit the instruction cache. That also goes for a direct call that leads to a
-// virtual one. The code between the calls stays as it is. A loop that was unrolled completely is
-// rolled up too if the threads of a warp call different objects, since the warp then runs through
-// all the targets of each copy. reroll-calls does the same for the rounds of a loop that makes
-// several calls into a recursion.
+// virtual one. The code between the calls stays as it is.
+//
+// A loop that was unrolled completely is rolled up too if a warp would run through much code: all
+// the targets of each copy if its threads call different objects, and else one. reroll-calls does
+// the same for the rounds of a loop that makes several calls into a recursion.
 //
 // Options:
 //   max-copies=N   The size of the targets, times the further copies, that is left as it is.
@@ -35,8 +36,8 @@ namespace {
 
 /// The jump to the shared call and back costs about a dozen instructions.
 constexpr uint64_t minTargetSize = 64;
-/// The code between the calls, some of which is copied.
-constexpr unsigned maxSizeBetween = 600;
+/// The code between the calls, some of which is copied: in all, or for each of many.
+constexpr unsigned maxSizeBetween = 600, maxSizeOfRound = 32;
 /// Each takes new analyses of the module.
 constexpr unsigned maxLoopsPerFunction = 3;
 
@@ -51,12 +52,13 @@ public:
   LoopFinder(Function &caller, ArrayRef<CopiedCall> calls, const Cycles &cycles,
              const CallPaths &paths, PassContext &context)
       : cycles_(cycles), paths_(paths), graph_(context.get<CallGraph>(caller.module())),
-        flow_(context.get<ControlFlow>(caller)), values_(context.get<Values>(caller)) {
+        flow_(context.get<ControlFlow>(caller)), values_(context.get<Values>(caller)),
+        hasJumpTables_(hasJumpTables(caller.module())) {
     for (const CopiedCall &each : calls) {
       Candidate &found = calls_.emplace_back(
           each, context.get<Loops>(caller).innermost(*each.instruction->parent()));
       found.diverges =
-          each.call && each.targets.size() > 1 && hasJumpTables(caller.module()) &&
+          each.call && each.targets.size() > 1 &&
           !context.get<Uniformity>(caller).isLikelyUniform(*each.call->slot.vtablePointer);
     }
   }
@@ -71,7 +73,7 @@ public:
           canMerge(copies))
         return callsOf(copies);
     }
-    return callsOf(findDivergentCopies(2 * maxCopies));
+    return callsOf(findUnrolledCopies(2 * maxCopies));
   }
 
 private:
@@ -81,22 +83,24 @@ private:
 
   /// Like calls in one loop or in none. Those of the whole function count for the size, since a
   /// loop around them may have been unrolled too.
-  std::vector<Candidate> findDivergentCopies(uint64_t maxCopies) const {
+  std::vector<Candidate> findUnrolledCopies(uint64_t maxCopies) const {
     constexpr size_t fewestCopies = 6;
     std::vector<Candidate> rest;
     llvm::copy_if(calls_, std::back_inserter(rest), [&](const Candidate &each) {
-      return each.diverges && llvm::none_of(each.targets, [&](Function *target) {
-               return cycles_.isRecursive(*target);
-             });
+      return each.call && each.call->vtableLoad && hasJumpTables_ &&
+             llvm::none_of(each.targets,
+                           [&](Function *target) { return cycles_.isRecursive(*target); });
     });
     while (!rest.empty()) {
       Candidate model = rest.front();
       auto like = std::ranges::stable_partition(rest, [&](const Candidate &each) {
         return each.instruction != model.instruction &&
-               (each.targets != model.targets || !each.call->isLike(*model.call, values_));
+               (each.targets != model.targets || each.diverges != model.diverges ||
+                !each.call->isLike(*model.call, values_));
       });
       uint64_t size =
           inlinedSize(model.targets, paths_, graph_) + CaseBudget::testSize * model.targets.size();
+      size /= model.diverges ? 1 : std::max<size_t>(model.targets.size(), 1);
       llvm::MapVector<const Loop *, std::vector<Candidate>> byLoop;
       if (size >= minTargetSize && like.size() * size > maxCopies)
         for (const Candidate &each : like)
@@ -166,7 +170,8 @@ private:
         return isIndirectCall(each) || graph_.isConvergent(each);
       });
     }
-    return size <= maxSizeBetween && calls == copies.size() &&
+    return size <= std::max<size_t>(maxSizeBetween, maxSizeOfRound * copies.size()) &&
+           calls == copies.size() &&
            llvm::all_of(copies, [&](auto &each) { return canRunApart(each); });
   }
 
@@ -175,6 +180,7 @@ private:
   const CallGraph &graph_;
   const ControlFlow &flow_;
   const Values &values_;
+  bool hasJumpTables_;
   /// In reverse post-order.
   std::vector<Candidate> calls_;
 };

@@ -3,6 +3,7 @@
 #include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/IR/Module.h"
 #include "ptxopt/Pass/AnalysisManager.h"
+#include "ptxopt/Transforms/Devirt/Recursion/ArgumentSlots.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Frame.h"
 #include "ptxopt/Transforms/Devirt/Recursion/Mailboxes.h"
 #include "ptxopt/Transforms/Devirt/Recursion/TailCalls.h"
@@ -18,6 +19,8 @@ namespace {
 
 /// The state once the call from outside has returned.
 constexpr int64_t theEnd = 1 << 30;
+/// In lockstep, the state of a thread that has returned.
+constexpr int64_t waiting = theEnd - 1;
 
 /// The stack pointer is always a multiple of this.
 constexpr uint64_t stackAlignment = 8;
@@ -72,13 +75,18 @@ void agreeOnStackPointer(Instruction &call, Register &top) {
 
 class StackMachine {
 public:
-  StackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes, Variable *outerTop,
+  StackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes, LoopOptions options,
                AnalysisManager &analyses)
       : call_(call), machine_(call.parent()->parent()), bodies_(bodies), mailboxes_(mailboxes),
-        outerTop_(outerTop), analyses_(analyses), shared_(machine_) {}
+        outerTop_(options.outerTop), isInLockstep_(options.isInLockstep), analyses_(analyses),
+        slots_(mailboxes), shared_(machine_) {}
 
   uint64_t build() {
     findCalls();
+    isInLockstep_ &= placeCount_ != 0;
+    for (auto [member, code] : bodies_)
+      if (starts_.contains(&code->entry()))
+        slots_.add(*member, *code);
     uint64_t largest = 0;
     for (Body &body : parts_) {
       body.frame.emplace(body.code, body.calls, body.own.link, llvm::NextPowerOf2(placeCount_),
@@ -169,13 +177,6 @@ private:
       builder.create(Mnemonic::get("stackrestore.u32"), Operand(body.own.top));
   }
 
-  /// To ptxas, every way into the latch may lead to every start.
-  void clearArguments(Builder &builder, const BasicBlock *except) {
-    for (auto [member, code] : bodies_)
-      if (starts_.contains(&code->entry()) && &code->entry() != except)
-        mailboxes_.clearArguments(builder, *member);
-  }
-
   /// Ends the block at the call, and returns the block that follows it.
   BasicBlock &jumpInsteadOf(Instruction &call, const Body &body) {
     BasicBlock &before = *call.parent(), &after = before.split(std::next(call.getIterator()));
@@ -183,10 +184,10 @@ private:
     const auto *start = llvm::find(starts_, &target);
     if (start != starts_.end()) {
       Builder builder(call);
-      if (starts_.size() > 1)
+      if (starts_.size() > 1 || isInLockstep_)
         builder.move(*body.own.state, Operand::integer(start - starts_.begin()));
       mailboxes_.clearResult(builder);
-      clearArguments(builder, /*except=*/&target);
+      slots_.pass(builder, target.parent());
     }
     endsInCall_.insert(&before);
     before.setFallthrough(start != starts_.end() ? nullptr : &target);
@@ -228,6 +229,7 @@ private:
       }
     }
     Builder entry(body.code.entry(), body.code.entry().begin(), &call_);
+    slots_.receive(entry, body.code);
     moveTop(entry, body, isOnlyForCalls ? 0 : -1);
     tellInnerLoops(entry, body);
     frame.clearUndefined(entry);
@@ -301,13 +303,40 @@ private:
                  builder.load(StateSpace::Local, Type::U32, Operand::address(same, -4)));
   }
 
+  /// ptxas is sure to bring threads together only at a block that all ways lead through. It would
+  /// skip `next` if it knew the state. To it, every way there may also lead to every start.
+  void endIn(BasicBlock &block, int64_t state, Register *zero, BasicBlock &next) const {
+    Builder builder(block, &call_);
+    builder.create(Mnemonic::get("add.u32"), {shared_.state, zero, Operand::integer(state)});
+    slots_.clear(builder);
+    block.setFallthrough(&next);
+  }
+
+  Register *isWaiting(Builder &builder) const {
+    return builder.compare(Modifier::Eq, Type::U32, shared_.state, Operand::integer(waiting));
+  }
+
+  /// A thread that is about to start a function has the same `top` as one that has returned from
+  /// it, and counts as deeper. Whichever threads get here together, one of them goes on.
+  Register *isDeepestAndWaiting(Builder &builder) const {
+    Register *ifWaiting =
+        builder.compute(Opcode::Add, Type::U32, {shared_.top, Operand::integer(1)});
+    Register *own =
+        builder.compute(Opcode::Selp, Type::U32, {ifWaiting, shared_.top, isWaiting(builder)});
+    Register *threads = builder.compute(Mnemonic::get("activemask.b32"), Type::B32, {});
+    Register *deepest =
+        builder.compute(Mnemonic::get("redux.sync.min.u32"), Type::U32, {own, threads});
+    return builder.compare(Modifier::Eq, Type::U32, deepest, ifWaiting);
+  }
+
   void emitLoop(bool hasFrames) {
     BasicBlock &before = *call_.parent(), &after = before.split(call_.getIterator());
+    Builder entry(before, &call_);
+    slots_.pass(entry, *bodyCalledBy(call_));
     call_.erase();
     auto addBlock = [&]() -> BasicBlock & {
       return machine_.createBlock(&*std::prev(after.getIterator()));
     };
-    Builder entry(before, &call_);
     // ptxas does not know that this is zero.
     Register *zero =
         entry.compute(Opcode::Shr, Type::U32,
@@ -323,18 +352,26 @@ private:
     BasicBlock &head = addBlock(), &started = addBlock(), &resume = addBlock(),
                &resumed = addBlock(), &done = addBlock(), &latch = addBlock();
     before.setFallthrough(&head);
-    emitSwitch(head, *shared_.state, copySteps(starts_.getArrayRef(), {started, latch}), call_);
+    BasicBlock *start = &head, *afterStart = &latch;
+    if (isInLockstep_) {
+      start = &machine_.createBlock(&head);
+      afterStart = &machine_.createBlock(&started);
+      Builder first(head, &call_);
+      first.branchIf(isWaiting(first), *afterStart, *start);
+      Builder meet(*afterStart, &call_);
+      meet.branchIf(isDeepestAndWaiting(meet), resume, latch);
+      endIn(started, waiting, zero, *afterStart);
+      endIn(resumed, waiting, zero, latch);
+    } else {
+      started.setFallthrough(&resume);
+      resumed.setFallthrough(&resume);
+    }
+    emitSwitch(*start, *shared_.state, copySteps(starts_.getArrayRef(), {started, *afterStart}),
+               call_);
     SmallVector<Operand> places = copySteps(resumptions_, {resumed, latch});
     places.emplace_back(&done);
     emitSwitch(resume, *shared_.link, places, call_);
-    for (BasicBlock *block : {&started, &resumed})
-      block->setFallthrough(&resume);
-    // ptxas is sure to bring threads together only at a block that all ways lead through. It would
-    // skip the latch from here if it knew the state.
-    Builder leave(done, &call_);
-    leave.create(Mnemonic::get("add.u32"), {shared_.state, zero, Operand::integer(theEnd)});
-    clearArguments(leave, /*except=*/nullptr);
-    done.setFallthrough(&latch);
+    endIn(done, theEnd, zero, latch);
     Builder last(latch, &call_), exit(after, after.begin(), &call_);
     if (outer)
       storeTop(exit, *outerTop_, outer);
@@ -351,7 +388,9 @@ private:
   const Bodies &bodies_;
   Mailboxes &mailboxes_;
   Variable *outerTop_;
+  bool isInLockstep_;
   AnalysisManager &analyses_;
+  ArgumentSlots slots_;
   Registers shared_;
   std::deque<Body> parts_;
   uint64_t alignment_ = 1;
@@ -381,8 +420,8 @@ bool needsFrames(const Bodies &bodies, const Mailboxes &mailboxes) {
 }
 
 uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
-                           Variable *outerTop, AnalysisManager &analyses) {
-  return StackMachine(call, bodies, mailboxes, outerTop, analyses).build();
+                           LoopOptions options, AnalysisManager &analyses) {
+  return StackMachine(call, bodies, mailboxes, options, analyses).build();
 }
 
 } // namespace ptxopt

@@ -12,6 +12,12 @@
 // A call saves what it needs, and sets `link` and `state`. The threads of a warp meet after each
 // round, so that those at different depths run one function together. If each call jumped straight
 // to its callee instead, ptxas would often never bring them together again.
+//
+// In lockstep a round is instead:
+//
+//     if (state != waiting) switch (state) { the start of each function }
+//     if (state == waiting, as after any return, and no thread is deeper)
+//       switch (link) { the rest of each function }
 
 #pragma once
 
@@ -30,10 +36,16 @@ using Bodies = llvm::MapVector<Function *, Function *>;
 /// False if the bodies have no stack objects, and call one another only in tail position.
 bool needsFrames(const Bodies &bodies, const Mailboxes &mailboxes);
 
+struct LoopOptions {
+  /// If the call lies in a body of another cycle, that one's Mailboxes::stackTop.
+  Variable *outerTop = nullptr;
+  /// Whether a thread that has returned waits until no other is deeper. See Lockstep.h.
+  bool isInLockstep = false;
+};
+
 /// Replaces a call of a member, in the form of Mailboxes, with the loop. That uses up the bodies.
-/// If the call lies in a body of another cycle, `outerTop` is that one's Mailboxes::stackTop.
 /// Returns the size of the largest frame.
 uint64_t buildStackMachine(Instruction &call, const Bodies &bodies, Mailboxes &mailboxes,
-                           Variable *outerTop, AnalysisManager &analyses);
+                           LoopOptions options, AnalysisManager &analyses);
 
 } // namespace ptxopt

@@ -174,7 +174,7 @@ private:
     model.dimensions = code_.module().copy<uint64_t>(llvm::alignTo(size + 1, sizeof(uint64_t)));
     Builder builder(code_.entry(), code_.entry().begin(), &origin_);
     Register *top = builder.compute(Opcode::Mov, Type::U32, Operand(&code_.createLocalLike(model)));
-    // See Mailboxes::clearArguments.
+    // See Mailboxes::clearAll.
     for (uint64_t offset = 0; offset < size; offset += sizeof(uint64_t))
       builder.store(StateSpace::Local, Type::B64, Operand::address(top, offset),
                     Operand::integer(0));
