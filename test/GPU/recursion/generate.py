@@ -143,9 +143,8 @@ class Hierarchy:
         self.objects, lines = [], []
         for _ in range(self.random.randint(1, 2)):
             self.enter(lines)
-            lines.append(
-                f"if (depth && x % 4) x = mix(x) + drive(pool, x ^ {self.field()}, rounds, depth - 1);"
-            )
+            deeper = f"drive(pool, x ^ {self.field()}, rounds, depth - 1)"
+            lines.append(f"if (depth && x % 4) x = mix(x) + {deeper};")
         if self.random.random() < 0.5:
             self.enter(lines)
         print("BOTH U drive(char *pool, U x, U rounds, U depth) {\n  " + "\n  ".join(lines))
