@@ -93,6 +93,7 @@ ptxopt_add_layer(Transforms
     Utils/AccessNotes.cpp
     Utils/CallAwarePass.cpp
     Utils/CaseBudget.cpp
+    Utils/CaseSizes.cpp
     Utils/ConstantBank.cpp
     Utils/Data.cpp
     Utils/Describe.cpp

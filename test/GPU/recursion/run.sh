@@ -10,7 +10,7 @@ last=${LAST_SEED:-31}
 [[ ! ${QUICK-} ]] || hierarchies=2 last=${LAST_SEED:-2}
 
 for program in results large own-class inherited lent many-arguments unrolled in-shared on-stack \
-  choices crowded helpers trees members remainders nested virtual-bases scratch interpreter; do
+  choices crowded helpers trees members remainders nested virtual-bases scratch interpreter locked; do
   passes=optimize
   [[ $program != unrolled && $program != in-shared ]] || passes=reroll-calls:max-copies=0,optimize
   ptxopt-nvcc -arch="$ARCH" -std=c++17 -pass=$passes -Xptxas -verify-each $program.cu -o $program

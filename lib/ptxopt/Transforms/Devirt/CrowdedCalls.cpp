@@ -1,9 +1,6 @@
 #include "ptxopt/Transforms/Devirt/CrowdedCalls.h"
 
-#include "ptxopt/Analysis/CallPaths.h"
-#include "ptxopt/Analysis/CodeSize.h"
 #include "ptxopt/Analysis/Uniformity.h"
-#include "ptxopt/Transforms/Utils/CaseBudget.h"
 #include "ptxopt/Transforms/Utils/Promotion.h"
 
 #include <map>
@@ -18,33 +15,6 @@ constexpr uint64_t largeTarget = 100;
 /// The same for all the functions that a kernel calls, of which many may seldom run.
 constexpr uint64_t maxSizeInKernel = 4 * maxCrowdSize;
 constexpr size_t fewestInKernel = 32;
-
-/// What a target takes as a case, once its own indirect calls have been inlined too.
-class CaseSizes {
-public:
-  explicit CaseSizes(const CallPaths &paths) : paths_(paths) {}
-
-  uint64_t of(ArrayRef<Function *> targets) {
-    uint64_t size = 0;
-    for (Function *target : targets)
-      size += of(*target);
-    return size;
-  }
-
-private:
-  uint64_t of(Function &target) {
-    uint64_t size = CaseBudget::testSize + codeSize(target);
-    if (auto [known, isNew] = sizes_.try_emplace(&target); !isNew)
-      return known->second;
-    for (const CallPaths::Edge &edge : paths_.edgesFrom(target))
-      if (edge.call->isIndirect() && !paths_.isRecursive(target))
-        size += of(*edge.callee);
-    return sizes_[&target] = std::min(size, maxCrowdSize);
-  }
-
-  const CallPaths &paths_;
-  llvm::DenseMap<Function *, uint64_t> sizes_;
-};
 
 /// Calls by their targets.
 using Copies = std::map<std::vector<Function *>, std::vector<const CallSite *>>;
@@ -67,14 +37,13 @@ findDivergentCalls(ArrayRef<const CallSite *> calls, const Cycles &cycles, PassC
 }
 
 llvm::DenseSet<const CallSite *> findCrowdedCalls(ArrayRef<const CallSite *> calls,
-                                                  const Cycles &cycles, PassContext &context) {
+                                                  CaseSizes &sizes, const Cycles &cycles,
+                                                  PassContext &context) {
   llvm::DenseSet<const CallSite *> crowded;
   if (calls.size() < fewestOfLargeTargets)
     return crowded;
   Module &module = calls.front()->instruction().parent()->parent().module();
   llvm::DenseMap<Function *, Copies> byCaller = findDivergentCalls(calls, cycles, context);
-  CallPaths paths(module, context.analyses(), /*isClosedWorld=*/true);
-  CaseSizes sizes(paths);
   auto addIfOver = [&](const Copies &groups, uint64_t most) {
     uint64_t size = 0;
     for (const auto &[targets, copies] : groups)
@@ -102,7 +71,7 @@ llvm::DenseSet<const CallSite *> findCrowdedCalls(ArrayRef<const CallSite *> cal
       const auto &[targets, copies] = group;
       bool areLarge = sizes.of(targets) >= largeTarget * targets.size();
       return copies.size() < (areLarge ? fewestOfLargeTargets : fewestCalls) ||
-             llvm::any_of(paths.reachableFrom(targets), becomesLoop);
+             llvm::any_of(sizes.paths().reachableFrom(targets), becomesLoop);
     });
     addIfOver(groups, maxCrowdSize);
   }

@@ -4,11 +4,13 @@
 #pragma once
 
 #include "ptxopt/Transforms/Devirt/Recursion/Cycles.h"
+#include "ptxopt/Transforms/Utils/CaseSizes.h"
 
 namespace ptxopt {
 
 /// The indirect calls of a closed world that had better share one copy of their targets.
 llvm::DenseSet<const CallSite *> findCrowdedCalls(ArrayRef<const CallSite *> calls,
-                                                  const Cycles &cycles, PassContext &context);
+                                                  CaseSizes &sizes, const Cycles &cycles,
+                                                  PassContext &context);
 
 } // namespace ptxopt

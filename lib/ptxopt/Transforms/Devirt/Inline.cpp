@@ -37,7 +37,7 @@ constexpr unsigned tinySize = 12;
 /// the scratch space of a sine.
 constexpr uint64_t maxFrameGrowth = 1024, maxGrowthAboveRecursion = 32;
 /// The same for a function whose recursion will become a loop.
-constexpr uint64_t maxGrowthInLoop = 256;
+constexpr uint64_t maxGrowthInLoop = 128;
 /// A dispatch with more cases than this gets no more room than one with this many.
 constexpr size_t manyCases = 24;
 /// In a chain of calls the innermost body is copied once for each level.
@@ -114,6 +114,15 @@ unsigned countCallers(Function &function, const CallGraph &graph) {
   return callers.size();
 }
 
+/// This cannot be told once the functions have been inlined. One that is not convergent calls
+/// nothing unknown.
+void markNeverReentered(Module &module, const CallPaths &paths) {
+  for (Function *function : module.definedFunctions())
+    if (!paths.isRecursive(*function) && !paths.isConvergent(*function))
+      for (Variable *local : function->locals)
+        local->isNeverReentered = true;
+}
+
 class Inline final : public Pass {
 public:
   explicit Inline(PassOptions &options)
@@ -173,10 +182,7 @@ private:
       Function *callee = call.directCallee() ? &call.directCallee()->resolveAlias() : nullptr;
       return flattened_.contains(callee) || waysIntoLoops_.contains(callee);
     };
-    for (Function *function : module.definedFunctions())
-      if (!paths.isRecursive(*function) && !paths.isConvergent(*function))
-        for (Variable *local : function->locals)
-          local->isNeverReentered = true;
+    markNeverReentered(module, paths);
     for (ArrayRef<Function *> members : graph_->components()) {
       Function &first = *members.front();
       if (!graph_->isRecursive(first)) {
@@ -380,7 +386,7 @@ private:
   uint64_t sizeWorthInlining(Function &caller, const CallSite &call, Function &callee) const {
     uint64_t usual = threshold_;
     if (bringsLoopNearer(callee))
-      return usual * 8;
+      return usual * 16;
     if ((passesKnownAddress(caller, call) || flattened_.contains(&caller)) &&
         !graph_->isRecursive(callee))
       return usual * 4;

@@ -118,8 +118,10 @@ public:
     mayNumber_ = !whyNotNumber(module, context) && llvm::all_of(calls, [&](const CallSite *call) {
       return !whyNotPromote(*call, context);
     });
-    if (context.world().isClosed && context.needs().directCalls && !isForOwnClasses_)
-      crowded_ = findCrowdedCalls(calls, cycles, context);
+    if (context.world().isClosed)
+      sizes_.emplace(module, context.analyses());
+    if (sizes_ && context.needs().directCalls && !isForOwnClasses_)
+      crowded_ = findCrowdedCalls(calls, *sizes_, cycles, context);
     for (const CallSite *call : calls)
       plan(*call, cycles, context);
     for (Plan &plan : plans_)
@@ -271,7 +273,7 @@ private:
     ++plan.shared->calls;
     for (Function *target : plan.likely)
       if (plan.staysInCycle && !cycles.contains(*target))
-        plan.shared->leafCopies += budget_.sizeOf(target);
+        plan.shared->leafCopies += sizes_->of(target);
   }
 
   /// Whether an evaluation meets each class of leaf more often than each class of inner node. For
@@ -344,6 +346,8 @@ private:
   llvm::DenseSet<const Function *> searched_;
   std::vector<Plan> plans_;
   llvm::DenseSet<const CallSite *> crowded_;
+  /// In a closed world, the only one that has cycles.
+  std::optional<CaseSizes> sizes_;
   CaseBudget budget_{maxCopies_};
   std::map<Tests, Shared> shared_;
 };

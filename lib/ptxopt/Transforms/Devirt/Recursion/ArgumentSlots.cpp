@@ -10,6 +10,7 @@ void ArgumentSlots::add(Function &member, Function &body) {
   body.forEachInstruction([&](Instruction &load) {
     if (!load.is(Opcode::Ld) || !mailboxes_.isParameterOf(member, addressOf(load).symbol()))
       return;
+    assert(isPlainAccess(load) && dataOf(load).size() == 1);
     Type type = load.mnemonic().type();
     auto slot = llvm::find_if(slots_, [&](const Slot &each) {
       auto field = each.fields.find(&body);

@@ -71,7 +71,7 @@ class FlattenRecursion final : public Pass {
     expander_.emplace(module, context);
     CallEffects effects(module, context.analyses(), /*isClosedWorld=*/true);
     for (ArrayRef<Function *> members : cycles)
-      plan(members, graph, effects, context);
+      plan(members, graph, paths, effects, context);
 
     // A cycle that calls another comes later, and is copied with that call already replaced.
     for (const Plan &plan : plans_)
@@ -193,12 +193,12 @@ class FlattenRecursion final : public Pass {
     return true;
   }
 
-  void plan(ArrayRef<Function *> members, const CallGraph &graph, const CallEffects &effects,
-            PassContext &context) {
+  void plan(ArrayRef<Function *> members, const CallGraph &graph, const CallPaths &paths,
+            const CallEffects &effects, PassContext &context) {
     ArrayRef<Function *> parts = partsOf_.at(members.front())->getArrayRef();
     Plan &plan =
         plans_.emplace_back(LoopParts{parts, PointerPassing(parts, effects, context.analyses()),
-                                      needsLockstep(parts, context.analyses())});
+                                      needsLockstep(parts, paths, context.analyses())});
     uint64_t size = 0;
     for (Function *part : parts) {
       size += codeSize(*part);

@@ -1,5 +1,6 @@
 #include "ptxopt/Transforms/Devirt/Recursion/Lockstep.h"
 
+#include "ptxopt/Analysis/CallPaths.h"
 #include "ptxopt/Analysis/DefUse.h"
 #include "ptxopt/Analysis/Loops.h"
 #include "ptxopt/IR/CallSite.h"
@@ -93,7 +94,23 @@ static llvm::SetVector<Instruction *> findDataDependent(Function &member, const 
   return found;
 }
 
-bool needsLockstep(ArrayRef<Function *> members, AnalysisManager &analyses) {
+/// Whether the function may see what another thread does meanwhile, as one does that waits for a
+/// lock. A deeper thread could then wait for one that waits for it.
+static bool mayPoll(Function &function, AnalysisManager &analyses) {
+  bool polls = false;
+  function.forEachInstruction([&](Instruction &each) {
+    if (each.is(Opcode::Atom)) {
+      auto *result = each.operand(0).plain<Register>();
+      polls |= !result || !analyses.get<DefUse>(function).reads(*result).empty();
+    } else if (!each.is(Opcode::Call) && !each.is(Opcode::Red)) {
+      polls |= each.has(Effect::Synchronizes) && each.has(Effect::ReadsMemory);
+    }
+  });
+  return polls;
+}
+
+bool needsLockstep(ArrayRef<Function *> members, const CallPaths &paths,
+                   AnalysisManager &analyses) {
   // The threads find the deepest of them with `redux`.
   const Module &module = members.front()->module();
   if (module.architecture().value_or(Architecture()).number < 80)
@@ -114,7 +131,10 @@ bool needsLockstep(ArrayRef<Function *> members, AnalysisManager &analyses) {
                             return each->isTerminator() && events.isDecidedBy(*each->parent());
                           });
   }
-  return skips && (loops || followed > mostInSearch);
+  return skips && (loops || followed > mostInSearch) &&
+         llvm::none_of(paths.reachableFrom(members), [&](Function *each) {
+           return each->isDefined() && mayPoll(*each, analyses);
+         });
 }
 
 } // namespace ptxopt

@@ -12,8 +12,9 @@
 namespace ptxopt {
 
 class AnalysisManager;
+class CallPaths;
 
 /// The members are normalized.
-bool needsLockstep(ArrayRef<Function *> members, AnalysisManager &analyses);
+bool needsLockstep(ArrayRef<Function *> members, const CallPaths &paths, AnalysisManager &analyses);
 
 } // namespace ptxopt

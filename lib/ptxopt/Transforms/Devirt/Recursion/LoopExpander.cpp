@@ -60,7 +60,7 @@ uint64_t LoopExpander::expand(const LoopParts &loop, Instruction &call,
                             : bare;
   // Unrolled levels bring the threads together by themselves.
   bool isInLockstep = loop.needsLockstep && &deeper == &bare;
-  if (isInLockstep)
+  if (isInLockstep && explained_.insert(&loop).second)
     context_.remark(bare,
                     "the threads of a warp wait for one another after each call of this recursion");
   deferBooleanResults(deeper, bodies, mailboxes, context_);

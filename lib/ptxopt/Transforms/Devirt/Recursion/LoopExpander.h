@@ -49,6 +49,7 @@ private:
   CallInliner inliner_;
   PassContext &context_;
   llvm::DenseMap<const Function *, SmallVector<InnerCycle, 1>> innerCycles_;
+  llvm::DenseSet<const LoopParts *> explained_;
   /// How much more the module may grow by unrolled levels.
   uint64_t levelRoom_ = 8000;
 };

@@ -70,13 +70,15 @@ void Mailboxes::takeSharedVariables(Function &body, AnalysisManager &analyses) {
   };
 
   std::erase_if(body.locals, [&](Variable *local) {
-    if (local->space != StateSpace::Local)
+    if (local->space != StateSpace::Local || local->size().value_or(~0ULL) > sharedRoom_)
       return false;
     if (!local->isNeverReentered) {
       PointerTrace trace = tracePointer(body, *local, analyses);
       if (trace.use.isCaptured || !trace.loans.empty() || llvm::any_of(trace.accesses, followsCall))
         return false;
     }
+    sharedRoom_ -= *local->size();
+    // It is now as foreign to the body as a mailbox is.
     local->isLocal = false;
     shared_.push_back(local);
     return true;

@@ -46,6 +46,7 @@ public:
   }
 
   /// Takes from a body the variables that its levels can share, which then need no room in frames.
+  /// That relies on no pass moving their accesses across a call.
   void takeSharedVariables(Function &body, AnalysisManager &analyses);
 
   /// Makes them all variables of the function that now holds all the code.
@@ -65,6 +66,8 @@ private:
   const PointerPassing &passing_;
   PointerPassing::Ways ways_;
   std::vector<Variable *> all_, shared_;
+  /// Every path pays for those, and a program may have set a stack limit that just fits.
+  uint64_t sharedRoom_ = 192;
   llvm::DenseMap<const Variable *, Variable *> ofParameters_;
   llvm::DenseMap<unsigned, Variable *> ofGroups_;
   /// One for all members, so that a call in tail position has nothing left to do.

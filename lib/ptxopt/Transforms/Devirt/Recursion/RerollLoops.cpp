@@ -163,15 +163,17 @@ private:
   /// Threads of different rounds will run together, so nothing there may depend on the others.
   bool canMerge(ArrayRef<Candidate> copies) const {
     auto ends = llvm::map_to_vector(copies, [](auto &each) { return each.instruction->parent(); });
-    unsigned size = 0, calls = 0;
+    auto isObstacle = [&](const Instruction &each) {
+      return (isIndirectCall(each) || graph_.isConvergent(each)) &&
+             llvm::none_of(copies, [&](auto &copy) { return copy.instruction == &each; });
+    };
+    unsigned size = 0;
     for (BasicBlock *block : blocksOnWays(flow_.commonDominator(ends), ends, flow_)) {
+      if (llvm::any_of(*block, isObstacle))
+        return false;
       size += codeSize(*block);
-      calls += llvm::count_if(*block, [&](const Instruction &each) {
-        return isIndirectCall(each) || graph_.isConvergent(each);
-      });
     }
     return size <= std::max<size_t>(maxSizeBetween, maxSizeOfRound * copies.size()) &&
-           calls == copies.size() &&
            llvm::all_of(copies, [&](auto &each) { return canRunApart(each); });
   }
 

@@ -7,6 +7,7 @@
 namespace ptxopt {
 namespace {
 
+/// Or of a variable that all levels share.
 bool isOfMailbox(const Instruction &access) {
   return isPlainAccess(access) && access.mnemonic().space() == StateSpace::Local &&
          isa<Variable>(addressOf(access).symbol()) && dataOf(access).size() == 1;
